@@ -1,0 +1,13 @@
+find_package(PkgConfig REQUIRED)
+find_package(Boost 1.74 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+pkg_check_modules(systemc REQUIRED IMPORTED_TARGET systemc>=2.3.4)
+
+# The packaged SystemC is built as C++17, and refuses to link unless its users claim the same.
+target_compile_definitions(PkgConfig::systemc INTERFACE SC_CPLUSPLUS=201703L)

@@ -1,0 +1,24 @@
+# Makes the library aicsim_<folder> from every source file under the calling folder, so that a new
+# instruction family, pass or operator needs no edit to a build file.
+function(aicsim_library folder)
+  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE;EXCLUDE" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  if(ARG_EXCLUDE)
+    list(REMOVE_ITEM sources ${ARG_EXCLUDE})
+  endif()
+  add_library(aicsim_${folder} STATIC ${sources})
+  target_include_directories(aicsim_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(aicsim_${folder} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+# Makes the GoogleTest program <name>_tests from every source file under the calling folder.
+function(aicsim_tests name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_tests ${sources})
+  set_target_properties(${name}_tests PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${name}_tests PRIVATE AICSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST
+                       PROPERTIES TIMEOUT 600)
+endfunction()

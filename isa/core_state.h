@@ -1,0 +1,45 @@
+// What instructions act on. Nothing here knows about time.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "isa/machine.h"
+
+namespace aicsim::isa {
+
+// Bits of the CTRL register.
+inline constexpr uint64_t kCtrlKeepInfinity = uint64_t{1} << 48;
+inline constexpr uint64_t kCtrlSaturateIntegers = uint64_t{1} << 53;
+inline constexpr uint64_t kCtrlCounterMask = uint64_t{1} << 56;
+inline constexpr uint64_t kCtrlWrapConversions = uint64_t{1} << 59;
+
+// Written by the scalar unit in program order. Each instruction is dispatched with a copy, which
+// is why changing one needs no flag.
+struct ControlRegisters {
+  uint64_t mask_low = ~uint64_t{0};
+  uint64_t mask_high = ~uint64_t{0};
+  uint64_t ctrl = kCtrlKeepInfinity;  // the atomic mode is in here too
+  uint64_t deq_scale = 0;
+  uint64_t pad_value = 0;
+};
+
+// Written by the vector unit as it executes.
+struct VectorRegisters {
+  std::array<uint64_t, 2> compare_mask{};
+  uint64_t accumulator = 0;
+  uint64_t extreme = 0;
+  uint64_t kept_count = 0;
+  uint64_t merge_status = 0;
+  std::array<std::array<uint32_t, 8>, 8> block_addresses{};
+};
+
+struct CoreState {
+  std::array<std::span<std::byte>, kSpaceCount> buffers;  // empty for GM and those the core lacks
+  ControlRegisters control;
+  VectorRegisters vector;
+};
+
+}  // namespace aicsim::isa

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "isa/instruction.h"
+#include "isa/program.h"
+
+namespace aicsim::isa {
+
+// Cycles of the instructions that a source runs itself.
+struct ScalarCosts {
+  uint32_t alu = 1;
+  uint32_t multiply = 1;
+  uint32_t divide = 1;
+  uint32_t floating = 1;
+  uint32_t taken_branch = 1;
+};
+
+struct BlockContext {
+  uint32_t index = 0;
+  uint32_t count = 1;
+  std::span<const uint64_t> arguments;
+  ScalarCosts costs;
+};
+
+// What a source did in one call.
+struct ScalarRun {
+  enum class Stop : uint8_t { Yielded, OutOfBudget, Finished };
+  Stop stop = Stop::Finished;
+  uint32_t first_pc = 0;
+  uint64_t instructions = 0;  // neither counts the instruction that was yielded
+  Cycle cycles = 0;
+};
+
+// One block's stream of instructions. A core cannot tell an interpreter from native code.
+class InstructionSource {
+ public:
+  virtual ~InstructionSource() = default;
+
+  // Runs Action::Compute instructions until it comes to another, which it resolves into `out` with
+  // its operands in range; or until it has spent about `budget` cycles. Throws Fault, having set
+  // `out.opcode` and `out.pc` to the culprit.
+  virtual ScalarRun next(Instruction& out, Cycle budget) = 0;
+
+  // The result of the instruction just yielded, if it has one; nullopt if a timing-only run does
+  // not know it. A Load's is zero-extended, and the source widens it by the opcode's type.
+  virtual void deliver(std::optional<uint64_t> result) = 0;
+};
+
+// What a launch runs: a source for each block, and names for its program counters.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  virtual const std::string& name() const = 0;
+  virtual const std::string& core_kind() const = 0;
+  virtual std::unique_ptr<InstructionSource> start(const BlockContext& block) const = 0;
+  virtual SourceLine source_of(uint32_t pc) const = 0;
+};
+
+// A kernel that interprets `program`.
+std::unique_ptr<Kernel> interpret(Program program);
+
+}  // namespace aicsim::isa

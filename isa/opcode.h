@@ -1,0 +1,90 @@
+// The instruction table. The assembler, the disassembler, the compiler, the cores and the manual
+// all read it. Cycle counts are not here but in the chip files.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/dtype.h"
+#include "isa/footprint.h"
+#include "isa/instruction.h"
+
+namespace aicsim::isa {
+
+enum class OperandRole : uint8_t {
+  Result,   // the register that receives the result; always the first operand
+  Integer,  // a count, stride, mode or scalar value
+  Element,  // the raw bits of one element
+  Pipe,     // a Pipe, as its number
+  Label,    // a program counter
+  Reads,    // addresses
+  Writes,
+  Updates,
+};
+
+struct OperandSpec {
+  std::string_view name;
+  OperandRole role = OperandRole::Integer;
+  Space space = Space::UB;  // of an address
+  int64_t min = INT64_MIN;
+  int64_t max = INT64_MAX;
+  std::optional<int64_t> fallback;  // when assembly leaves the operand out
+};
+
+// What a core must do about an instruction.
+enum class Action : uint8_t {
+  Compute,  // registers and branches: an InstructionSource runs these itself
+  Control,  // execute at once, on the scalar unit
+  Load,     // a scalar read of memory, through the data cache if it is GM
+  Store,    // a scalar write
+  LoadUncached,
+  StoreUncached,
+  CleanCache,   // dcci
+  Fence,        // dsb
+  ReadTimer,    // get_sys_cnt
+  ReadCoreId,   // get_coreid
+  Vector,       // queue, then execute
+  Transfer,     // queue, then move in chunks
+  SetFlag,      // from, to, id
+  WaitFlag,     // from, to, id
+  Barrier,      // pipe
+  SignalCores,  // pipe, message
+  WaitCores,    // id
+};
+
+// A table row narrowed to one type and variant.
+struct Opcode {
+  std::string name;         // unique: "vadd.f32", "vconv_f322f16r", "vcmpv_lt.f16", "add"
+  std::string_view family;  // the row, which chip files give timing for: "vadd", "vconv", "vcmpv"
+  Action action = Action::Compute;
+  Pipe pipe = Pipe::S;          // flags and barriers name theirs in an operand instead
+  DType dtype = DType::Int64;   // of the sources
+  DType result = DType::Int64;  // of the destination
+  std::vector<OperandSpec> operands;
+  // Reads or writes VectorRegisters that hold values, which a timing-only run does not have.
+  bool uses_vector_results = false;
+  // Sets addresses that later footprints depend on, so even a timing-only run executes it.
+  bool steers_addresses = false;
+
+  // Null if the instruction touches no memory. Where addresses come from data (the gathers) it
+  // lists what is known beforehand, and `execute` checks the rest.
+  void (*footprint)(const Instruction&, const CoreState&, Footprint&) = nullptr;
+  // Control and Vector. The caller has checked the footprint. Returns the Result operand's value.
+  uint64_t (*execute)(const Instruction&, CoreState&) = nullptr;
+  // Transfer. Moves `bytes` of the GM access from its `first` byte on, counted through its runs in
+  // order; both are whole elements. `global` points at the base of that access.
+  void (*move)(const Instruction&, CoreState&, std::byte* global, uint64_t first,
+               uint64_t bytes) = nullptr;
+
+  std::optional<size_t> find_operand(std::string_view operand) const;
+};
+
+std::span<const Opcode> all_opcodes();
+const Opcode* find_opcode(std::string_view name);  // null if there is none
+
+}  // namespace aicsim::isa

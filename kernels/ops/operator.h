@@ -1,0 +1,112 @@
+// How an operator declares itself. Job validation and `aicsim ops` read these declarations.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "configs/chip.h"
+#include "kernels/compiled.h"
+#include "kernels/tensor_desc.h"
+
+namespace aicsim::kernels {
+
+// In the order of AttrValue's alternatives.
+enum class AttrType : uint8_t { Bool, Int, Float, String, Ints, Type };
+using AttrValue = std::variant<bool, int64_t, double, std::string, std::vector<int64_t>, DType>;
+
+struct AttrSpec {
+  std::string name;
+  AttrType type = AttrType::Bool;
+  std::optional<AttrValue> fallback;  // required if there is none
+  std::string description;
+  std::vector<std::string> choices;  // of a String, if it is limited
+};
+
+struct InputSpec {
+  std::string name;
+  std::vector<DType> dtypes;
+  std::string description;
+  bool optional = false;
+  double fill_low = -1;  // the range of a random fill
+  double fill_high = 1;
+};
+
+struct OutputSpec {
+  std::string name;
+  std::string description;
+};
+
+// An operator applied to particular tensors.
+struct OpCall {
+  std::map<std::string, TensorDesc> inputs;
+  std::map<std::string, AttrValue> attrs;
+
+  const TensorDesc& input(const std::string& name) const { return inputs.at(name); }
+  template <typename T>
+  const T& attr(const std::string& name) const {
+    return std::get<T>(attrs.at(name));
+  }
+};
+
+// A tensor for the reference: `reals` holds it if its type is a float, and `integers` if not.
+struct WideTensor {
+  std::vector<double> reals;
+  std::vector<int64_t> integers;
+};
+using WideTensors = std::map<std::string, WideTensor>;
+
+struct Algorithm {
+  std::string name;
+  std::string description;
+  // Why it cannot compile this call, if it cannot. Null means that it always can.
+  std::function<std::optional<std::string>(const OpCall&, const configs::Chip&)> objection;
+  std::function<std::vector<Knob>(const configs::Chip&)> knobs;
+  std::function<Compiled(const OpCall&, const configs::Chip&, const Tiling&, const IrObserver&)>
+      compile;
+};
+
+struct Operator {
+  std::string name;
+  std::vector<std::string> aliases;
+  std::string description;
+  std::vector<InputSpec> inputs;
+  std::vector<OutputSpec> outputs;
+  std::vector<AttrSpec> attrs;
+  std::vector<Format> formats;  // that its inputs may name; empty means any
+  // Verifies what the declarations cannot express and describes `outputs`. Throws KeyError.
+  std::function<std::vector<TensorDesc>(const OpCall&)> infer;
+  // Naive fp64 arithmetic that shares no code with the kernel, in the order of `outputs`. Floats
+  // are not rounded to the outputs' types.
+  std::function<std::vector<WideTensor>(const OpCall&, const WideTensors&)> reference;
+  // The fewest bytes that any kernel must put through the vector unit, for the roofline.
+  std::function<int64_t(const OpCall&)> least_vector_bytes;
+  std::vector<Algorithm> algorithms;
+};
+
+// Checks `call` against the declarations, gives its attributes their defaults and returns the
+// outputs. Throws KeyError.
+std::vector<TensorDesc> prepare_call(const Operator& op, OpCall& call);
+
+// The named algorithm, or for "auto" the first that applies. Throws KeyError.
+const Algorithm& choose_algorithm(const Operator& op, const OpCall& call, const configs::Chip& chip,
+                                  std::string_view name);
+
+// Checks `tiling` against the algorithm's knobs, chooses those left out, and compiles a prepared
+// call. Throws KeyError.
+Compiled compile_call(const Algorithm& algorithm, const OpCall& call, const configs::Chip& chip,
+                      const Tiling& tiling, const IrObserver& observer = {});
+
+// Sorted by name.
+std::vector<const Operator*> all_operators();
+// By name or alias, in any letter case; null if there is none.
+const Operator* find_operator(std::string_view name);
+// Adds an operator, or replaces the one of that name.
+void register_operator(Operator op);
+
+}  // namespace aicsim::kernels
