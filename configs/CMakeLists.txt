@@ -1,0 +1,1 @@
+aicsim_library(configs PUBLIC aicsim_isa PRIVATE PkgConfig::yaml)
