@@ -1,8 +1,13 @@
-find_package(GTest REQUIRED)
+find_package(GTest CONFIG QUIET)
+find_package(benchmark CONFIG QUIET)
+if(NOT GTest_FOUND OR NOT TARGET GTest::gmock OR NOT benchmark_FOUND)
+  message(STATUS "No tests: they need GoogleTest, GoogleMock and Google Benchmark (./dev test)")
+  return()
+endif()
 include(GoogleTest)
 
-# Tests are mostly assertion macros, which are slow to optimise and gain nothing from it.
-add_compile_options(-O1)
+# Tests are mostly assertion macros, which are slow to optimise and gain little from it.
+add_compile_options($<IF:$<CONFIG:Debug>,-O0,-O1>)
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
