@@ -15,6 +15,8 @@ inline constexpr uint64_t kCtrlKeepInfinity = uint64_t{1} << 48;
 inline constexpr uint64_t kCtrlSaturateIntegers = uint64_t{1} << 53;
 inline constexpr uint64_t kCtrlCounterMask = uint64_t{1} << 56;
 inline constexpr uint64_t kCtrlWrapConversions = uint64_t{1} << 59;
+inline constexpr int kCtrlAtomicTypeShift = 6;       // three bits
+inline constexpr int kCtrlAtomicOperationShift = 9;  // two bits, 0 when stores are not atomic
 
 // Written by the scalar unit in program order. Each instruction is dispatched with a copy, which
 // is why changing one needs no flag.

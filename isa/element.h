@@ -7,6 +7,15 @@
 
 namespace aicsim::isa {
 
+constexpr uint64_t element_mask(DType dtype) { return UINT64_MAX >> (64 - bits_of(dtype)); }
+
+// As a register holds it: signed integers are sign-extended, and all else is zero-extended.
+constexpr uint64_t widen_element(DType dtype, uint64_t bits) {
+  const uint64_t ones = element_mask(dtype);
+  bits &= ones;
+  return is_signed_integer(dtype) && bits > ones / 2 ? bits | ~ones : bits;
+}
+
 float f16_to_float(uint16_t bits);
 float bf16_to_float(uint16_t bits);
 

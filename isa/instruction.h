@@ -17,6 +17,7 @@ inline constexpr size_t kMaxOperands = 12;
 struct Instruction {
   const Opcode* opcode = nullptr;
   uint32_t pc = 0;
+  bool has_unknown_data = false;  // a timing-only run does not know a value that it carries
   std::array<int64_t, kMaxOperands> operands;  // in the opcode's order
   ControlRegisters control;                    // filled in by the core at dispatch
 };

@@ -24,6 +24,8 @@ struct BlockContext {
   uint32_t count = 1;
   std::span<const uint64_t> arguments;
   ScalarCosts costs;
+  uint32_t subblock = 0;  // which of the cores that share the block, in a mixed launch
+  uint32_t subblocks = 1;
 };
 
 // What a source did in one call.
@@ -56,11 +58,13 @@ class Kernel {
   virtual ~Kernel() = default;
   virtual const std::string& name() const = 0;
   virtual const std::string& core_kind() const = 0;
+  // The kernel and the block's arguments must outlive the source.
   virtual std::unique_ptr<InstructionSource> start(const BlockContext& block) const = 0;
   virtual SourceLine source_of(uint32_t pc) const = 0;
 };
 
-// A kernel that interprets `program`.
+// A kernel that interprets `program`. Throws std::invalid_argument for a statement that the
+// assembler would have refused.
 std::unique_ptr<Kernel> interpret(Program program);
 
 }  // namespace aicsim::isa

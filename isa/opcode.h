@@ -34,6 +34,12 @@ struct OperandSpec {
   int64_t min = INT64_MIN;
   int64_t max = INT64_MAX;
   std::optional<int64_t> fallback;  // when assembly leaves the operand out
+  DType dtype = DType::Int64;       // of an Element
+  bool is_data = false;  // timing never depends on it, so a timing-only run need not know it
+  bool is_bits = false;  // reads best in hexadecimal
+
+  bool is_address() const { return role >= OperandRole::Reads; }
+  bool accepts(int64_t value) const { return value >= min && value <= max; }
 };
 
 // What a core must do about an instruction.
@@ -57,6 +63,17 @@ enum class Action : uint8_t {
   WaitCores,    // id
 };
 
+// Which of ScalarCosts an Action::Compute instruction pays, and where it leads.
+enum class ScalarWork : uint8_t { Alu, Multiply, Divide, Floating, Branch, End };
+
+struct BlockContext;
+
+using FootprintFunction = void (*)(const Instruction&, const CoreState&, Footprint&);
+using ExecuteFunction = uint64_t (*)(const Instruction&, CoreState&);
+using MoveFunction = void (*)(const Instruction&, CoreState&, std::byte* global, uint64_t first,
+                              uint64_t bytes);
+using ComputeFunction = uint64_t (*)(uint64_t, uint64_t, uint64_t, const BlockContext&);
+
 // A table row narrowed to one type and variant.
 struct Opcode {
   std::string name;         // unique: "vadd.f32", "vconv_f322f16r", "vcmpv_lt.f16", "add"
@@ -72,15 +89,20 @@ struct Opcode {
   bool steers_addresses = false;
 
   // Null if the instruction touches no memory. Where addresses come from data (the gathers) it
-  // lists what is known beforehand, and `execute` checks the rest.
-  void (*footprint)(const Instruction&, const CoreState&, Footprint&) = nullptr;
+  // lists what is known beforehand, and `execute` checks the rest. Both may throw Fault.
+  FootprintFunction footprint = nullptr;
   // Control and Vector. The caller has checked the footprint. Returns the Result operand's value.
-  uint64_t (*execute)(const Instruction&, CoreState&) = nullptr;
+  ExecuteFunction execute = nullptr;
+  // The row's own definition. `execute` is this, or a SIMD kernel that gives the same bits.
+  ExecuteFunction execute_plain = nullptr;
   // Transfer. Moves `bytes` of the GM access from its `first` byte on, counted through its runs in
   // order; both are whole elements. `global` points at the base of that access.
-  void (*move)(const Instruction&, CoreState&, std::byte* global, uint64_t first,
-               uint64_t bytes) = nullptr;
+  MoveFunction move = nullptr;
+  // Compute. Takes the sources in order. Returns the result, or whether a branch is taken.
+  ComputeFunction compute = nullptr;
+  ScalarWork work = ScalarWork::Alu;
 
+  bool has_result() const { return !operands.empty() && operands[0].role == OperandRole::Result; }
   std::optional<size_t> find_operand(std::string_view operand) const;
 };
 
