@@ -124,6 +124,10 @@ struct RepeatData {
     }
   }
 
+  void fill(uint64_t element, uint64_t size) {
+    for (size_t at = 0; at < bytes.size(); at += size) std::memcpy(&bytes[at], &element, size);
+  }
+
   template <class T>
   void set(size_t lane, typename T::Bits bits) {
     if constexpr (T::kType == DType::Int4) {
