@@ -1,1 +1,12 @@
 aicsim_library(configs PUBLIC aicsim_isa PRIVATE PkgConfig::yaml)
+
+file(GLOB chip_files CONFIGURE_DEPENDS chips/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${chip_files})
+set(embedded_chips "")
+foreach(chip_file IN LISTS chip_files)
+  cmake_path(GET chip_file STEM LAST_ONLY chip_name)
+  file(READ ${chip_file} chip_text)
+  string(APPEND embedded_chips "{\"${chip_name}\", R\"yaml(${chip_text})yaml\"},\n")
+endforeach()
+configure_file(chip_builtin.cpp.in chip_builtin.cpp @ONLY)
+target_sources(aicsim_configs PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/chip_builtin.cpp)

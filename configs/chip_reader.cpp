@@ -1,0 +1,291 @@
+// Turns a chip file's tree into a Chip. The limits are far from any real chip, and keep the
+// simulator's arithmetic and memory in bounds whatever a file says.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "configs/chip.h"
+#include "configs/yaml.h"
+#include "isa/opcode.h"
+#include "isa/support/names.h"
+
+namespace aicsim::configs {
+namespace {
+
+constexpr int64_t kMostCycles = 1'000'000;
+constexpr int64_t kMostCoresOfAKind = 1024;
+constexpr size_t kMostCoreKinds = 4;
+constexpr int64_t kMostBufferBytes = int64_t{64} << 20;
+constexpr int64_t kMostL2Lines = int64_t{1} << 26;
+constexpr int64_t kMostHbmBytes = int64_t{1} << 44;
+constexpr int64_t kMostChunkBytes = int64_t{1} << 20;
+constexpr int64_t kMostLineBytes = 4096;
+
+Cycle read_cycles(const YamlNode& node, int64_t min = 0) {
+  return static_cast<Cycle>(node.as_integer(min, kMostCycles));
+}
+
+int read_count(const YamlNode& node, int64_t min, int64_t max) {
+  return static_cast<int>(node.as_integer(min, max));
+}
+
+double read_real(const YamlNode& node, double min, double max) {
+  const double value = node.as_double();
+  if (value >= min && value <= max) return value;
+  node.fail(fmt::format("must be from {} to {}, not {}", min, max, node.as_string()));
+}
+
+double read_bytes_per_cycle(const YamlNode& node) { return read_real(node, 0.01, 1e6); }
+
+int64_t read_power_of_two(const YamlNode& node, int64_t min, int64_t max) {
+  const int64_t value = node.as_integer(min, max);
+  if (!std::has_single_bit(static_cast<uint64_t>(value))) {
+    node.fail(fmt::format("must be a power of two, not {}", value));
+  }
+  return value;
+}
+
+int64_t read_multiple(const YamlNode& node, int64_t unit, int64_t max, std::string_view of_what) {
+  const int64_t value = node.as_integer(1, max);
+  if (value % unit != 0) {
+    node.fail(fmt::format("must be a multiple of {} ({}), not {}", unit, of_what, value));
+  }
+  return value;
+}
+
+template <typename Iterator>
+size_t position_of_key(const YamlNode& entry, Iterator names) {
+  size_t position = 0;
+  while (names[position] != entry.key()) ++position;
+  return position;
+}
+
+BufferDescription read_buffer(const YamlNode& node) {
+  node.allow_keys({"bytes", "bank_groups", "banks_per_group"});
+  BufferDescription buffer;
+  if (const YamlNode* groups = node.find("bank_groups")) {
+    buffer.bank_groups = static_cast<int>(read_power_of_two(*groups, 1, 64));
+  }
+  if (const YamlNode* banks = node.find("banks_per_group")) {
+    buffer.banks_per_group = read_count(*banks, 1, 64);
+  }
+  buffer.bytes = read_multiple(node.at("bytes"), kBlockBytes, kMostBufferBytes, "a block");
+  return buffer;
+}
+
+RequestDescription read_request(const YamlNode& node) {
+  node.allow_keys({"bytes", "cycles"});
+  return {.bytes = read_power_of_two(node.at("bytes"), kBlockBytes, kMostLineBytes),
+          .cycles = read_real(node.at("cycles"), 0, 1000)};
+}
+
+PipeDescription read_pipe(const YamlNode& node, Pipe which) {
+  PipeDescription pipe;
+  if (which == Pipe::V || which == Pipe::M) {
+    node.allow_keys({"queue_depth"});
+  } else {
+    node.allow_keys({"queue_depth", "bytes_per_cycle", "instruction_cycles", "request",
+                     "unaligned_request", "chunk_bytes", "bytes_in_flight"});
+    pipe.bytes_per_cycle = read_bytes_per_cycle(node.at("bytes_per_cycle"));
+    pipe.instruction_cycles = read_cycles(node.at("instruction_cycles"));
+    pipe.request = read_request(node.at("request"));
+    pipe.unaligned_request = read_request(node.at("unaligned_request"));
+    pipe.chunk_bytes =
+        read_multiple(node.at("chunk_bytes"), pipe.request.bytes, kMostChunkBytes, "request.bytes");
+    pipe.bytes_in_flight = node.at("bytes_in_flight").as_integer(1, 16 * kMostChunkBytes);
+  }
+  pipe.queue_depth = read_count(node.at("queue_depth"), 1, 4096);
+  return pipe;
+}
+
+void read_scalar_unit(const YamlNode& node, CoreKind& kind) {
+  node.allow_keys({"alu", "multiply", "divide", "floating", "taken_branch", "dispatch", "control",
+                   "buffer_load", "buffer_store"});
+  const auto cost = [&](std::string_view key) {
+    return static_cast<uint32_t>(read_cycles(node.at(key), 1));
+  };
+  kind.scalar = {.alu = cost("alu"),
+                 .multiply = cost("multiply"),
+                 .divide = cost("divide"),
+                 .floating = cost("floating"),
+                 .taken_branch = cost("taken_branch")};
+  kind.scalar_unit = {.dispatch = cost("dispatch"),
+                      .control = cost("control"),
+                      .buffer_load = cost("buffer_load"),
+                      .buffer_store = cost("buffer_store")};
+}
+
+DataCacheDescription read_data_cache(const YamlNode& node) {
+  node.allow_keys({"bytes", "line_bytes", "ways", "latency"});
+  DataCacheDescription cache;
+  cache.line_bytes = read_power_of_two(node.at("line_bytes"), 8, 512);
+  cache.ways = read_count(node.at("ways"), 1, 64);
+  cache.bytes = read_multiple(node.at("bytes"), cache.line_bytes * cache.ways, int64_t{1} << 20,
+                              "line_bytes x ways");
+  cache.latency = read_cycles(node.at("latency"), 1);
+  return cache;
+}
+
+VectorTiming read_vector_timing(const YamlNode& node, VectorTiming timing) {
+  node.allow_keys({"repeat_cycles", "repeat_cycles_b16", "fixed_cycles", "min_cycles", "latency"});
+  if (const YamlNode* cycles = node.find("repeat_cycles")) {
+    timing.repeat_cycles = timing.repeat_cycles_b16 = read_real(*cycles, 0.01, 1000);
+  }
+  if (const YamlNode* cycles = node.find("repeat_cycles_b16")) {
+    timing.repeat_cycles_b16 = read_real(*cycles, 0.01, 1000);
+  }
+  if (const YamlNode* fixed = node.find("fixed_cycles")) timing.fixed_cycles = read_cycles(*fixed);
+  if (const YamlNode* least = node.find("min_cycles")) timing.min_cycles = read_cycles(*least, 1);
+  if (const YamlNode* latency = node.find("latency")) timing.latency = read_cycles(*latency);
+  return timing;
+}
+
+std::vector<std::string> vector_family_names() {
+  std::vector<std::string> names;
+  for (const isa::Opcode& opcode : isa::all_opcodes()) {
+    if (opcode.action != isa::Action::Vector) continue;
+    if (std::ranges::find(names, opcode.family) == names.end()) names.emplace_back(opcode.family);
+  }
+  return names;
+}
+
+VectorDescription read_vector_unit(const YamlNode& node) {
+  node.allow_keys({"write_delay", "default", "families"});
+  VectorDescription unit;
+  unit.write_delay = static_cast<Cycle>(node.at("write_delay").as_integer(1, 256));
+  unit.fallback = read_vector_timing(node.at("default"), {});
+  if (const YamlNode* families = node.find("families")) {
+    families->allow_keys(vector_family_names());
+    for (const YamlNode& family : families->entries()) {
+      unit.families[family.key()] = read_vector_timing(family, unit.fallback);
+    }
+  }
+  return unit;
+}
+
+void read_flags(const YamlNode& node, CoreKind& kind) {
+  node.allow_keys({"ids", "latency", "between"});
+  kind.event_ids = read_count(node.at("ids"), 1, 8);
+  kind.flag_latency = read_cycles(node.at("latency"));
+
+  std::vector<std::string> names;
+  std::vector<size_t> pipes;
+  for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
+    if (!kind.has(static_cast<Pipe>(pipe))) continue;
+    names.emplace_back(kPipeNames[pipe]);
+    pipes.push_back(pipe);
+  }
+  for (const YamlNode& group : node.at("between").items()) {
+    for (const YamlNode& first : group.items()) {
+      for (const YamlNode& second : group.items()) {
+        const size_t from = pipes[first.as_choice(names)];
+        const size_t to = pipes[second.as_choice(names)];
+        kind.flag_pairs[from][to] = from != to;
+      }
+    }
+  }
+}
+
+CrossCoreDescription read_cross_core(const YamlNode& node) {
+  node.allow_keys({"ids", "max_count", "group_size", "latency"});
+  return {.flag_ids = read_count(node.at("ids"), 0, 16),
+          .max_count = read_count(node.at("max_count"), 1, 65535),
+          .group_size = read_count(node.at("group_size"), 1, kMostCoresOfAKind),
+          .latency = read_cycles(node.at("latency"), 1)};
+}
+
+CoreKind read_core_kind(const YamlNode& node) {
+  node.allow_keys(
+      {"count", "buffers", "pipes", "scalar", "data_cache", "vector", "flags", "cross_core"});
+  CoreKind kind;
+  kind.name = node.key();
+  kind.count = read_count(node.at("count"), 1, kMostCoresOfAKind);
+
+  const YamlNode& buffers = node.at("buffers");
+  buffers.allow_keys({kSpaceNames.begin() + 1, kSpaceNames.end()});  // all but GM
+  for (const YamlNode& buffer : buffers.entries()) {
+    kind.buffers[position_of_key(buffer, kSpaceNames.begin())] = read_buffer(buffer);
+  }
+  const YamlNode& pipes = node.at("pipes");
+  pipes.allow_keys({kPipeNames.begin() + 1, kPipeNames.end() - 1});  // all but S and ALL
+  for (const YamlNode& pipe : pipes.entries()) {
+    const size_t index = position_of_key(pipe, kPipeNames.begin());
+    kind.pipes[index] = read_pipe(pipe, static_cast<Pipe>(index));
+  }
+
+  read_scalar_unit(node.at("scalar"), kind);
+  kind.data_cache = read_data_cache(node.at("data_cache"));
+  read_flags(node.at("flags"), kind);
+  if (const YamlNode* signals = node.find("cross_core"))
+    kind.cross_core = read_cross_core(*signals);
+  if (kind.has(Pipe::V)) {
+    if (buffers.find("UB") == nullptr) buffers.fail("a core with the pipe V needs the buffer UB");
+    kind.vector = read_vector_unit(node.at("vector"));
+    kind.vector_latency = kind.vector.fallback.latency;
+  } else if (const YamlNode* unit = node.find("vector")) {
+    unit->fail("a core without the pipe V has no vector unit");
+  }
+  return kind;
+}
+
+// Bandwidth is in GB/s in the file, so that it stays put when a variant changes the cores' clock.
+double read_bandwidth(const YamlNode& node, double mhz) {
+  return read_real(node, 1, 1e6) * 1000 / mhz;
+}
+
+L2Description read_l2(const YamlNode& node, double mhz) {
+  node.allow_keys(
+      {"bytes", "line_bytes", "sector_bytes", "ways", "gb_per_s", "read_latency", "write_latency"});
+  L2Description l2;
+  l2.line_bytes = read_power_of_two(node.at("line_bytes"), kBlockBytes, kMostLineBytes);
+  l2.sector_bytes = read_power_of_two(node.at("sector_bytes"), 1, l2.line_bytes);
+  l2.ways = read_count(node.at("ways"), 1, 64);
+  l2.bytes = read_multiple(node.at("bytes"), l2.line_bytes * l2.ways, kMostL2Lines * l2.line_bytes,
+                           "line_bytes x ways");
+  l2.bytes_per_cycle = read_bandwidth(node.at("gb_per_s"), mhz);
+  l2.latency = read_cycles(node.at("read_latency"), 1);
+  l2.write_latency = read_cycles(node.at("write_latency"), 1);
+  return l2;
+}
+
+HbmDescription read_hbm(const YamlNode& node, double mhz) {
+  node.allow_keys({"bytes", "gb_per_s", "latency", "read_overhead_bytes", "write_overhead_bytes"});
+  return {.bytes = node.at("bytes").as_integer(1, kMostHbmBytes),
+          .bytes_per_cycle = read_bandwidth(node.at("gb_per_s"), mhz),
+          .latency = read_cycles(node.at("latency")),
+          .read_overhead_bytes = node.at("read_overhead_bytes").as_integer(0, kMostLineBytes),
+          .write_overhead_bytes = node.at("write_overhead_bytes").as_integer(0, kMostLineBytes)};
+}
+
+LaunchDescription read_launch(const YamlNode& node) {
+  node.allow_keys({"task_cycles", "core_cycles", "first_block_cycles", "next_block_cycles"});
+  return {.task_cycles = read_cycles(node.at("task_cycles")),
+          .core_cycles = read_cycles(node.at("core_cycles")),
+          .first_block_cycles = read_cycles(node.at("first_block_cycles")),
+          .next_block_cycles = read_cycles(node.at("next_block_cycles"))};
+}
+
+}  // namespace
+
+Chip read_chip(const YamlNode& tree) {
+  tree.allow_keys({"format_version", "extends", "name", "description", "mhz", "timer_mhz", "cores",
+                   "l2", "hbm", "launch"});
+  Chip chip;
+  chip.name = tree.at("name").as_string();
+  if (const YamlNode* text = tree.find("description")) chip.description = text->as_string();
+  chip.mhz = read_real(tree.at("mhz"), 10, 100'000);
+  chip.timer_mhz = read_real(tree.at("timer_mhz"), 0.001, 100'000);
+
+  const YamlNode& cores = tree.at("cores");
+  if (cores.entries().empty() || cores.entries().size() > kMostCoreKinds) {
+    cores.fail(fmt::format("a chip has from 1 to {} kinds of core", kMostCoreKinds));
+  }
+  for (const YamlNode& kind : cores.entries()) chip.core_kinds.push_back(read_core_kind(kind));
+  chip.l2 = read_l2(tree.at("l2"), chip.mhz);
+  chip.hbm = read_hbm(tree.at("hbm"), chip.mhz);
+  chip.launch = read_launch(tree.at("launch"));
+  return chip;
+}
+
+}  // namespace aicsim::configs

@@ -1,0 +1,129 @@
+# Each figure is documented by the vendor, fitted to published measurements, or assumed.
+# docs/chips.md explains the keys and lists the sources named in brackets.
+format_version: 1
+name: ascend910b1
+description: Ascend 910B1 (Atlas A2), vector cores
+mhz: 1850                        # documented [ini]
+timer_mhz: 50                    # documented [api]
+
+cores:
+  vector:
+    count: 48                    # documented [ini]
+    buffers:
+      UB:
+        bytes: 196608            # documented [ini]
+        bank_groups: 16          # documented [bank]
+        banks_per_group: 3       # documented [bank]
+    pipes:
+      V:
+        queue_depth: 64          # documented [arch]
+      MTE2:
+        queue_depth: 16          # documented [arch]
+        bytes_per_cycle: 128     # documented [kpp]
+        instruction_cycles: 13   # fitted [copy]: one 128 B row an instruction
+        request:
+          bytes: 512             # documented [arch]
+          cycles: 7.5            # fitted [copy]: 6 TB/s of L2 hits into 48 cores
+        unaligned_request:
+          bytes: 128             # assumed: the smallest request [arch]
+          cycles: 9.7            # fitted [copy]: rows with an odd pitch
+        chunk_bytes: 16384       # assumed: the size that reaches full bandwidth [arch]
+        bytes_in_flight: 49152   # assumed: enough to hide a miss
+      MTE3:
+        queue_depth: 16          # documented [arch]
+        bytes_per_cycle: 64      # documented [ini]
+        instruction_cycles: 13   # assumed: as MTE2
+        request:
+          bytes: 512             # documented [arch]
+          cycles: 7.5            # assumed: as MTE2
+        unaligned_request:
+          bytes: 128             # assumed: as MTE2
+          cycles: 9.7            # assumed: as MTE2
+        chunk_bytes: 16384       # assumed: as MTE2
+        bytes_in_flight: 49152   # assumed: as MTE2
+    scalar:
+      alu: 1                     # documented [vperf]
+      multiply: 2                # assumed
+      divide: 16                 # assumed
+      floating: 2                # assumed
+      taken_branch: 2            # assumed
+      dispatch: 1                # documented [pto]
+      control: 1                 # documented [vperf]
+      buffer_load: 9             # fitted [add]: the scalar loop
+      buffer_store: 2            # assumed
+    data_cache:
+      bytes: 32768               # documented [arch]
+      line_bytes: 64             # documented [api]
+      ways: 4                    # assumed
+      latency: 3                 # assumed
+    vector:
+      write_delay: 15            # fitted [conflict]
+      default:
+        repeat_cycles: 1         # documented [vperf]; bank conflicts come on top
+        min_cycles: 3            # fitted [kpp]
+        latency: 22              # fitted [add, conflict]
+      families:
+        # Rates: fitted [kpp]. Latencies: fitted [pto].
+        vmul: {latency: 25}
+        vmuls: {latency: 26}
+        vlrelu: {latency: 26}
+        vdiv: {repeat_cycles: 4, latency: 31}
+        vexp: {repeat_cycles: 2, repeat_cycles_b16: 4, latency: 31}
+        vln: {repeat_cycles: 2, repeat_cycles_b16: 4, latency: 33}
+        # Rates: fitted [kpp]. Latencies: documented [pto].
+        vsqrt: {repeat_cycles: 2, repeat_cycles_b16: 4, latency: 39}
+        vconv: {latency: 32}
+        vcmpv: {min_cycles: 7, latency: 36}
+        vcgadd: {repeat_cycles: 1, repeat_cycles_b16: 7, latency: 38}
+        vcgmax: {repeat_cycles: 1, repeat_cycles_b16: 7, latency: 31}
+        vcgmin: {repeat_cycles: 1, repeat_cycles_b16: 7, latency: 31}
+        vreducev2: {repeat_cycles: 14, latency: 34}
+        # Rate: documented [vperf], though [kpp] has 3 in fp32. Latency: documented [pto].
+        vcadd: {repeat_cycles: 7, latency: 46}
+        # Rates: fitted [kpp]. Latencies: assumed, as vcadd.
+        vcmax: {repeat_cycles: 7, latency: 46}
+        vcmin: {repeat_cycles: 7, latency: 46}
+        # Fitted [kpp].
+        vcmpvs: {min_cycles: 7}
+        vmla: {repeat_cycles: 6}
+        vmadd: {repeat_cycles: 6}
+        vmaddrelu: {repeat_cycles: 6}
+        vgather: {repeat_cycles: 12, repeat_cycles_b16: 24, fixed_cycles: 3}
+        vgatherb: {repeat_cycles: 2, fixed_cycles: 3, min_cycles: 11}
+        vbitsort: {repeat_cycles: 16, fixed_cycles: 6}
+        # Documented [vperf].
+        vtranspose: {repeat_cycles: 2}
+        scatter_vnchwconv: {repeat_cycles: 2}
+        vmrgsort4: {repeat_cycles: 0.5}
+    flags:
+      ids: 8                     # documented [api]
+      latency: 1                 # documented [pto]
+      between:                   # documented [api]
+        - [S, V, MTE2, MTE3]
+    cross_core:
+      ids: 16                    # documented [api]
+      max_count: 15              # documented [api]
+      group_size: 2              # documented [arch]
+      latency: 400               # assumed: about a store and a load through L2
+
+l2:
+  bytes: 201326592               # documented [ini]
+  line_bytes: 512                # documented [pto]
+  sector_bytes: 128              # fitted [copy]: the unit of the hit counters
+  ways: 16                       # assumed
+  gb_per_s: 7000                 # documented [tiling]
+  read_latency: 195              # fitted [kpp]
+  write_latency: 150             # fitted [kpp, add]
+
+hbm:
+  bytes: 68719476736             # documented [ini]
+  gb_per_s: 1800                 # documented [copy]
+  latency: 230                   # fitted [add]: one core
+  read_overhead_bytes: 110       # fitted [copy]: 1.48 TB/s in lines, 0.96 TB/s in 128 B requests
+  write_overhead_bytes: 535      # fitted [add]: write-backs among reads
+
+launch:
+  task_cycles: 930               # fitted [profiles]: task time less core time, on one core
+  core_cycles: 90                # fitted [profiles]: its growth with the cores used
+  first_block_cycles: 600        # fitted [profiles]: the core time of the smallest kernels
+  next_block_cycles: 100         # assumed
