@@ -1,0 +1,97 @@
+#include "memory/dma_engine.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace aicsim::memory {
+
+DmaEngine::DmaEngine(const configs::PipeDescription& description, Port& port)
+    : port_(port),
+      chunk_bytes_(static_cast<uint64_t>(description.chunk_bytes)),
+      most_in_flight_(static_cast<uint64_t>(description.bytes_in_flight)),
+      instruction_time_(description.instruction_cycles * kFineCycle),
+      byte_time_(to_fine(1 / description.bytes_per_cycle)),
+      aligned_{std::countr_zero(static_cast<uint64_t>(description.request.bytes)),
+               to_fine(description.request.cycles)},
+      unaligned_{std::countr_zero(static_cast<uint64_t>(description.unaligned_request.bytes)),
+                 to_fine(description.unaligned_request.cycles)} {}
+
+void DmaEngine::reset() {
+  port_time_ = {};
+  in_flight_.clear();
+  bytes_in_flight_ = 0;
+  last_done_ = 0;
+  run_ = runs_ = 0;
+}
+
+void DmaEngine::start(const isa::Access& global, Cycle now) {
+  request_.kind = global.kind;
+  base_ = global.base;
+  run_bytes_ = global.run_bytes;
+  run_stride_ = global.run_stride;
+  runs_ = global.runs;
+  run_ = 0;
+  offset_ = 0;
+  plan_chunk(now);
+  chunk_time_ += instruction_time_;
+}
+
+// A chunk is some whole bursts, or a piece of a long one.
+void DmaEngine::cut_chunk() {
+  const uint64_t address = base_ + run_ * run_stride_ + offset_;
+  const uint64_t request_mask = (uint64_t{1} << aligned_.bits) - 1;
+  Runs& runs = request_.runs;
+  runs = {.address = address, .bytes = run_bytes_ - offset_, .stride = run_stride_, .count = 1};
+  if (runs.bytes > chunk_bytes_) {
+    // Ends where a request does, unless that could split an element.
+    runs.bytes = chunk_bytes_ - (address % kBlockBytes == 0 ? address & request_mask : 0);
+  } else if (offset_ == 0 && runs_ - run_ > 1) {
+    const uint64_t fitting = chunk_bytes_ / ((run_bytes_ + request_mask) & ~request_mask);
+    runs.count = static_cast<uint32_t>(std::min(runs_ - run_, fitting));
+  }
+}
+
+void DmaEngine::plan_chunk(Cycle earliest) {
+  cut_chunk();
+  const Runs& runs = request_.runs;
+  FineCycles request_time = 0;
+  chunk_reserves_ = 0;
+  for (uint32_t run = 0; run < runs.count; ++run) {
+    const uint64_t address = runs.address + run * runs.stride;
+    const RequestCost& cost = address % kBlockBytes == 0 ? aligned_ : unaligned_;
+    const uint64_t requests =
+        ((address + runs.bytes - 1) >> cost.bits) - (address >> cost.bits) + 1;
+    request_time += requests * cost.time;
+    chunk_reserves_ += requests << cost.bits;
+  }
+  chunk_time_ = std::max(request_time, runs.bytes * runs.count * byte_time_);
+
+  ready_at_ = std::max(earliest, port_time_.free_at());
+  while (!in_flight_.empty() && (in_flight_.front().done <= ready_at_ ||
+                                 bytes_in_flight_ + chunk_reserves_ > most_in_flight_)) {
+    ready_at_ = std::max(ready_at_, in_flight_.front().done);
+    bytes_in_flight_ -= in_flight_.front().bytes;
+    in_flight_.pop();
+  }
+}
+
+DmaEngine::Chunk DmaEngine::send() {
+  const Cycle now = ready_at_;
+  request_.issue_cycles = port_time_.reserve(now, chunk_time_) - now;
+  last_done_ = std::max(last_done_, port_.transact(request_, now));
+  in_flight_.push({last_done_, chunk_reserves_});
+  bytes_in_flight_ += chunk_reserves_;
+
+  const Runs& runs = request_.runs;
+  const Chunk chunk{
+      .first = run_ * run_bytes_ + offset_, .bytes = runs.bytes * runs.count, .done = last_done_};
+  offset_ += runs.bytes;
+  if (offset_ == run_bytes_) {
+    offset_ = 0;
+    run_ += runs.count;
+  }
+  if (has_chunk()) plan_chunk(now);
+  return chunk;
+}
+
+}  // namespace aicsim::memory

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+
+#include "configs/chip.h"
+#include "memory/bandwidth.h"
+#include "memory/port.h"
+#include "memory/ring.h"
+
+namespace aicsim::memory {
+
+// The timing of one transfer pipe. It cuts a transfer into chunks, and sends each when its port is
+// free and few enough bytes are in flight. Chunks complete in order.
+class DmaEngine {
+ public:
+  struct Chunk {
+    uint64_t first = 0;  // counted through the transfer's bursts in order
+    uint64_t bytes = 0;
+    Cycle done = 0;
+  };
+
+  DmaEngine(const configs::PipeDescription& description, Port& port);
+
+  void reset();
+
+  // Begins a transfer, once the one before has sent its last chunk.
+  void start(const isa::Access& global, Cycle now);
+  bool has_chunk() const { return run_ < runs_; }
+  // When the next chunk can go, and sending it then.
+  Cycle ready_at() const { return ready_at_; }
+  Chunk send();
+  // When the port can take the next transfer.
+  Cycle free_at() const { return port_time_.free_at(); }
+
+ private:
+  struct InFlight {
+    Cycle done;
+    uint64_t bytes;
+  };
+
+  struct RequestCost {
+    int bits;  // of its size
+    FineCycles time;
+  };
+
+  void cut_chunk();
+  void plan_chunk(Cycle earliest);
+
+  Port& port_;
+  const uint64_t chunk_bytes_;
+  const uint64_t most_in_flight_;
+  const FineCycles instruction_time_;
+  const FineCycles byte_time_;
+  const RequestCost aligned_;
+  const RequestCost unaligned_;
+
+  Bandwidth port_time_;
+  Ring<InFlight> in_flight_;
+  uint64_t bytes_in_flight_ = 0;
+  Cycle last_done_ = 0;
+
+  // The transfer, and how much of it has been sent.
+  uint64_t base_ = 0;
+  uint64_t run_bytes_ = 0;
+  uint64_t run_stride_ = 0;
+  uint64_t runs_ = 0;
+  uint64_t run_ = 0;
+  uint64_t offset_ = 0;
+
+  // The next chunk.
+  Request request_;
+  FineCycles chunk_time_ = 0;
+  uint64_t chunk_reserves_ = 0;  // bytes in flight: each request counts in full
+  Cycle ready_at_ = 0;
+};
+
+}  // namespace aicsim::memory

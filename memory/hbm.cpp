@@ -1,0 +1,62 @@
+#include "memory/hbm.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace aicsim::memory {
+
+Hbm::Hbm(const sc_core::sc_module_name& name, const configs::HbmDescription& description,
+         const Clock& clock, GlobalMemory& contents)
+    : sc_module(name),
+      socket("socket"),
+      description_(description),
+      byte_time_(to_fine(1 / description.bytes_per_cycle)),
+      clock_(clock),
+      contents_(contents) {
+  socket.bind(static_cast<BlockingTarget&>(*this));
+}
+
+void Hbm::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+  const auto* lines = payload.get_extension<LinesExtension>();
+  if (lines == nullptr && transport_dbg(payload) != payload.get_data_length()) {
+    payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    return;
+  }
+  const auto overhead = static_cast<uint64_t>(
+      payload.is_read() ? description_.read_overhead_bytes : description_.write_overhead_bytes);
+  const uint64_t bytes = payload.get_data_length() + (lines ? lines->requests : 1) * overhead;
+  const Cycle now = clock_.cycle_after(delay);
+  Cycle done = bandwidth_.reserve(now, bytes * byte_time_);
+  if (lines != nullptr) done = std::max(done, now + lines->issue_cycles);
+  if (lines == nullptr || !lines->posted) done += description_.latency;
+  delay = clock_.delay_to(done);
+  payload.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
+bool Hbm::get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& region) {
+  const Allocation* allocation = contents_.find_below(payload.get_address());
+  if (allocation == nullptr) return false;
+  const uint64_t last = allocation->address + allocation->mapped_bytes - 1;
+  if (payload.get_address() > last) return false;
+  region.set_dmi_ptr(reinterpret_cast<unsigned char*>(allocation->storage.data()));
+  region.set_start_address(allocation->address);
+  region.set_end_address(last);
+  region.allow_read_write();
+  return true;
+}
+
+unsigned Hbm::transport_dbg(tlm::tlm_generic_payload& payload) {
+  const unsigned length = payload.get_data_length();
+  tlm::tlm_dmi region;
+  if (!get_direct_mem_ptr(payload, region) ||
+      payload.get_address() + length - 1 > region.get_end_address()) {
+    return 0;
+  }
+  unsigned char* bytes =
+      region.get_dmi_ptr() + (payload.get_address() - region.get_start_address());
+  if (payload.is_read()) std::memcpy(payload.get_data_ptr(), bytes, length);
+  if (payload.is_write()) std::memcpy(bytes, payload.get_data_ptr(), length);
+  return length;
+}
+
+}  // namespace aicsim::memory

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+
+#include "configs/chip.h"
+#include "memory/bandwidth.h"
+#include "memory/clock.h"
+#include "memory/l2_tags.h"
+#include "memory/transaction.h"
+#include "traces/counters.h"
+
+namespace aicsim::memory {
+
+// The write-back cache that all cores share. Not modelled: slices, the distance to them, and the
+// wait of a hit on a line that is still on its way from HBM.
+class L2 final : public sc_core::sc_module, private BlockingTarget, private BlockingInitiator {
+ public:
+  // Adds what it does, and what it asks of HBM, to `counters`.
+  L2(const sc_core::sc_module_name& name, const configs::L2Description& description,
+     const Clock& clock, traces::MemoryCounters& counters);
+
+  void flush() { tags_.clear(); }
+  void invalidate(uint64_t address, uint64_t bytes);
+  // Forgets the work that an abandoned launch left queued.
+  void drop_backlog() { bandwidth_ = {}; }
+
+  tlm::tlm_target_socket<32, tlm::tlm_base_protocol_types, 0> cores;  // takes any number
+  tlm::tlm_initiator_socket<> memory;
+
+ private:
+  struct Traffic {
+    uint64_t requests = 0;
+    uint64_t bytes = 0;
+  };
+
+  // What a request comes to.
+  struct Work {
+    uint64_t lines = 0;
+    uint64_t misses = 0;
+    uint64_t sector_bytes = 0;
+    Traffic reads;  // of HBM
+    Traffic writes;
+  };
+
+  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+  bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& region) override;
+  unsigned transport_dbg(tlm::tlm_generic_payload& payload) override;
+
+  Cycle serve(const Request& request, const sc_core::sc_time& delay);
+  void add_run(isa::AccessKind kind, uint64_t address, uint64_t bytes, Work& work);
+  void add_lines(uint64_t first, uint64_t count, bool write, bool fetch, Work& work);
+  Cycle ask_memory(tlm::tlm_command command, const Request& cause, Traffic traffic,
+                   sc_core::sc_time delay);
+
+  const configs::L2Description description_;
+  const int line_bits_;
+  const FineCycles byte_time_;
+  const Clock& clock_;
+  traces::MemoryCounters& counters_;
+  L2Tags tags_;
+  Bandwidth bandwidth_;
+  Transaction<LinesExtension> lines_;
+};
+
+}  // namespace aicsim::memory

@@ -1,0 +1,77 @@
+#include "memory/l2_tags.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace aicsim::memory {
+namespace {
+
+constexpr uint32_t kDirtyLine = 1;
+constexpr uint32_t kValidLine = uint32_t{1} << 31;
+
+}  // namespace
+
+L2Tags::L2Tags(const configs::L2Description& description)
+    : ways_(static_cast<uint64_t>(description.ways)),
+      sets_(static_cast<uint64_t>(description.bytes / description.line_bytes) / ways_),
+      entries_(sets_ * ways_ * sizeof(uint32_t)) {}
+
+// Memory is cut into stripes with one line for each set, and each stripe starts at a set of its
+// own. So a contiguous range fills the sets evenly, and a strided one does not crowd a few.
+template <typename Visit>
+void L2Tags::walk(uint64_t first_line, uint64_t count, Visit visit) {
+  auto* const entries = reinterpret_cast<uint32_t*>(entries_.data());
+  uint64_t stripe = first_line / sets_;
+  uint64_t offset = first_line % sets_;
+  while (count > 0) {
+    const uint64_t golden_fraction = static_cast<uint32_t>(stripe * 0x9E3779B9U);
+    uint64_t set = offset + ((golden_fraction * sets_) >> 32);
+    const uint32_t tag = static_cast<uint32_t>(stripe << 1) | kValidLine;
+    const uint64_t lines = std::min(count, sets_ - offset);
+    for (uint64_t line = 0; line < lines; ++line, ++set) {
+      if (set >= sets_) set -= sets_;
+      visit(entries + set * ways_, tag);
+    }
+    count -= lines;
+    offset = 0;
+    ++stripe;
+  }
+}
+
+L2Tags::Outcome L2Tags::touch(uint64_t first_line, uint64_t count, bool write) {
+  empty_ = false;
+  Outcome outcome;
+  const uint64_t ways = ways_;
+  const uint32_t dirty = write ? kDirtyLine : 0;
+  walk(first_line, count, [&](uint32_t* set, uint32_t tag) {
+    // Ages the ways while searching them, so that the newest place is free at the end.
+    uint32_t displaced = tag | dirty;
+    for (uint64_t way = 0; way < ways; ++way) {
+      std::swap(displaced, set[way]);
+      if ((displaced & ~kDirtyLine) == tag) {
+        set[0] |= displaced;
+        return;
+      }
+    }
+    ++outcome.misses;
+    outcome.write_backs += displaced & kDirtyLine;
+  });
+  return outcome;
+}
+
+void L2Tags::invalidate(uint64_t first_line, uint64_t count) {
+  if (empty_) return;
+  walk(first_line, count, [&](uint32_t* set, uint32_t tag) {
+    uint32_t* const kept =
+        std::remove_if(set, set + ways_, [&](uint32_t way) { return (way & ~kDirtyLine) == tag; });
+    std::fill(kept, set + ways_, 0);
+  });
+}
+
+void L2Tags::clear() {
+  if (!empty_) std::memset(entries_.data(), 0, sets_ * ways_ * sizeof(uint32_t));
+  empty_ = true;
+}
+
+}  // namespace aicsim::memory

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+namespace aicsim::memory {
+
+// A first-in first-out queue that allocates only when it outgrows itself, unlike std::deque, and
+// needs no capacity beforehand, unlike boost::circular_buffer.
+template <typename T>
+class Ring {
+ public:
+  bool empty() const { return head_ == tail_; }
+  size_t size() const { return tail_ - head_; }
+  const T& front() const { return items_[head_ & mask_]; }
+
+  void push(const T& item) {
+    if (size() > mask_) grow();
+    items_[tail_++ & mask_] = item;
+  }
+  void pop() { ++head_; }
+  void clear() { head_ = tail_; }
+
+ private:
+  [[gnu::noinline]] void grow() {
+    std::rotate(items_.begin(), items_.begin() + static_cast<ptrdiff_t>(head_ & mask_),
+                items_.end());
+    head_ = 0;
+    tail_ = items_.size();
+    items_.resize(2 * items_.size());
+    mask_ = items_.size() - 1;
+  }
+
+  std::vector<T> items_ = std::vector<T>(4);
+  size_t mask_ = 3;
+  size_t head_ = 0;
+  size_t tail_ = 0;
+};
+
+}  // namespace aicsim::memory
