@@ -1,0 +1,1 @@
+aicsim_library(cores PUBLIC aicsim_memory)

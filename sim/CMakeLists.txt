@@ -1,0 +1,1 @@
+aicsim_library(sim PUBLIC aicsim_configs PRIVATE aicsim_cores PkgConfig::systemc)

@@ -1,0 +1,71 @@
+#include "cores/context.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "isa/opcode.h"
+
+namespace aicsim::cores {
+namespace {
+
+uint32_t count_queues(const configs::CoreKind& kind) {
+  return static_cast<uint32_t>(std::ranges::count_if(
+      kind.pipes, [](const configs::PipeDescription& pipe) { return pipe.queue_depth > 0; }));
+}
+
+std::string text_of(const Culprit& who) {
+  const isa::Instruction& instruction = *who.instruction;
+  if (instruction.opcode == nullptr)
+    return fmt::format("scalar code from instruction {}", instruction.pc);
+  return isa::to_string(instruction);
+}
+
+}  // namespace
+
+Context::Context(int core_id, const Wiring& wiring)
+    : Wiring(wiring), agenda(count_queues(wiring.kind)), id(core_id) {}
+
+void Context::record(const Slot& slot, Pipe pipe) const {
+  const isa::Action action = slot.instruction.opcode->action;
+  const bool is_flag = action == isa::Action::SetFlag || action == isa::Action::WaitFlag;
+  record({.instruction = &slot.instruction,
+          .pc = slot.instruction.pc,
+          .pipe = pipe,
+          .dispatched = slot.dispatched,
+          .start = slot.start,
+          .end = slot.end,
+          .flag_serial = is_flag ? slot.detail : 0,
+          .conflict_cycles = action == isa::Action::Vector ? slot.detail : 0,
+          .bytes = action == isa::Action::Transfer ? slot.detail : 0});
+}
+
+void Context::record(traces::Record record) const {
+  record.block = block;
+  record.core = static_cast<uint16_t>(id);
+  record.dispatched -= task->start;
+  record.start -= task->start;
+  record.end -= task->start;
+  for (traces::Listener* listener : task->listeners) listener->on_record(record);
+}
+
+std::string Context::describe(const Culprit& who) const {
+  const isa::SourceLine source = task->kernel->source_of(who.instruction->pc);
+  return fmt::format("core {} (block {}), pipe {}, `{}`{}", id, block, name_of(who.pipe),
+                     text_of(who),
+                     source.file.empty() ? "" : fmt::format(" at {}:{}", source.file, source.line));
+}
+
+traces::Finding Context::finding(const std::string& finding_kind, traces::Severity severity,
+                                 const Culprit& who, const std::string& cause, Cycle now) const {
+  return {.kind = finding_kind,
+          .severity = severity,
+          .message = describe(who) + ": " + cause,
+          .core = id,
+          .pipe = who.pipe,
+          .instruction = text_of(who),
+          .source = task->kernel->source_of(who.instruction->pc),
+          .cycle = now - task->start};
+}
+
+}  // namespace aicsim::cores

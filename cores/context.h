@@ -1,0 +1,73 @@
+// What the units of one core share.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "configs/chip.h"
+#include "cores/agenda.h"
+#include "cores/slot.h"
+#include "cores/task.h"
+#include "isa/core_state.h"
+#include "memory/global_memory.h"
+#include "memory/port.h"
+#include "traces/counters.h"
+
+namespace aicsim::cores {
+
+class CrossCoreFlags;
+class VectorCosts;
+
+// What a core is plugged into.
+struct Wiring {
+  const configs::Chip& chip;
+  const configs::CoreKind& kind;
+  memory::Port& port;
+  memory::GlobalMemory& tensors;  // for its map: the bytes come through the port
+  traces::MemoryCounters& traffic;
+  Sequencer& sequencer;
+  CrossCoreFlags& cross_core;
+  VectorCosts& vector_costs;
+};
+
+// An instruction to name in a finding.
+struct Culprit {
+  const isa::Instruction* instruction = nullptr;  // its opcode is null if only its pc is known
+  Pipe pipe = Pipe::S;
+};
+
+struct Context : Wiring {
+  Context(int core_id, const Wiring& wiring);
+
+  // Whether the core may now do something that other cores can notice.
+  bool is_turn(Cycle now) const { return sequencer.is_turn(id, now); }
+
+  // Gives the listeners an instruction's record.
+  void record(const Slot& slot, Pipe pipe) const;
+  void record(traces::Record record) const;
+
+  // "core 3 (block 51), pipe V, `vadd.f16 ...` at add.s:12"
+  std::string describe(const Culprit& who) const;
+  traces::Finding finding(const std::string& finding_kind, traces::Severity severity,
+                          const Culprit& who, const std::string& cause, Cycle now) const;
+
+  // Notes something that the kernel survives. `cause()` says what.
+  template <typename Cause>
+  void report(const std::string& finding_kind, traces::Severity severity, Cycle now, Cause cause) {
+    task->findings.add(finding_kind, culprit.instruction->pc,
+                       [&] { return finding(finding_kind, severity, culprit, cause(), now); });
+  }
+
+  Agenda agenda;
+  const int id;
+  uint32_t block = 0;
+  Task* task = nullptr;
+  bool listening = false;
+  bool with_values = true;
+  Culprit culprit;  // of any isa::Fault that is thrown now
+  SlotPool slots;
+  traces::CoreCounters counters;
+  isa::CoreState state;
+};
+
+}  // namespace aicsim::cores

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "cores/context.h"
+#include "cores/flags.h"
+#include "cores/pipes.h"
+#include "cores/scalar_unit.h"
+
+namespace aicsim::cores {
+
+// One core, assembled from a chip file's description of its kind. It runs its own events in the
+// order of their cycles, ahead of the other cores, and stops at a shared action that is not yet
+// due.
+class Core {
+ public:
+  struct Status {
+    enum class Kind : uint8_t {
+      Running,  // call advance() again at `cycle`; or, if that is kNever, when another core wakes
+                // it
+      Finished,
+      Failed,  // see failure()
+    };
+    Kind kind;
+    Cycle cycle;
+  };
+
+  // The bytes that a core of this kind needs for its buffers.
+  static uint64_t storage_bytes(const configs::CoreKind& kind);
+
+  Core(int id, const Wiring& wiring, std::byte* storage);
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+
+  void join(Task& task, Cycle now);
+  void start_block(uint32_t block, Cycle now);
+  // Call it only when the sequencer has this core first, having taken it out of the sequencer.
+  Status advance();
+  // After its last block.
+  void report_flags_left_set(Cycle now) { flags_.report_those_left_set(now); }
+  // Says who waits for what, once no core can go on.
+  void report_deadlock(Cycle now);
+  // For a task that ended at `now`. Cycles in the result count from its start.
+  traces::CoreCounters counters(Cycle now) const;
+  // Lets go of the task, however that ended.
+  void leave();
+
+  // Throws InputError if what stopped it is no fault of the kernel's.
+  traces::Finding failure() const;
+  // The last cycle in which it did something.
+  Cycle now() const { return now_; }
+
+ private:
+  Status run_events();
+  Status pass_horizon(Cycle next);
+
+  Context context_;
+  Flags flags_;
+  Pipes pipes_;
+  ScalarUnit scalar_;
+  Cycle now_ = 0;
+  Cycle horizon_ = 0;  // it lets the other cores catch up before it goes further
+  std::optional<traces::Finding> failure_;
+  bool needs_values_ = false;
+};
+
+}  // namespace aicsim::cores

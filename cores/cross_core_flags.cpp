@@ -1,0 +1,118 @@
+#include "cores/cross_core_flags.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace aicsim::cores {
+namespace {
+
+constexpr int64_t kJoinAllBlocks = 0;
+constexpr int64_t kJoinGroup = 1;
+
+int64_t mode_of_signal(const isa::Instruction& signal) { return (signal.operands[1] >> 4) & 3; }
+int64_t id_of_signal(const isa::Instruction& signal) { return (signal.operands[1] >> 8) & 15; }
+
+[[noreturn]] void refuse_signal(const std::string& cause) {
+  throw isa::Fault(isa::Fault::Kind::Illegal, cause);
+}
+
+}  // namespace
+
+void CrossCoreFlags::reset(int first_core, int cores) {
+  first_core_ = first_core;
+  cores_ = cores;
+  counters_.clear();
+  meetings_.clear();
+}
+
+void CrossCoreFlags::check_id(int64_t id, const configs::CoreKind& kind) {
+  const int ids = kind.cross_core.flag_ids;
+  if (ids == 0) refuse_signal(fmt::format("a {} core has no cross-core flags", kind.name));
+  if (id < 0 || id >= ids) {
+    refuse_signal(
+        fmt::format("a {} core has the cross-core flags 0 to {}, not {}", kind.name, ids - 1, id));
+  }
+}
+
+void CrossCoreFlags::check_signal(const isa::Instruction& signal, const configs::CoreKind& kind) {
+  check_id(id_of_signal(signal), kind);
+  if ((signal.operands[1] & 1) == 0) {
+    refuse_signal("bit 0 of the message must be set: it is 1 | mode << 4 | id << 8");
+  }
+  if (mode_of_signal(signal) > kJoinGroup) {
+    refuse_signal(fmt::format("a launch on one kind of core has the modes 0 and 1, not {}",
+                              mode_of_signal(signal)));
+  }
+}
+
+void CrossCoreFlags::signal(Context& core, const isa::Instruction& signal, Cycle now) {
+  const int64_t id = id_of_signal(signal);
+  const bool all = mode_of_signal(signal) == kJoinAllBlocks;
+  const int size = all ? cores_ : core.kind.cross_core.group_size;
+  const int first = first_core_ + (core.id - first_core_) / size * size;
+
+  Meeting& meeting = meetings_[{id, mode_of_signal(signal), first}];
+  meeting.signals.resize(static_cast<size_t>(size));
+  meeting.needed = all ? core.task->blocks : static_cast<uint32_t>(size);
+  if (meeting.signals[static_cast<size_t>(core.id - first)]++ == 0) ++meeting.present;
+  if (meeting.present < meeting.needed) return;
+
+  for (int member = 0; member < size; ++member) {
+    if (--meeting.signals[static_cast<size_t>(member)] == 0) --meeting.present;
+    count_up(core, first + member, id, now);
+  }
+}
+
+void CrossCoreFlags::count_up(Context& signaller, int core, int64_t id, Cycle now) {
+  const configs::CrossCoreDescription& description = signaller.kind.cross_core;
+  Counter& counter = counters_[{core, id}];
+  if (counter.arrivals.size() >= static_cast<size_t>(description.max_count)) {
+    signaller.report("flag", traces::Severity::Error, now, [&] {
+      return fmt::format("cross-core flag {} of core {} overflows: it counts to {}", id, core,
+                         description.max_count);
+    });
+    return;
+  }
+  const Cycle arrival = now + description.latency;
+  counter.arrivals.push(arrival);
+  if (counter.waiter != nullptr) {
+    counter.waiter->agenda.set(counter.waiter->agenda.scalar(), arrival);
+    signaller.sequencer.bring_forward(core, arrival);
+    counter.waiter = nullptr;
+  }
+}
+
+Cycle CrossCoreFlags::take(Context& core, int64_t id) {
+  Counter& counter = counters_[{core.id, id}];
+  if (counter.arrivals.empty()) {
+    counter.waiter = &core;
+    return kNever;
+  }
+  const Cycle arrival = counter.arrivals.front();
+  counter.arrivals.pop();
+  return arrival;
+}
+
+std::string CrossCoreFlags::explain_wait(const Context& core, int64_t id) const {
+  for (const auto& [key, meeting] : meetings_) {
+    const auto [meeting_id, mode, first] = key;
+    const auto size = static_cast<int>(meeting.signals.size());
+    if (meeting_id != id || meeting.present == 0 || core.id < first || core.id >= first + size) {
+      continue;
+    }
+    if (meeting.needed > meeting.signals.size()) {
+      return fmt::format(
+          "waits for all {} blocks, but only {} can run at once: mode 0 cannot work with more "
+          "blocks than cores",
+          meeting.needed, cores_);
+    }
+    const auto absent = std::ranges::find(meeting.signals, 0U) - meeting.signals.begin() + first;
+    return fmt::format("waits for core {}{}: {} of the {} cores that mode {} joins have signalled",
+                       absent, absent < first_core_ + cores_ ? "" : ", which has no block",
+                       meeting.present, meeting.needed, mode);
+  }
+  return fmt::format("waits for cross-core flag {}, which no core has signalled", id);
+}
+
+}  // namespace aicsim::cores

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "cores/context.h"
+#include "memory/ring.h"
+
+namespace aicsim::cores {
+
+// The counters through which cores signal each other. Every call is a shared action.
+class CrossCoreFlags {
+ public:
+  // A launch runs on `cores` cores from `first_core` on.
+  void reset(int first_core, int cores);
+
+  // These throw isa::Fault unless the core can run that ffts_cross_core_sync or wait_flag_dev.
+  static void check_signal(const isa::Instruction& signal, const configs::CoreKind& kind);
+  static void check_id(int64_t id, const configs::CoreKind& kind);
+
+  // The core has arrived. When all that the signal's mode joins have, their counters go up.
+  void signal(Context& core, const isa::Instruction& signal, Cycle now);
+
+  // Takes one from the core's counter and returns the cycle from which it was there. If it is 0,
+  // returns kNever, and wakes the core's scalar unit when it goes up.
+  Cycle take(Context& core, int64_t id);
+
+  // Why the counter that a core waits for does not go up.
+  std::string explain_wait(const Context& core, int64_t id) const;
+
+ private:
+  struct Counter {
+    memory::Ring<Cycle> arrivals;
+    Context* waiter = nullptr;
+  };
+
+  // Some consecutive cores that meet on one flag.
+  struct Meeting {
+    std::vector<uint32_t> signals;  // of each core, not yet matched by the others
+    uint32_t present = 0;           // cores with some
+    uint32_t needed = 0;
+  };
+
+  void count_up(Context& signaller, int core, int64_t id, Cycle now);
+
+  int first_core_ = 0;
+  int cores_ = 0;
+  std::map<std::pair<int, int64_t>, Counter> counters_;            // by core and id
+  std::map<std::tuple<int64_t, int64_t, int>, Meeting> meetings_;  // by id, mode and first core
+};
+
+}  // namespace aicsim::cores

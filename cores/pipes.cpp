@@ -1,0 +1,281 @@
+#include "cores/pipes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cores/access_check.h"
+#include "cores/cross_core_flags.h"
+#include "cores/vector_costs.h"
+
+namespace aicsim::cores {
+
+using isa::Action;
+
+Pipes::Pipes(Context& context, Flags& flags) : context_(context), flags_(flags) {
+  lanes_.reserve(kPipeCount);
+  for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
+    const configs::PipeDescription& description = context.kind.pipes[pipe];
+    if (description.queue_depth == 0) continue;
+    lanes_.push_back({static_cast<Pipe>(pipe), static_cast<uint32_t>(lanes_.size())});
+    lane_of_[pipe] = &lanes_.back();
+    if (description.bytes_per_cycle > 0) {
+      lanes_.back().dma = std::make_unique<memory::DmaEngine>(description, context.port);
+    }
+  }
+}
+
+void Pipes::reset() {
+  scalar_awaits_ = kNothing;
+  for (Lane& lane : lanes_) {
+    lane.room = static_cast<uint32_t>(context_.kind.pipes[index_of(lane.pipe)].queue_depth);
+    lane.head = lane.tail = lane.current = nullptr;
+    lane.free_at = lane.all_done_at = 0;
+    lane.completions.clear();
+    if (lane.dma) lane.dma->reset();
+  }
+}
+
+bool Pipes::dispatch(Pipe pipe, Slot* slot) {
+  Lane* lane = lane_of_[index_of(pipe)];
+  if (lane == nullptr) {
+    throw isa::Fault(isa::Fault::Kind::Illegal, fmt::format("a {} core has no queue for pipe {}",
+                                                            context_.kind.name, name_of(pipe)));
+  }
+  if (lane->room == 0) {
+    scalar_awaits_ = pipe;
+    return false;
+  }
+  --lane->room;
+  slot->next = nullptr;
+  if (lane->head != nullptr) {
+    lane->tail->next = slot;
+  } else {
+    lane->head = slot;
+    if (lane->current == nullptr) {
+      context_.agenda.set(context_.agenda.issue_of(lane->index),
+                          std::max(slot->dispatched, lane->free_at));
+    }
+  }
+  lane->tail = slot;
+  return true;
+}
+
+Cycle Pipes::drained_at() {
+  Cycle drained = 0;
+  for (const Lane& lane : lanes_) {
+    if (lane.head != nullptr || lane.current != nullptr) {
+      scalar_awaits_ = kDrain;
+      return kNever;
+    }
+    drained = std::max({drained, lane.free_at, lane.all_done_at});
+  }
+  return drained;
+}
+
+void Pipes::wake_scalar_unit(Cycle now) {
+  scalar_awaits_ = kNothing;
+  context_.agenda.set(context_.agenda.scalar(), now);
+}
+
+bool Pipes::issue(uint32_t index, Cycle now) {
+  Lane& lane = lanes_[index];
+  const Agenda::Event event = context_.agenda.issue_of(index);
+  Cycle next = now;
+  while (next <= now) {
+    if (lane.current == nullptr) start(lane, now);
+    if (Slot* slot = lane.current; slot != nullptr) {
+      if (slot->instruction.opcode->action == Action::WaitFlag) {
+        next = flags_.take(*slot, event);
+        if (next == kNever) break;
+        pass(lane, *slot, std::max(next, now));
+      } else {
+        if (lane.dma->ready_at() <= now) {
+          if (!context_.is_turn(now)) return false;
+          send_chunk(lane, *slot);
+        }
+        if (lane.current != nullptr) {
+          next = lane.dma->ready_at();
+          continue;
+        }
+      }
+    }
+    if (lane.head != nullptr) {
+      next = std::max(lane.head->dispatched, lane.free_at);
+    } else {
+      next = kNever;
+      if (scalar_awaits_ == kDrain) wake_scalar_unit(now);
+    }
+  }
+  context_.agenda.set(event, next);
+  return true;
+}
+
+// Takes the next instruction out of the queue.
+void Pipes::start(Lane& lane, Cycle now) {
+  Slot& slot = *lane.head;
+  lane.head = slot.next;
+  ++lane.room;
+  if (scalar_awaits_ == lane.pipe) wake_scalar_unit(now);
+  ++context_.counters.pipes[index_of(lane.pipe)].instructions;
+  slot.start = now;
+  switch (slot.instruction.opcode->action) {
+    case Action::Vector:
+      start_vector(lane, slot, now);
+      break;
+    case Action::Transfer:
+      start_transfer(lane, slot, now);
+      break;
+    case Action::WaitFlag:
+      lane.current = &slot;
+      break;
+    case Action::Barrier:
+      pass(lane, slot, std::max(now, lane.all_done_at));
+      break;
+    default:  // a flag or a signal follows the work before it, and holds up none after it
+      finish(lane, slot, std::max(now, lane.all_done_at), true);
+  }
+}
+
+void Pipes::start_vector(Lane& lane, Slot& slot, Cycle now) {
+  const isa::Opcode& opcode = *slot.instruction.opcode;
+  context_.culprit = {&slot.instruction, lane.pipe};
+  isa::Footprint footprint;
+  check_footprint(slot.instruction, context_, now, footprint);
+  const VectorCosts::Cost cost = context_.vector_costs.cost_of(opcode, footprint);
+  const Cycle end = std::max(now + cost.occupancy + cost.latency, lane.all_done_at);
+  // Later footprints cannot be worked out before the addresses are there.
+  lane.free_at = opcode.steers_addresses ? end : now + cost.occupancy;
+  slot.detail = cost.conflicts;
+  context_.counters.pipes[index_of(lane.pipe)].conflict_cycles += cost.conflicts;
+  count_work(lane, now, end);
+  finish(lane, slot, end, context_.with_values || opcode.steers_addresses);
+}
+
+void Pipes::start_transfer(Lane& lane, Slot& slot, Cycle now) {
+  context_.culprit = {&slot.instruction, lane.pipe};
+  isa::Footprint footprint;
+  memory::Allocation* tensor = check_footprint(slot.instruction, context_, now, footprint);
+  if (tensor == nullptr) {  // it is empty
+    slot.detail = 0;
+    pass(lane, slot, now);
+    return;
+  }
+  const bool global_first = footprint.accesses[0].space == Space::GM;
+  const isa::Access& global = footprint.accesses[global_first ? 0 : 1];
+  const size_t local = index_of(footprint.accesses[global_first ? 1 : 0].space);
+  slot.detail = global.run_bytes * global.runs;
+  lane.loading = global.kind == isa::AccessKind::Read;
+  if (lane.loading) {
+    context_.traffic.path_bytes[index_of(Space::GM)][local] += slot.detail;
+  } else {
+    context_.traffic.path_bytes[local][index_of(Space::GM)] += slot.detail;
+    tensor->note_kernel_write(!context_.with_values);
+  }
+  if (context_.with_values) slot.global = context_.port.bytes_at(global.base);
+  lane.dma->start(global, now);
+  lane.current = &slot;
+}
+
+// A store's bytes leave as it is sent, and a load's land when it completes.
+void Pipes::send_chunk(Lane& lane, Slot& slot) {
+  const memory::DmaEngine::Chunk chunk = lane.dma->send();
+  const bool is_last = !lane.dma->has_chunk();
+  const bool lands = context_.with_values && lane.loading;
+  count_work(lane, slot.start, chunk.done);
+  if (lands) {
+    slot.end = chunk.done;
+    expect(lane, {chunk.done, &slot, chunk.first, static_cast<uint32_t>(chunk.bytes), is_last});
+  } else if (context_.with_values) {
+    context_.culprit = {&slot.instruction, lane.pipe};
+    slot.instruction.opcode->move(slot.instruction, context_.state, slot.global, chunk.first,
+                                  chunk.bytes);
+  }
+  if (!is_last) return;
+  lane.current = nullptr;
+  lane.free_at = lane.dma->free_at();
+  if (!lands) finish(lane, slot, chunk.done, false);
+}
+
+// Ends an instruction that does no work, and only holds the pipe until `end`.
+void Pipes::pass(Lane& lane, Slot& slot, Cycle end) {
+  lane.current = nullptr;
+  lane.free_at = end;
+  finish(lane, slot, end, false);
+}
+
+void Pipes::count_work(Lane& lane, Cycle start, Cycle end) {
+  context_.counters.pipes[index_of(lane.pipe)].busy_cycles +=
+      end - std::max(start, lane.all_done_at);
+  lane.all_done_at = end;
+}
+
+// Its end is known, so unless something happens then, the instruction is done with.
+void Pipes::finish(Lane& lane, Slot& slot, Cycle end, bool has_effect) {
+  if (context_.listening) {
+    slot.end = end;
+  } else if (!has_effect) {
+    context_.slots.give_back(&slot);
+    return;
+  }
+  expect(lane, {std::max(end, lane.all_done_at), &slot, 0, 0, true});
+}
+
+void Pipes::expect(Lane& lane, const Completion& completion) {
+  if (lane.completions.empty()) {
+    context_.agenda.set(Agenda::completion_of(lane.index), completion.at);
+  }
+  lane.completions.push(completion);
+}
+
+bool Pipes::complete(uint32_t index, Cycle now) {
+  Lane& lane = lanes_[index];
+  Cycle next = now;
+  while (next <= now) {
+    const Completion completion = lane.completions.front();
+    Slot& slot = *completion.slot;
+    const isa::Instruction& instruction = slot.instruction;
+    if (completion.bytes > 0) {
+      context_.culprit = {&instruction, lane.pipe};
+      instruction.opcode->move(instruction, context_.state, slot.global, completion.first,
+                               completion.bytes);
+    } else if (instruction.opcode->action == Action::SignalCores && !context_.is_turn(now)) {
+      return false;
+    } else {
+      take_effect(lane, slot, now);
+    }
+    if (completion.is_last) {
+      if (context_.listening) context_.record(slot, lane.pipe);
+      context_.slots.give_back(&slot);
+    }
+    lane.completions.pop();
+    next = lane.completions.empty() ? kNever : lane.completions.front().at;
+  }
+  context_.agenda.set(Agenda::completion_of(index), next);
+  return true;
+}
+
+void Pipes::take_effect(Lane& lane, Slot& slot, Cycle now) {
+  const isa::Instruction& instruction = slot.instruction;
+  const isa::Opcode& opcode = *instruction.opcode;
+  if (opcode.action == Action::SetFlag) {
+    flags_.raise(slot, now);
+    return;
+  }
+  context_.culprit = {&instruction, lane.pipe};
+  if (opcode.action == Action::SignalCores) {
+    context_.cross_core.signal(context_, instruction, now);
+  } else if (opcode.action == Action::Vector && (context_.with_values || opcode.steers_addresses)) {
+    opcode.execute(instruction, context_.state);
+  }
+}
+
+std::vector<Culprit> Pipes::unfinished() const {
+  std::vector<Culprit> stuck;
+  for (const Lane& lane : lanes_) {
+    if (lane.current != nullptr) stuck.push_back({&lane.current->instruction, lane.pipe});
+  }
+  return stuck;
+}
+
+}  // namespace aicsim::cores

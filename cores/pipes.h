@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "cores/context.h"
+#include "cores/flags.h"
+#include "memory/dma_engine.h"
+#include "memory/ring.h"
+
+namespace aicsim::cores {
+
+// The queued pipes of one core. Each starts its instructions in order, may start one before the
+// last has completed, and completes them in order. Nothing orders two pipes but flags.
+class Pipes {
+ public:
+  Pipes(Context& context, Flags& flags);
+
+  void reset();
+
+  // The scalar unit's side. When one of these cannot answer yet, it puts the scalar unit on the
+  // agenda as soon as it can.
+  // Queues an instruction, unless the queue is full. Throws isa::Fault if there is no such pipe.
+  bool dispatch(Pipe pipe, Slot* slot);
+  // The cycle by which everything will have completed; kNever until all of it has started.
+  Cycle drained_at();
+
+  // The agenda's events. They return false, to be called again, if it is not the core's turn.
+  bool issue(uint32_t lane, Cycle now);
+  bool complete(uint32_t lane, Cycle now);
+
+  // The instruction that each pipe has started and cannot yet leave behind.
+  std::vector<Culprit> unfinished() const;
+
+ private:
+  // An instruction's effect, a chunk's landing, or just the time to record something.
+  struct Completion {
+    Cycle at;
+    Slot* slot;
+    uint64_t first;  // of a chunk
+    uint32_t bytes;
+    bool is_last;
+  };
+
+  struct Lane {
+    Pipe pipe;
+    uint32_t index;
+    uint32_t room = 0;  // in the queue
+    Slot* head = nullptr;
+    Slot* tail = nullptr;
+    Slot* current = nullptr;  // out of the queue, and waiting for a flag or sending chunks
+    Cycle free_at = 0;        // for the next instruction
+    Cycle all_done_at = 0;    // of the work that has been started
+    bool loading = false;     // the current transfer reads GM
+    memory::Ring<Completion> completions;
+    std::unique_ptr<memory::DmaEngine> dma;
+  };
+
+  // What the scalar unit waits for, if not for room in that pipe's queue.
+  static constexpr Pipe kNothing = Pipe::S;
+  static constexpr Pipe kDrain = Pipe::All;
+
+  void start(Lane& lane, Cycle now);
+  void start_vector(Lane& lane, Slot& slot, Cycle now);
+  void start_transfer(Lane& lane, Slot& slot, Cycle now);
+  void send_chunk(Lane& lane, Slot& slot);
+  void pass(Lane& lane, Slot& slot, Cycle end);
+  void count_work(Lane& lane, Cycle start, Cycle end);
+  void finish(Lane& lane, Slot& slot, Cycle end, bool has_effect);
+  void expect(Lane& lane, const Completion& completion);
+  void take_effect(Lane& lane, Slot& slot, Cycle now);
+  void wake_scalar_unit(Cycle now);
+
+  Context& context_;
+  Flags& flags_;
+  Pipe scalar_awaits_ = kNothing;
+  std::vector<Lane> lanes_;
+  std::array<Lane*, kPipeCount + 1> lane_of_{};
+};
+
+}  // namespace aicsim::cores

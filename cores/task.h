@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cores/sequencer.h"
+#include "isa/instruction_source.h"
+#include "traces/finding.h"
+#include "traces/record.h"
+
+namespace aicsim::cores {
+
+// Keeps one finding of a kind for each instruction, and counts the rest.
+class FindingLog {
+ public:
+  // `describe` makes the finding, and is called only the first time.
+  template <typename Describe>
+  void add(const std::string& kind, uint32_t pc, Describe describe) {
+    const auto [entry, is_new] = index_.try_emplace({kind, pc}, findings_.size());
+    if (is_new) {
+      findings_.push_back(describe());
+    } else {
+      ++findings_[entry->second].count;
+    }
+  }
+
+  void add(traces::Finding finding) { findings_.push_back(std::move(finding)); }
+
+  std::vector<traces::Finding> take() { return std::move(findings_); }
+
+ private:
+  std::map<std::pair<std::string, uint32_t>, size_t> index_;
+  std::vector<traces::Finding> findings_;
+};
+
+// One launch, as the cores see it. Cycles here and in the cores count from the chip's power-on.
+struct Task {
+  const isa::Kernel* kernel = nullptr;
+  uint32_t blocks = 1;
+  std::span<const uint64_t> arguments;
+  bool timing_only = false;
+  std::span<traces::Listener* const> listeners;
+  Cycle start = 0;
+  Cycle deadline = kNever - 1;  // the last cycle that it may reach
+
+  uint64_t instructions = 0;
+  uint64_t flag_serials = 0;
+  FindingLog findings;
+};
+
+}  // namespace aicsim::cores

@@ -1,0 +1,133 @@
+#include "sim/task_scheduler.h"
+
+#include <algorithm>
+
+namespace aicsim::sim {
+namespace {
+
+constexpr uint64_t kWorkBetweenLooksAtClock = 512;
+constexpr std::chrono::milliseconds kProgressInterval{4};
+
+uint64_t global_bytes_moved(const traces::MemoryCounters& traffic) {
+  constexpr size_t kGlobal = index_of(Space::GM);
+  uint64_t bytes = 0;
+  for (size_t space = 0; space < kSpaceCount; ++space) {
+    bytes += traffic.path_bytes[kGlobal][space] + traffic.path_bytes[space][kGlobal];
+  }
+  return bytes;
+}
+
+}  // namespace
+
+TaskScheduler::TaskScheduler(const Launch& launch, const Resources& resources, Cycle now)
+    : launch_(launch),
+      resources_(resources),
+      task_{.kernel = launch.kernel,
+            .blocks = launch.blocks,
+            .arguments = launch.arguments,
+            .timing_only = launch.timing_only,
+            .listeners = launch.listeners,
+            .start = now,
+            .deadline = now + std::min(launch.max_cycles.value_or(cores::kNever),
+                                       std::max(resources.last_cycle, now) - now)},
+      last_progress_(std::chrono::steady_clock::now()) {
+  resources_.cores = resources.cores.first(std::min<size_t>(resources.cores.size(), launch.blocks));
+  resources_.sequencer.clear();
+  resources_.cross_core.reset(resources.first_core, static_cast<int>(resources_.cores.size()));
+}
+
+TaskScheduler::~TaskScheduler() {
+  for (const auto& core : resources_.cores) core->leave();
+}
+
+void TaskScheduler::start_cores() {
+  const configs::LaunchDescription& costs = resources_.costs;
+  Cycle start = task_.start + costs.task_cycles;
+  int id = resources_.first_core;
+  for (const auto& core : resources_.cores) {
+    core->join(task_, start);
+    core->start_block(blocks_started_++, start + costs.first_block_cycles);
+    resources_.sequencer.place(id++, task_.start);
+    start += costs.core_cycles;
+  }
+}
+
+Cycle TaskScheduler::run(Cycle until) {
+  if (blocks_started_ == 0) start_cores();
+  while (!ended_) {
+    const cores::Sequencer::Turn turn = resources_.sequencer.first();
+    if (turn.cycle == cores::kNever) {
+      report_deadlock();
+    } else if (turn.cycle >= until) {
+      return turn.cycle;
+    } else {
+      run_turn(turn);
+      if (++turns_ + task_.instructions >= next_look_at_clock_) report_progress(turn.cycle);
+    }
+  }
+  return end_;
+}
+
+void TaskScheduler::run_turn(cores::Sequencer::Turn turn) {
+  using Kind = cores::Core::Status::Kind;
+  cores::Core& core = *resources_.cores[static_cast<size_t>(turn.core - resources_.first_core)];
+  resources_.sequencer.remove(turn.core);
+  const cores::Core::Status status = core.advance();
+  if (status.kind == Kind::Running) {
+    resources_.sequencer.place(turn.core, status.cycle);
+  } else if (status.kind == Kind::Finished) {
+    end_block(core, turn.core, status.cycle);
+  } else {
+    task_.findings.add(core.failure());
+    end(status.cycle);
+  }
+}
+
+void TaskScheduler::end_block(cores::Core& core, int id, Cycle now) {
+  if (blocks_started_ < task_.blocks) {
+    core.start_block(blocks_started_++, now + resources_.costs.next_block_cycles);
+    resources_.sequencer.place(id, now);
+  } else {
+    resources_.sequencer.remove(id);
+    core.report_flags_left_set(now);
+  }
+  if (++blocks_done_ == task_.blocks) end(now);
+}
+
+// Cores that are stuck at the same instruction make one finding.
+void TaskScheduler::report_deadlock() {
+  Cycle now = task_.start;
+  for (const auto& core : resources_.cores) now = std::max(now, core->now());
+  for (const auto& core : resources_.cores) core->report_deadlock(now);
+  end(now);
+}
+
+void TaskScheduler::report_progress(Cycle now) {
+  next_look_at_clock_ = turns_ + task_.instructions + kWorkBetweenLooksAtClock;
+  if (!launch_.on_progress || ended_) return;
+  const auto host_time = std::chrono::steady_clock::now();
+  if (host_time - last_progress_ < kProgressInterval) return;
+  last_progress_ = host_time;
+  const Progress progress{.cycles = now - task_.start,
+                          .instructions = task_.instructions,
+                          .gm_bytes = global_bytes_moved(resources_.traffic),
+                          .blocks_done = blocks_done_};
+  if (!launch_.on_progress(progress)) end(now);
+}
+
+void TaskScheduler::end(Cycle now) {
+  ended_ = true;
+  end_ = now;
+}
+
+LaunchResult TaskScheduler::take_result() {
+  LaunchResult result{.cycles = end_ - task_.start,
+                      .instructions = task_.instructions,
+                      .completed = blocks_done_ == task_.blocks,
+                      .counters = {.memory = resources_.traffic},
+                      .findings = task_.findings.take()};
+  for (const auto& core : resources_.cores) result.counters.cores.push_back(core->counters(end_));
+  return result;
+}
+
+}  // namespace aicsim::sim

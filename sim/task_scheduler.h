@@ -1,0 +1,64 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cores/core.h"
+#include "cores/cross_core_flags.h"
+#include "sim/device.h"
+
+namespace aicsim::sim {
+
+// Sees one launch through. It starts the cores one after another, gives the next block to whichever
+// is free first, and lets each core run in the sequencer's order.
+class TaskScheduler {
+ public:
+  // `cores` are of the kernel's kind, and numbered from `first_core`. The launch may not go past
+  // `last_cycle`. Everything given must outlive the scheduler.
+  struct Resources {
+    const configs::LaunchDescription& costs;
+    std::span<const std::unique_ptr<cores::Core>> cores;
+    int first_core;
+    cores::Sequencer& sequencer;
+    cores::CrossCoreFlags& cross_core;
+    const traces::MemoryCounters& traffic;
+    Cycle last_cycle;
+  };
+
+  TaskScheduler(const Launch& launch, const Resources& resources, Cycle now);
+  ~TaskScheduler();
+  TaskScheduler(const TaskScheduler&) = delete;
+  TaskScheduler& operator=(const TaskScheduler&) = delete;
+
+  // Runs the turns that come before `until`. Returns the cycle of the next, or of the launch's end.
+  // Throws what a listener, the progress callback or the kernel's own code does.
+  Cycle run(Cycle until);
+  bool ended() const { return ended_; }
+
+  // Once, after it has ended.
+  LaunchResult take_result();
+
+ private:
+  void start_cores();
+  void run_turn(cores::Sequencer::Turn turn);
+  void end_block(cores::Core& core, int id, Cycle now);
+  void report_deadlock();
+  void report_progress(Cycle now);
+  void end(Cycle now);
+
+  const Launch& launch_;
+  Resources resources_;
+  cores::Task task_;
+  uint32_t blocks_started_ = 0;
+  uint32_t blocks_done_ = 0;
+  bool ended_ = false;
+  Cycle end_ = 0;
+  uint64_t turns_ = 0;
+  uint64_t next_look_at_clock_ = 0;  // in turns and instructions
+  std::chrono::steady_clock::time_point last_progress_;
+};
+
+}  // namespace aicsim::sim
