@@ -204,6 +204,7 @@ void YamlNode::erase(std::string_view key) {
 
 void YamlNode::set(std::string_view dotted, YamlNode value) {
   auto index = index_on_path(dotted);
+  if (!index && value.is_null() && !is_list()) return;
   if (!index) {
     const std::string key(dotted.substr(0, dotted.find('.')));
     if (is_list()) throw InputError(value.place_, fmt::format("{} has no item '{}'", path_, key));
@@ -215,7 +216,9 @@ void YamlNode::set(std::string_view dotted, YamlNode value) {
     put(key, YamlNode(Kind::Null, value.place_));
   }
   YamlNode& child = children_[*index];
-  if (dotted == child.key_) {
+  if (dotted == child.key_ && value.is_null() && is_map()) {
+    erase(dotted);
+  } else if (dotted == child.key_) {
     value.rename(path_, child.key_);
     child = std::move(value);
   } else {

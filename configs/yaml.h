@@ -61,7 +61,7 @@ class YamlNode {
   // Adds a key to a map, or replaces its value.
   void put(const std::string& key, YamlNode value);
   void erase(std::string_view key);
-  // Puts `value` at a dotted path, making the maps on the way.
+  // Puts `value` at a dotted path, making the maps on the way. A null value removes the key.
   void set(std::string_view dotted, YamlNode value);
   // Maps merge key by key, at every depth. Anything else in `overrides` replaces what is here.
   void merge(const YamlNode& overrides);

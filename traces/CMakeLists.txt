@@ -1,0 +1,1 @@
+aicsim_library(traces PUBLIC aicsim_isa PRIVATE nlohmann_json::nlohmann_json)
