@@ -1,0 +1,32 @@
+// What each command does once its arguments are parsed. Bad input throws InputError.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "host/runs/run.h"
+
+namespace aicsim::host {
+
+enum class ExitStatus : uint8_t { Fine = 0, KernelIsWrong = 1, BadInput = 2, Bug = 70 };
+
+struct JobArguments {
+  std::string file;
+  JobOptions options;
+  std::optional<std::string> output_folder;
+  bool quiet = false;
+};
+
+struct ListArguments {
+  std::optional<std::string> name;  // describes that one; lists all if there is none
+  std::string chip{kDefaultChip};
+  bool json = false;
+};
+
+ExitStatus run_command(const JobArguments& arguments, RunOptions options);
+ExitStatus compile_command(const JobArguments& arguments, bool dump_ir);
+ExitStatus ops_command(const ListArguments& arguments);
+ExitStatus chips_command(const ListArguments& arguments);
+
+}  // namespace aicsim::host

@@ -1,0 +1,213 @@
+#include <fmt/format.h>
+
+#include <array>
+
+#include "host/cli/commands.h"
+#include "host/results/json.h"
+#include "host/results/summary.h"
+
+namespace aicsim::host {
+namespace {
+
+Json attr_value_json(const kernels::AttrValue& value) {
+  return std::visit(
+      []<typename T>(const T& held) {
+        if constexpr (std::is_same_v<T, DType>) {
+          return Json(name_of(held));
+        } else {
+          return Json(held);
+        }
+      },
+      value);
+}
+
+std::string_view attr_type_name(kernels::AttrType type) {
+  constexpr std::array<std::string_view, 6> kNames{"bool",   "int",  "float",
+                                                   "string", "ints", "dtype"};
+  return kNames[static_cast<size_t>(type)];
+}
+
+template <typename Enum>
+std::vector<std::string_view> spell(const std::vector<Enum>& values) {
+  std::vector<std::string_view> names;
+  names.reserve(values.size());
+  for (const Enum value : values) names.push_back(name_of(value));
+  return names;
+}
+
+Json operator_json(const kernels::Operator& op, const configs::Chip& chip) {
+  Json json{{"name", op.name},
+            {"aliases", op.aliases},
+            {"description", op.description},
+            {"formats", spell(op.formats)},
+            {"inputs", Json::array()},
+            {"outputs", Json::array()},
+            {"attrs", Json::array()},
+            {"algorithms", Json::array()}};
+  for (const kernels::InputSpec& input : op.inputs) {
+    json["inputs"].push_back({{"name", input.name},
+                              {"description", input.description},
+                              {"dtypes", spell(input.dtypes)},
+                              {"optional", input.optional},
+                              {"fill", Json::array({input.fill_low, input.fill_high})}});
+  }
+  for (const kernels::OutputSpec& output : op.outputs) {
+    json["outputs"].push_back({{"name", output.name}, {"description", output.description}});
+  }
+  for (const kernels::AttrSpec& attr : op.attrs) {
+    json["attrs"].push_back({{"name", attr.name},
+                             {"description", attr.description},
+                             {"type", attr_type_name(attr.type)},
+                             {"default", attr.fallback ? attr_value_json(*attr.fallback) : Json()},
+                             {"choices", attr.choices}});
+  }
+  for (const kernels::Algorithm& algorithm : op.algorithms) {
+    Json knobs = Json::array();
+    for (const kernels::Knob& knob : algorithm.knobs(chip)) {
+      knobs.push_back({{"name", knob.name},
+                       {"description", knob.description},
+                       {"min", knob.min},
+                       {"max", knob.max}});
+    }
+    json["algorithms"].push_back(
+        {{"name", algorithm.name}, {"description", algorithm.description}, {"knobs", knobs}});
+  }
+  return json;
+}
+
+// "Cast(x; dst_type)"
+std::string signature(const kernels::Operator& op) {
+  std::string text;
+  for (const kernels::InputSpec& input : op.inputs) {
+    text += fmt::format("{}{}{}", text.empty() ? "" : ", ", input.name, input.optional ? "?" : "");
+  }
+  for (const kernels::AttrSpec& attr : op.attrs)
+    text += (&attr == op.attrs.data() ? "; " : ", ") + attr.name;
+  return fmt::format("{}({})", op.name, text);
+}
+
+void print_member(const std::string& name, const std::string& description,
+                  const std::string& detail = "") {
+  fmt::print("  {:<16} {}{}\n", name, description, detail.empty() ? "" : " [" + detail + "]");
+}
+
+void print_operator(const kernels::Operator& op, const configs::Chip& chip) {
+  fmt::print("{}\n  {}\n", signature(op), op.description);
+  if (!op.aliases.empty()) fmt::print("  Also called {}.\n", fmt::join(op.aliases, ", "));
+  if (!op.formats.empty()) fmt::print("  Formats: {}.\n", fmt::join(spell(op.formats), ", "));
+  fmt::print("\nInputs\n");
+  for (const kernels::InputSpec& input : op.inputs) {
+    print_member(input.name, input.description,
+                 fmt::format("{}{}", fmt::join(spell(input.dtypes), ", "),
+                             input.optional ? "; optional" : ""));
+  }
+  fmt::print("\nOutputs\n");
+  for (const kernels::OutputSpec& output : op.outputs)
+    print_member(output.name, output.description);
+  if (!op.attrs.empty()) fmt::print("\nAttributes\n");
+  for (const kernels::AttrSpec& attr : op.attrs) {
+    const std::string type = attr.choices.empty()
+                                 ? std::string(attr_type_name(attr.type))
+                                 : fmt::format("{}", fmt::join(attr.choices, " or "));
+    print_member(attr.name, attr.description,
+                 type + (attr.fallback ? "; default " + attr_value_json(*attr.fallback).dump()
+                                       : "; required"));
+  }
+  for (const kernels::Algorithm& algorithm : op.algorithms) {
+    fmt::print("\nAlgorithm {}: {}\n", algorithm.name, algorithm.description);
+    for (const kernels::Knob& knob : algorithm.knobs(chip)) {
+      print_member(knob.name, knob.description, fmt::format("{} to {}", knob.min, knob.max));
+    }
+  }
+}
+
+Json figures_json(const configs::YamlNode& node) {
+  if (node.is_null()) return nullptr;
+  if (node.is_scalar()) {
+    if (const auto whole = configs::parse_integer(node.as_string())) return *whole;
+    if (const auto real = configs::parse_real(node.as_string())) return *real;
+    return node.as_string();
+  }
+  Json json = node.is_list() ? Json::array() : Json::object();
+  for (const configs::YamlNode& child : node.is_list() ? node.items() : node.entries()) {
+    (node.is_list() ? json.emplace_back() : json[child.key()]) = figures_json(child);
+  }
+  return json;
+}
+
+// In the shape of a chip file.
+Json chip_json(const std::string& name) {
+  const configs::YamlNode tree = configs::load_chip_tree(name);
+  Json json = figures_json(tree);
+  json["name"] = configs::read_chip(tree).name;
+  return json;
+}
+
+void print_chip(const configs::Chip& chip) {
+  const auto print_row = [](std::string_view label, const std::string& text) {
+    fmt::print("{}", summary_row(label, text));
+  };
+  const auto describe_memory = [&](int64_t bytes, double bytes_per_cycle, Cycle latency) {
+    return fmt::format("{} MiB, {}/s at its peak, latency {} cycles", bytes >> 20,
+                       describe_bytes(bytes_per_cycle * chip.mhz * 1e6), latency);
+  };
+  fmt::print("{}: {}\n", chip.name, chip.description);
+  print_row("clock", fmt::format("{} MHz", chip.mhz));
+  for (const configs::CoreKind& kind : chip.core_kinds) {
+    std::string text = fmt::format("{} {} cores, each with the pipes", kind.count, kind.name);
+    for (size_t i = 0; i < kPipeCount; ++i) {
+      if (kind.has(static_cast<Pipe>(i))) text += fmt::format(" {}", kPipeNames[i]);
+    }
+    for (size_t i = 0; i < kSpaceCount; ++i) {
+      const auto kib = static_cast<double>(kind.buffers[i].bytes) / 1024;
+      if (kib > 0) text += fmt::format(", {} KiB of {}", kib, kSpaceNames[i]);
+    }
+    print_row("cores", text);
+  }
+  print_row("L2", describe_memory(chip.l2.bytes, chip.l2.bytes_per_cycle, chip.l2.latency));
+  print_row("HBM", describe_memory(chip.hbm.bytes, chip.hbm.bytes_per_cycle, chip.hbm.latency));
+}
+
+}  // namespace
+
+ExitStatus ops_command(const ListArguments& arguments) {
+  const configs::Chip chip = configs::load_chip(arguments.chip);
+  if (arguments.name) {
+    const kernels::Operator* op = kernels::find_operator(*arguments.name);
+    if (op == nullptr) throw InputError(unknown_operator(*arguments.name));
+    if (arguments.json) {
+      fmt::print("{}", dump_json(operator_json(*op, chip)));
+    } else {
+      print_operator(*op, chip);
+    }
+  } else if (arguments.json) {
+    Json all = Json::array();
+    for (const kernels::Operator* op : kernels::all_operators())
+      all.push_back(operator_json(*op, chip));
+    fmt::print("{}", dump_json(all));
+  } else {
+    for (const kernels::Operator* op : kernels::all_operators()) {
+      fmt::print("{}\n    {}\n", signature(*op), op->description);
+    }
+  }
+  return ExitStatus::Fine;
+}
+
+ExitStatus chips_command(const ListArguments& arguments) {
+  if (arguments.name && arguments.json) {
+    fmt::print("{}", dump_json(chip_json(*arguments.name)));
+  } else if (arguments.name) {
+    print_chip(configs::load_chip(*arguments.name));
+  } else if (arguments.json) {
+    Json all = Json::array();
+    for (const std::string& name : configs::builtin_chip_names()) all.push_back(chip_json(name));
+    fmt::print("{}", dump_json(all));
+  } else {
+    for (const std::string& name : configs::builtin_chip_names()) {
+      fmt::print("{:<14} {}\n", name, configs::load_chip(name).description);
+    }
+  }
+  return ExitStatus::Fine;
+}
+
+}  // namespace aicsim::host

@@ -1,0 +1,164 @@
+#include "host/jobs/job.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "host/jobs/sections.h"
+#include "isa/support/names.h"
+
+namespace aicsim::host {
+namespace {
+
+void check_top_level(const YamlNode& root) {
+  if (root.is_null()) root.fail("the job is empty; it needs 'op' or 'kernel'");
+  if (const YamlNode* version = root.find("format_version")) {
+    if (version->as_integer(1) > kJobFormatVersion) {
+      version->fail(fmt::format("this aicsim reads jobs up to version {}", kJobFormatVersion));
+    }
+  }
+  for (const char* key : {"model", "graph"}) {
+    if (const YamlNode* node = root.find(key)) {
+      node->fail("this aicsim does not run models or graphs; a job gives 'op' or 'kernel'");
+    }
+  }
+  root.allow_keys({"chip", "op", "attrs", "inputs", "outputs", "algorithm", "tiling", "tune",
+                   "kernel", "workspaces", "l2", "seed", "tolerance", "format_version"});
+
+  const bool has_op = root.find("op") != nullptr;
+  const bool has_kernel = root.find("kernel") != nullptr;
+  if (!has_op && !has_kernel) root.fail("a job needs 'op' or 'kernel'");
+  const auto refuse = [&](const char* key, const char* reason) {
+    const YamlNode* node = root.find(key);
+    if (node != nullptr && !node->is_null()) node->fail(reason);
+  };
+  if (!has_op) refuse("attrs", "attributes belong to an operator, and the job has no 'op'");
+  if (!has_kernel) refuse("workspaces", "these are for a 'kernel'; an operator declares its own");
+  if (has_kernel) {
+    refuse("tiling", "this steers the compiler, but the job runs its own 'kernel' as written");
+    refuse("algorithm", "this steers the compiler, but the job runs its own 'kernel' as written");
+  }
+}
+
+void read_chip_choice(const JobOptions& options, const std::filesystem::path& folder, Job& job) {
+  const YamlNode* node = options.chip ? nullptr : job.document.find("chip");
+  const std::string choice =
+      node ? node->as_string() : options.chip.value_or(std::string(kDefaultChip));
+  const std::filesystem::path base = node ? base_folder(*node, folder) : "";
+  try {
+    job.chip = configs::load_chip(choice, base);
+  } catch (const InputError& error) {
+    if (node == nullptr || error.place().line > 0) throw;
+    node->fail(error.what());
+  }
+  const std::vector<std::string> builtin = configs::builtin_chip_names();
+  if (std::find(builtin.begin(), builtin.end(), to_lower(choice)) == builtin.end()) {
+    job.chip_file = base / choice;
+    job.files.push_back(base / choice);
+  }
+}
+
+void read_run_settings(const YamlNode& root, Job& job) {
+  if (const YamlNode* node = root.find("algorithm")) job.algorithm = node->as_string();
+  for (const YamlNode& knob : entries_of(root, "tiling"))
+    job.tiling[knob.key()] = knob.as_integer();
+  if (const YamlNode* node = root.find("l2")) job.warm_l2 = node->as_choice({"cold", "warm"}) == 1;
+  if (const YamlNode* node = root.find("seed")) job.seed = node->as_integer(0);
+  if (const YamlNode* node = root.find("tolerance")) {
+    const double tolerance = node->as_double();
+    if (!std::isfinite(tolerance) || tolerance < 0) node->fail("expected a number, 0 or more");
+    job.tolerance = tolerance;
+  }
+}
+
+void check_output_names(const Job& job) {
+  constexpr size_t kLongestName = 200;
+  std::map<std::string, std::string> owners;
+  for (const JobOutput& output : job.outputs) {
+    const std::string key = "outputs." + output.name;
+    if (output.name.size() > kLongestName) job.fail_at(key, "the name is too long for a file");
+    const auto [first, is_new] = owners.emplace(output_file_name(output.name), output.name);
+    if (!is_new) {
+      job.fail_at(
+          key, fmt::format("this and '{}' would both be saved as {}", first->second, first->first));
+    }
+  }
+}
+
+Job read_job(YamlNode document, const JobOptions& options, const std::filesystem::path& file) {
+  if (document.is_scalar() || document.is_list()) {
+    document.fail("this is not a job, which has lines such as 'op: Add'");
+  }
+  for (const std::string& setting : options.settings) configs::apply_setting(document, setting);
+  Job job{.name = file.stem().string(), .document = std::move(document), .files = {file}};
+  const YamlNode& root = job.document;
+  const std::filesystem::path folder = file.parent_path();
+
+  check_top_level(root);
+  read_chip_choice(options, folder, job);
+  read_run_settings(root, job);
+  job.seed = options.seed.value_or(job.seed);
+  if (const YamlNode* node = root.find("op")) job.op = &read_operator(*node);
+  read_inputs(folder, job);
+  const std::vector<TensorDesc> inferred = job.op ? read_call(job) : std::vector<TensorDesc>{};
+  read_outputs(inferred, folder, job);
+  check_output_names(job);
+  if (root.find("kernel")) read_kernels(folder, job);
+  return job;
+}
+
+}  // namespace
+
+const JobInput* Job::find_input(std::string_view tensor) const {
+  const auto found = std::find_if(inputs.begin(), inputs.end(),
+                                  [&](const JobInput& input) { return input.name == tensor; });
+  return found == inputs.end() ? nullptr : &*found;
+}
+
+bool Job::reads(const std::filesystem::path& file) const {
+  return std::any_of(files.begin(), files.end(), [&](const std::filesystem::path& own) {
+    std::error_code missing;
+    return std::filesystem::equivalent(own, file, missing);
+  });
+}
+
+void Job::fail_at(const std::string& key, const std::string& cause) const {
+  throw InputError(document.nearest(key).place(), key.empty() ? cause : key + ": " + cause);
+}
+
+Job load_job(const std::filesystem::path& file, const JobOptions& options) {
+  const std::string extension = to_lower(file.extension().string());
+  if (extension == ".onnx" || extension == ".pb") {
+    throw InputError({file.string()}, "this aicsim does not run models; give it a YAML job");
+  }
+  if (extension == ".s") {
+    throw InputError({file.string()},
+                     "assembly runs from a YAML job, as its 'kernel: {source: ...}'");
+  }
+  return read_job(configs::load_yaml(file), options, file);
+}
+
+Job parse_job(std::string_view text, const JobOptions& options, const std::filesystem::path& file) {
+  return read_job(configs::parse_yaml(text, file.string()), options, file);
+}
+
+std::string safe_file_name(std::string_view text) {
+  std::string name;
+  bool follows_wide_byte = false;
+  for (const char letter : text) {
+    const auto byte = static_cast<uint8_t>(letter);
+    const bool continues_character = follows_wide_byte && (byte & 0xC0) == 0x80;
+    follows_wide_byte = byte >= 0x80;
+    const bool is_safe = (byte < 0x80 && std::isalnum(byte) != 0) || letter == '.' || letter == '-';
+    if (!continues_character) name.push_back(is_safe ? letter : '_');
+  }
+  return name;
+}
+
+std::string output_file_name(std::string_view tensor) {
+  return "outputs/" + safe_file_name(tensor) + ".npy";
+}
+
+}  // namespace aicsim::host

@@ -1,0 +1,95 @@
+// A job, read and checked. docs/jobs.md describes the file.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "configs/chip.h"
+#include "configs/yaml.h"
+#include "host/tensors/fill.h"
+#include "host/tensors/tensor_file.h"
+#include "kernels/ops/operator.h"
+
+namespace aicsim::host {
+
+inline constexpr int kJobFormatVersion = 1;
+inline constexpr std::string_view kDefaultChip = "ascend910b1";
+
+struct JobInput {
+  std::string name;
+  TensorDesc desc;
+  std::variant<Fill, TensorFile> source;
+};
+
+// One that has an input's name is that tensor, updated in place.
+struct JobOutput {
+  std::string name;
+  TensorDesc desc;
+  std::optional<TensorFile> expect;
+};
+
+// A tensor's name, or the bits of a scalar.
+using Argument = std::variant<std::string, uint64_t>;
+
+struct KernelLaunch {
+  isa::Program program;
+  uint32_t blocks = 1;
+  std::vector<Argument> arguments;
+};
+
+struct Job {
+  std::string name;
+  configs::YamlNode document;  // with the options applied
+  configs::Chip chip;
+  std::optional<std::filesystem::path> chip_file;
+  std::vector<std::filesystem::path> files;  // all that it was read from, or will read
+
+  // With `launches`, the operator only describes the outputs and gives their reference.
+  const kernels::Operator* op = nullptr;
+  kernels::OpCall call;
+  std::string algorithm = "auto";
+  kernels::Tiling tiling;
+
+  std::vector<KernelLaunch> launches;  // of the user's own kernels
+  std::vector<kernels::Workspace> workspaces;
+
+  std::vector<JobInput> inputs;
+  std::vector<JobOutput> outputs;
+  std::optional<double> tolerance;
+  bool warm_l2 = false;
+  uint64_t seed = 0;
+
+  bool has_own_kernel() const { return !launches.empty(); }
+  const JobInput* find_input(std::string_view tensor) const;
+  bool reads(const std::filesystem::path& file) const;
+
+  // Throws InputError at the line of a dotted key, or of the nearest key above it.
+  [[noreturn]] void fail_at(const std::string& key, const std::string& cause) const;
+};
+
+struct JobOptions {
+  std::optional<std::string> chip;    // a name, or a file relative to the working folder
+  std::vector<std::string> settings;  // "tiling.cores=8"
+  std::optional<uint64_t> seed;
+};
+
+// These throw InputError.
+Job load_job(const std::filesystem::path& file, const JobOptions& options = {});
+// As if `text` were the content of `file`.
+Job parse_job(std::string_view text, const JobOptions& options = {},
+              const std::filesystem::path& file = "job.yaml");
+
+// The cause to give when no operator has that name, with the nearest that does.
+std::string unknown_operator(const std::string& name);
+
+// With `_` for each character outside A-Za-z0-9_.-
+std::string safe_file_name(std::string_view text);
+// "outputs/NAME.npy"
+std::string output_file_name(std::string_view tensor);
+
+}  // namespace aicsim::host

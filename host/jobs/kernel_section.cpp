@@ -1,0 +1,127 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "configs/text_file.h"
+#include "host/jobs/sections.h"
+#include "isa/assembly.h"
+#include "isa/element.h"
+#include "isa/support/names.h"
+
+namespace aicsim::host {
+namespace {
+
+constexpr int64_t kMaxBlocks = 65535;
+constexpr size_t kMaxLaunches = 4096;
+
+bool holds(const std::vector<std::string>& names, const std::string& name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+std::vector<std::string> tensor_names(const Job& job) {
+  std::vector<std::string> names = names_of(job.inputs);
+  for (const JobOutput& output : job.outputs) {
+    if (!holds(names, output.name)) names.push_back(output.name);
+  }
+  for (const kernels::Workspace& workspace : job.workspaces) names.push_back(workspace.name);
+  return names;
+}
+
+int64_t read_workspace_bytes(const YamlNode& node) {
+  if (!node.is_map()) return node.as_integer(1, kMaxTensorBytes);
+  node.allow_keys({"bytes", "shape", "dtype"});
+  const YamlNode* bytes = node.find("bytes");
+  if (bytes == nullptr) return read_desc(node).bytes();
+  if (node.entries().size() > 1) node.fail("give 'bytes', or 'shape' and 'dtype', but not both");
+  return bytes->as_integer(1, kMaxTensorBytes);
+}
+
+// {float16: 0.5}
+uint64_t read_typed_scalar(const YamlNode& node) {
+  if (node.entries().size() != 1) node.fail("expected one typed scalar, such as {float16: 0.5}");
+  const YamlNode& value = node.entries().front();
+  const DType dtype = read_dtype(YamlNode::scalar(value.key(), value.place()));
+  if (is_float(dtype)) return isa::encode_element(dtype, value.as_double());
+  if (dtype == DType::Bool) return value.as_bool() ? 1 : 0;
+  const auto [least, greatest] = integer_range(dtype);
+  return static_cast<uint64_t>(value.as_integer(least, greatest));
+}
+
+Argument read_argument(const YamlNode& node, const std::vector<std::string>& tensors) {
+  if (node.is_map()) return read_typed_scalar(node);
+  const std::string& text = node.as_string();
+  if (holds(tensors, text)) return text;
+  const std::optional<double> real = configs::parse_real(text);
+  if (!real) node.fail(fmt::format("there is no tensor '{}'; {}", text, suggest(text, tensors)));
+  const std::string lower = to_lower(text);
+  const bool is_real = !lower.starts_with("0x") && lower.find_first_of(".en") != std::string::npos;
+  return is_real ? isa::encode_element(DType::Float32, *real)
+                 : static_cast<uint64_t>(node.as_integer());
+}
+
+std::vector<isa::Program> assemble_source(const YamlNode& launch,
+                                          const std::filesystem::path& folder, Job& job) {
+  const YamlNode& source = launch.at("source");
+  const std::filesystem::path path = read_path(source, folder);
+  if (holds({".cpp", ".cc", ".cxx", ".c", ".asc", ".cce"}, to_lower(path.extension().string()))) {
+    source.fail("this aicsim runs assembly, and cannot compile Ascend C");
+  }
+  isa::Defines defines;
+  for (const YamlNode& define : entries_of(launch, "defines")) {
+    defines[define.key()] = define.as_integer();
+  }
+  job.files.push_back(path);
+  try {
+    return isa::assemble(configs::read_text_file(path), path.string(), defines);
+  } catch (const InputError& error) {
+    if (error.place().line > 0) throw;
+    source.fail(error.what());
+  }
+}
+
+isa::Program choose_entry(const YamlNode& launch, std::vector<isa::Program> programs) {
+  const std::vector<std::string> names = names_of(programs);
+  const YamlNode* entry = launch.find("entry");
+  if (entry == nullptr && programs.size() == 1) return std::move(programs.front());
+  if (entry == nullptr) {
+    launch.fail(fmt::format("the source has the kernels {}; choose one with 'entry'",
+                            fmt::join(names, ", ")));
+  }
+  for (isa::Program& program : programs) {
+    if (program.name == entry->as_string()) return std::move(program);
+  }
+  entry->fail(fmt::format("the source has no kernel '{}'; {}", entry->as_string(),
+                          suggest(entry->as_string(), names)));
+}
+
+void read_launch(const YamlNode& node, const std::filesystem::path& folder, Job& job) {
+  node.allow_keys({"source", "entry", "blocks", "defines", "args"});
+  KernelLaunch launch;
+  if (const YamlNode* blocks = node.find("blocks")) {
+    launch.blocks = static_cast<uint32_t>(blocks->as_integer(1, kMaxBlocks));
+  }
+  if (const YamlNode* args = node.find("args")) {
+    const std::vector<std::string> tensors = tensor_names(job);
+    for (const YamlNode& arg : args->items())
+      launch.arguments.push_back(read_argument(arg, tensors));
+  }
+  launch.program = choose_entry(node, assemble_source(node, folder, job));
+  job.launches.push_back(std::move(launch));
+}
+
+}  // namespace
+
+void read_kernels(const std::filesystem::path& folder, Job& job) {
+  for (const YamlNode& node : entries_of(job.document, "workspaces")) {
+    if (holds(tensor_names(job), node.key())) node.fail("an input or output has this name too");
+    job.workspaces.push_back({node.key(), read_workspace_bytes(node)});
+  }
+  const YamlNode& section = job.document.at("kernel");
+  if (!section.is_list()) return read_launch(section, folder, job);
+  if (section.items().empty() || section.items().size() > kMaxLaunches) {
+    section.fail(fmt::format("expected 1 to {} launches", kMaxLaunches));
+  }
+  for (const YamlNode& node : section.items()) read_launch(node, folder, job);
+}
+
+}  // namespace aicsim::host

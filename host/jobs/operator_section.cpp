@@ -1,0 +1,62 @@
+#include <fmt/format.h>
+
+#include "host/jobs/sections.h"
+#include "isa/support/names.h"
+
+namespace aicsim::host {
+namespace {
+
+kernels::AttrValue read_attr(const kernels::AttrSpec& spec, const YamlNode& node) {
+  switch (spec.type) {
+    case kernels::AttrType::Bool:
+      return node.as_bool();
+    case kernels::AttrType::Int:
+      return node.as_integer();
+    case kernels::AttrType::Float:
+      return node.as_double();
+    case kernels::AttrType::String:
+      return spec.choices.empty() ? node.as_string() : spec.choices[node.as_choice(spec.choices)];
+    case kernels::AttrType::Type:
+      return read_dtype(node);
+    case kernels::AttrType::Ints:
+      break;
+  }
+  if (!node.is_list()) return std::vector<int64_t>{node.as_integer()};
+  std::vector<int64_t> values;
+  for (const YamlNode& item : node.items()) values.push_back(item.as_integer());
+  return values;
+}
+
+}  // namespace
+
+const kernels::Operator& read_operator(const YamlNode& node) {
+  const std::string& name = node.as_string();
+  if (const kernels::Operator* op = kernels::find_operator(name)) return *op;
+  node.fail(unknown_operator(name));
+}
+
+std::string unknown_operator(const std::string& name) {
+  std::vector<std::string> known;
+  for (const kernels::Operator* op : kernels::all_operators()) known.push_back(op->name);
+  return fmt::format("unknown operator '{}'; {}", name, suggest(name, known));
+}
+
+std::vector<TensorDesc> read_call(Job& job) {
+  const kernels::Operator& op = *job.op;
+  if (const YamlNode* attrs = job.document.find("attrs")) {
+    attrs->allow_keys(names_of(op.attrs));
+    for (const kernels::AttrSpec& spec : op.attrs) {
+      if (const YamlNode* node = attrs->find(spec.name)) {
+        job.call.attrs[spec.name] = read_attr(spec, *node);
+      }
+    }
+  }
+  for (const JobInput& input : job.inputs) job.call.inputs[input.name] = input.desc;
+  try {
+    return kernels::prepare_call(op, job.call);
+  } catch (const kernels::KeyError& error) {
+    job.fail_at(error.key(), error.cause());
+  }
+}
+
+}  // namespace aicsim::host

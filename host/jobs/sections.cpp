@@ -1,0 +1,43 @@
+#include "host/jobs/sections.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "isa/support/names.h"
+
+namespace aicsim::host {
+
+const std::vector<YamlNode>& entries_of(const YamlNode& parent, std::string_view key) {
+  static const YamlNode nothing;
+  const YamlNode* node = parent.find(key);
+  return (node ? *node : nothing).entries();
+}
+
+std::filesystem::path base_folder(const YamlNode& path, const std::filesystem::path& folder) {
+  std::error_code ignored;
+  const bool is_setting = path.place().line == 0;
+  return is_setting && std::filesystem::exists(path.as_string(), ignored) ? "" : folder;
+}
+
+std::filesystem::path read_path(const YamlNode& path, const std::filesystem::path& folder) {
+  std::string text = path.as_string();
+  if (text.empty()) path.fail("expected the name of a file");
+  const std::filesystem::path base = base_folder(path, folder);
+  std::error_code ignored;
+  // A job written on Windows.
+  if (!std::filesystem::exists(base / text, ignored))
+    std::replace(text.begin(), text.end(), '\\', '/');
+  return base / text;
+}
+
+DType read_dtype(const YamlNode& node) {
+  const std::optional<DType> dtype = parse_dtype(node.as_string());
+  if (!dtype || *dtype == DType::Int4) {
+    node.fail(fmt::format("'{}' is not a tensor's type; {}", node.as_string(),
+                          suggest(node.as_string(), tensor_dtype_names())));
+  }
+  return *dtype;
+}
+
+}  // namespace aicsim::host

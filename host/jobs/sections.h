@@ -1,0 +1,43 @@
+// The readers of a job's sections, which job.cpp calls in this order. Each takes its keys from
+// job.document, and `folder` is where the job's relative paths start.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+#include "host/jobs/job.h"
+
+namespace aicsim::host {
+
+using configs::YamlNode;
+
+const kernels::Operator& read_operator(const YamlNode& node);
+void read_inputs(const std::filesystem::path& folder, Job& job);
+// Reads `attrs`, checks the call and returns the operator's outputs.
+std::vector<TensorDesc> read_call(Job& job);
+void read_outputs(const std::vector<TensorDesc>& inferred, const std::filesystem::path& folder,
+                  Job& job);
+// Reads `workspaces` and `kernel`, and assembles the sources.
+void read_kernels(const std::filesystem::path& folder, Job& job);
+
+// Shared by those.
+
+// None, if `parent` lacks the key.
+const std::vector<YamlNode>& entries_of(const YamlNode& parent, std::string_view key);
+// The job's folder, unless the path came from the command line and names a file from here.
+std::filesystem::path base_folder(const YamlNode& path, const std::filesystem::path& folder);
+std::filesystem::path read_path(const YamlNode& path, const std::filesystem::path& folder);
+DType read_dtype(const YamlNode& node);
+// The `shape`, `dtype` and `format` of a map, the first two required.
+TensorDesc read_desc(const YamlNode& node);
+
+template <typename Named>
+std::vector<std::string> names_of(const std::vector<Named>& things) {
+  std::vector<std::string> names;
+  names.reserve(things.size());
+  for (const Named& thing : things) names.push_back(thing.name);
+  return names;
+}
+
+}  // namespace aicsim::host

@@ -1,0 +1,17 @@
+// Slow to compile, so only for the files that write JSON.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+namespace aicsim::host {
+
+using Json = nlohmann::ordered_json;
+
+// Valid whatever it holds: a number that is not finite becomes null, and a byte that is not UTF-8
+// the replacement character.
+inline std::string dump_json(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace aicsim::host

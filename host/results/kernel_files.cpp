@@ -1,0 +1,89 @@
+#include "host/results/kernel_files.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "isa/assembly.h"
+
+namespace aicsim::host {
+namespace {
+
+using configs::YamlNode;
+
+YamlNode path_node(const std::filesystem::path& path) {
+  return YamlNode::scalar(
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path)).string());
+}
+
+YamlNode launch_node(const KernelLaunch& launch, const std::string& entry) {
+  YamlNode args(YamlNode::Kind::List);
+  for (const Argument& argument : launch.arguments) {
+    const auto* tensor = std::get_if<std::string>(&argument);
+    args.append(YamlNode::scalar(
+        tensor ? *tensor : std::to_string(static_cast<int64_t>(std::get<uint64_t>(argument)))));
+  }
+  YamlNode node;
+  node.put("source", YamlNode::scalar(std::string(kAssemblyFile)));
+  node.put("entry", YamlNode::scalar(entry));
+  node.put("blocks", YamlNode::scalar(std::to_string(launch.blocks)));
+  node.put("args", std::move(args));
+  return node;
+}
+
+// The job without what steers the compiler, and with paths that hold from any folder.
+YamlNode portable_document(const Job& job) {
+  YamlNode document = job.document;
+  for (const char* key : {"algorithm", "tiling", "tune", "kernel", "workspaces"})
+    document.erase(key);
+  document.put("chip", job.chip_file ? path_node(*job.chip_file) : YamlNode::scalar(job.chip.name));
+  document.put("seed", YamlNode::scalar(std::to_string(job.seed)));
+
+  const auto relocate = [&](const char* section, const std::string& name, const char* key,
+                            const TensorFile& file) {
+    YamlNode tensors = document.at(section);
+    YamlNode tensor = tensors.at(name).is_map() ? tensors.at(name) : YamlNode();
+    tensor.put(key, path_node(file.path()));
+    tensors.put(name, std::move(tensor));
+    document.put(section, std::move(tensors));
+  };
+  for (const JobInput& input : job.inputs) {
+    if (const auto* file = std::get_if<TensorFile>(&input.source))
+      relocate("inputs", input.name, "file", *file);
+  }
+  for (const JobOutput& output : job.outputs) {
+    if (output.expect) relocate("outputs", output.name, "expect", *output.expect);
+  }
+  return document;
+}
+
+}  // namespace
+
+KernelFiles make_kernel_files(const Job& job, const Plan& plan) {
+  KernelFiles files;
+  YamlNode launches;
+  std::set<std::string> entries;
+  for (const KernelLaunch& launch : plan.launches) {
+    isa::Program program = launch.program;
+    for (int copy = 2; !entries.insert(program.name).second; ++copy) {
+      program.name = fmt::format("{}_{}", launch.program.name, copy);
+    }
+    files.assembly += (files.assembly.empty() ? "" : "\n") + isa::disassemble(program);
+    launches.append(launch_node(launch, program.name));
+  }
+
+  YamlNode document = portable_document(job);
+  YamlNode workspaces;
+  for (const auto& [name, bytes] : plan.workspaces) {
+    YamlNode workspace;
+    workspace.put("bytes", YamlNode::scalar(std::to_string(bytes)));
+    workspaces.put(name, std::move(workspace));
+  }
+  if (!workspaces.is_null()) document.put("workspaces", std::move(workspaces));
+  document.put("kernel", plan.launches.size() == 1 ? launches.items().front() : launches);
+  files.job = fmt::format("# Edit {}, then give this file to `aicsim run`.\n{}", kAssemblyFile,
+                          configs::emit_yaml(document));
+  return files;
+}
+
+}  // namespace aicsim::host

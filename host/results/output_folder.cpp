@@ -1,0 +1,177 @@
+#include "host/results/output_folder.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+#include <utility>
+
+#include "isa/support/input_error.h"
+
+namespace aicsim::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kManifestFile = ".aicsim-files";
+constexpr std::string_view kStagingFolder = ".aicsim-staging";
+
+[[noreturn]] void fail_to_write(const fs::path& path, std::error_code error) {
+  throw InputError({path.string()}, "cannot write the results here: " + error.message());
+}
+
+[[noreturn]] void fail_to_write(const fs::path& path, int error) {
+  fail_to_write(path, std::error_code(error, std::generic_category()));
+}
+
+// Of the content, so that a copied folder is still recognised. Empty if it is not a plain file.
+std::string fingerprint(const fs::path& file) {
+  if (!fs::is_regular_file(fs::symlink_status(file))) return {};
+  std::ifstream stream(file, std::ios::binary);
+  std::string piece(size_t{64} << 10, '\0');
+  uint64_t hash = 0;
+  while (stream) {
+    stream.read(piece.data(), static_cast<std::streamsize>(piece.size()));
+    const std::string_view read(piece.data(), static_cast<size_t>(stream.gcount()));
+    hash = hash * 0x100000001B3 + std::hash<std::string_view>{}(read);
+  }
+  return fmt::format("{}-{:016x}", fs::file_size(file), hash);
+}
+
+bool is_present(const fs::path& path) { return fs::exists(fs::symlink_status(path)); }
+
+fs::path set_aside(const fs::path& file) {
+  fs::path backup = file.string() + ".bak";
+  for (int copy = 2; is_present(backup); ++copy)
+    backup = fmt::format("{}.bak{}", file.string(), copy);
+  fs::rename(file, backup);
+  return backup;
+}
+
+void write_file(const fs::path& file, const fs::path& shown_as,
+                const std::function<void(std::ostream&)>& write) {
+  errno = 0;
+  std::ofstream stream(file, std::ios::binary);
+  if (stream) write(stream);
+  stream.close();
+  if (!stream) fail_to_write(shown_as, errno != 0 ? errno : EIO);
+}
+
+}  // namespace
+
+void OutputFolder::check_writable(const fs::path& folder) {
+  std::error_code error;
+  fs::path existing = fs::absolute(folder, error);
+  if (error) fail_to_write(folder, error);
+  while (!fs::exists(existing, error) && existing.has_relative_path())
+    existing = existing.parent_path();
+  if (!fs::is_directory(existing, error)) fail_to_write(folder, ENOTDIR);
+  if (access(existing.c_str(), W_OK | X_OK) != 0) fail_to_write(folder, errno);
+}
+
+OutputFolder::OutputFolder(fs::path folder)
+    : folder_(std::move(folder)), staging_(folder_ / kStagingFolder) {
+  std::error_code error;
+  fs::create_directories(folder_, error);
+  if (error) fail_to_write(folder_, error);
+  // Where the file system has no locks, writing goes ahead without one.
+  lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  flock(lock_, LOCK_EX);
+  fs::remove_all(staging_, error);  // left by a run that was killed
+}
+
+OutputFolder::~OutputFolder() {
+  std::error_code ignored;
+  fs::remove_all(staging_, ignored);
+  close(lock_);
+}
+
+void OutputFolder::stage(const std::string& name, const std::function<void(std::ostream&)>& write) {
+  check_writable((folder_ / name).parent_path());
+  std::error_code error;
+  fs::create_directories((staging_ / name).parent_path(), error);
+  if (error) fail_to_write(folder_, error);
+  write_file(staging_ / name, folder_ / name, write);
+  staged_.push_back(name);
+}
+
+void OutputFolder::stage(const std::string& name, std::string_view text) {
+  stage(name, [text](std::ostream& out) { out << text; });
+}
+
+OutputFolder::Manifest OutputFolder::read_manifest() const {
+  Manifest manifest;
+  std::ifstream stream(folder_ / kManifestFile);
+  for (std::string print, name; stream >> print >> name;) {
+    const bool stays_inside =
+        !name.starts_with('/') && ("/" + name).find("/../") == std::string::npos;
+    if (stays_inside && is_present(folder_ / name)) manifest[name] = print;
+  }
+  return manifest;
+}
+
+void OutputFolder::write_manifest(const Manifest& manifest) const {
+  write_file(staging_ / kManifestFile, folder_ / kManifestFile, [&](std::ostream& out) {
+    for (const auto& [name, print] : manifest) out << print << ' ' << name << '\n';
+  });
+}
+
+std::vector<fs::path> OutputFolder::commit(
+    const std::function<bool(const std::string&)>& is_stale) {
+  try {
+    return replace_files(is_stale);
+  } catch (const fs::filesystem_error& error) {
+    fail_to_write(folder_, error.code());
+  }
+}
+
+std::vector<fs::path> OutputFolder::replace_files(
+    const std::function<bool(const std::string&)>& is_stale) {
+  // Whatever could fail for want of space comes before the first change.
+  const Manifest earlier = read_manifest();
+  Manifest manifest;
+  std::vector<std::string> stale;
+  std::vector<std::string> in_the_way;
+  const auto is_ours = [&](const std::string& name) {
+    const auto entry = earlier.find(name);
+    return entry != earlier.end() && entry->second == fingerprint(folder_ / name);
+  };
+  for (const std::string& name : staged_) {
+    manifest[name] = fingerprint(staging_ / name);
+    if (is_present(folder_ / name) && !is_ours(name) &&
+        fingerprint(folder_ / name) != manifest[name]) {
+      in_the_way.push_back(name);
+    }
+  }
+  for (const auto& [name, print] : earlier) {
+    if (manifest.contains(name)) continue;
+    if (is_stale(name) && is_ours(name)) {
+      stale.push_back(name);
+    } else {
+      manifest[name] = print;
+    }
+  }
+  write_manifest(manifest);
+
+  std::vector<fs::path> backups;
+  backups.reserve(in_the_way.size());
+  for (const std::string& name : in_the_way) backups.push_back(set_aside(folder_ / name));
+  fs::remove(folder_ / staged_.back());
+  for (const std::string& name : stale) {
+    fs::remove(folder_ / name);
+    // This fails, as it should, unless the file was the last in a folder below ours.
+    if (fs::path(name).has_parent_path()) rmdir((folder_ / name).parent_path().c_str());
+  }
+  fs::rename(staging_ / kManifestFile, folder_ / kManifestFile);
+  for (const std::string& name : staged_) {
+    fs::create_directories((folder_ / name).parent_path());
+    fs::rename(staging_ / name, folder_ / name);
+  }
+  return backups;
+}
+
+}  // namespace aicsim::host

@@ -1,0 +1,49 @@
+#include "host/results/roofline.h"
+
+#include <algorithm>
+
+namespace aicsim::host {
+namespace {
+
+uint64_t excess(uint64_t bytes, uint64_t capacity) { return bytes - std::min(bytes, capacity); }
+
+}  // namespace
+
+double Roofline::microseconds() const { return std::max({vector, l2, hbm}); }
+
+std::string_view Roofline::limit() const {
+  if (hbm == microseconds()) return "HBM";
+  return l2 == microseconds() ? "L2" : "vector";
+}
+
+Roofline roofline_of(const Run& run) {
+  const Job& job = run.job;
+  const configs::Chip& chip = job.chip;
+  uint64_t reads = 0;
+  uint64_t writes = 0;
+  for (const JobInput& input : job.inputs) reads += input.desc.bytes();
+  for (const JobOutput& output : job.outputs) writes += output.desc.bytes();
+  uint64_t hbm_reads = job.warm_l2 ? excess(reads, chip.l2.bytes) : reads;
+  uint64_t hbm_writes = excess(writes, chip.l2.bytes);
+  const bool knows_arithmetic = job.op != nullptr && job.op->least_vector_bytes;
+  uint64_t repeats = knows_arithmetic ? job.op->least_vector_bytes(job.call) / kRepeatBytes : 0;
+
+  // The user's kernel may leave part of its tensors alone, and then that part is not its problem.
+  if (job.has_own_kernel()) {
+    const Totals& done = run.totals;
+    reads = std::min(reads, done.gm_read_bytes());
+    writes = std::min(writes, done.gm_write_bytes());
+    hbm_reads = std::min({hbm_reads, reads, done.memory.hbm_read_bytes});
+    hbm_writes = std::min({hbm_writes, writes, done.memory.hbm_write_bytes});
+    repeats = std::min(repeats, done.pipes[index_of(Pipe::V)].busy_cycles);
+  }
+
+  const auto time = [&](uint64_t amount, double per_cycle) {
+    return static_cast<double>(amount) / per_cycle / chip.mhz;
+  };
+  return {.vector = repeats == 0 ? 0 : time(repeats, chip.vector_cores().count),
+          .l2 = time(reads + writes, chip.l2.bytes_per_cycle),
+          .hbm = time(hbm_reads + hbm_writes, chip.hbm.bytes_per_cycle)};
+}
+
+}  // namespace aicsim::host

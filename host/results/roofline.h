@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "host/runs/run.h"
+
+namespace aicsim::host {
+
+// The least time that each resource needs for the problem, in microseconds.
+struct Roofline {
+  double vector = 0;
+  double l2 = 0;
+  double hbm = 0;
+
+  double microseconds() const;
+  std::string_view limit() const;  // "vector", "L2" or "HBM"
+};
+
+Roofline roofline_of(const Run& run);
+
+}  // namespace aicsim::host

@@ -1,0 +1,103 @@
+#include "host/results/write.h"
+
+#include <fmt/format.h>
+
+#include "host/results/kernel_files.h"
+#include "host/results/output_folder.h"
+#include "host/results/summary.h"
+#include "host/runs/stopwatch.h"
+#include "host/tensors/npy.h"
+#include "traces/chrome_trace.h"
+
+namespace aicsim::host {
+namespace {
+
+constexpr std::string_view kSummaryFile = "summary.json";
+constexpr std::string_view kTraceFile = "trace.json";
+constexpr std::string_view kIrFolder = "ir/";
+
+void refuse_to_overwrite(const Job& job, const std::filesystem::path& file) {
+  if (job.reads(file)) {
+    throw InputError({file.string()},
+                     "the job reads this file, and its results would replace it; choose another "
+                     "folder with -o");
+  }
+}
+
+void stage_text(OutputFolder& out, std::string_view name, std::string_view text, Written& written) {
+  written.names.emplace_back(name);
+  out.stage(written.names.back(), text);
+}
+
+}  // namespace
+
+std::filesystem::path default_output_folder(const Job& job) {
+  const bool is_usable = job.name.find_first_not_of('.') != std::string::npos;
+  return std::filesystem::path("out") / (is_usable ? job.name : "job");
+}
+
+void check_run_folder(const Job& job, bool timing_only, const std::filesystem::path& folder) {
+  OutputFolder::check_writable(folder);
+  refuse_to_overwrite(job, folder / kSummaryFile);
+  refuse_to_overwrite(job, folder / kTraceFile);
+  if (timing_only) return;
+  for (const JobOutput& output : job.outputs)
+    refuse_to_overwrite(job, folder / output_file_name(output.name));
+}
+
+Written write_run(const Run& run, const std::filesystem::path& folder) {
+  const Stopwatch watch;
+  const Job& job = run.job;
+  check_run_folder(job, run.timing_only, folder);
+  OutputFolder out(folder);
+  Written written;
+
+  for (const RunOutput& output : run.outputs) {
+    out.stage(output_file_name(output.name),
+              [&](std::ostream& stream) { write_npy(output.tensor, stream); });
+  }
+  if (!run.outputs.empty()) written.names.emplace_back("outputs/");
+  // Someone who runs a folder's own kernel.s, edited, keeps it and the job that goes with it.
+  const bool runs_folders_kernel = job.reads(folder / kAssemblyFile);
+  if (!runs_folders_kernel) {
+    const KernelFiles files = make_kernel_files(job, run.plan);
+    stage_text(out, kAssemblyFile, files.assembly, written);
+    if (!job.reads(folder / kKernelJobFile)) stage_text(out, kKernelJobFile, files.job, written);
+  }
+  if (run.recorder) {
+    written.names.emplace_back(kTraceFile);
+    out.stage(written.names.back(), [&](std::ostream& stream) {
+      traces::write_chrome_trace(*run.recorder, job.chip.mhz, stream);
+    });
+  }
+  stage_text(out, kSummaryFile, summary_json(run, watch.seconds()), written);
+
+  written.set_aside = out.commit([&](const std::string& name) {
+    const bool is_result = name == kTraceFile || name.starts_with("outputs/");
+    return is_result && !job.reads(folder / name);
+  });
+  return written;
+}
+
+Written write_compilation(const Job& job, const Plan& plan, const std::vector<IrDump>& dumps,
+                          const std::filesystem::path& folder) {
+  OutputFolder::check_writable(folder);
+  refuse_to_overwrite(job, folder / kAssemblyFile);
+  refuse_to_overwrite(job, folder / kKernelJobFile);
+  const KernelFiles files = make_kernel_files(job, plan);
+  OutputFolder out(folder);
+  Written written;
+
+  for (size_t i = 0; i < dumps.size(); ++i) {
+    const std::string stem = safe_file_name(dumps[i].kernel + "-" + dumps[i].pass);
+    out.stage(fmt::format("{}{:02}-{}.ir", kIrFolder, i, stem), dumps[i].text);
+  }
+  if (!dumps.empty()) written.names.emplace_back(kIrFolder);
+  stage_text(out, kAssemblyFile, files.assembly, written);
+  stage_text(out, kKernelJobFile, files.job, written);
+  written.set_aside =
+      out.commit([](const std::string& name) { return name.starts_with(kIrFolder); });
+  return written;
+}
+
+}  // namespace aicsim::host

@@ -1,0 +1,63 @@
+#include "host/runs/device_tensors.h"
+
+#include <algorithm>
+
+namespace aicsim::host {
+
+DeviceTensors::DeviceTensors(const Job& job, const Plan& plan, bool timing_only,
+                             sim::Device& device)
+    : job_(job), timing_only_(timing_only), device_(device) {
+  // By name, since addresses affect cycles and the order of a job's keys should not.
+  std::map<std::string, std::pair<std::string, int64_t>> wanted;
+  for (const JobOutput& output : job.outputs)
+    wanted[output.name] = {"outputs", output.desc.bytes()};
+  for (const JobInput& input : job.inputs) wanted[input.name] = {"inputs", input.desc.bytes()};
+  for (const auto& [name, bytes] : plan.workspaces) wanted[name] = {"workspaces", bytes};
+  for (const auto& [name, request] : wanted) allocate(request.first, name, request.second);
+}
+
+void DeviceTensors::allocate(const std::string& section, const std::string& name, int64_t bytes) {
+  try {
+    tensors_[name].address = device_.allocate(bytes, name);
+    total_bytes_ += bytes;
+    if (job_.warm_l2 && !timing_only_) writable(name);  // for restore()
+  } catch (const InputError& error) {
+    job_.fail_at(section + "." + name, error.cause());
+  }
+}
+
+std::span<std::byte> DeviceTensors::writable(const std::string& name) {
+  Allocation& tensor = tensors_.at(name);
+  if (tensor.writable.empty()) tensor.writable = device_.bytes_to_write(tensor.address);
+  return tensor.writable;
+}
+
+TensorView DeviceTensors::view(const std::string& name, const TensorDesc& desc) const {
+  return {desc, device_.bytes_to_read(address_of(name))};
+}
+
+void DeviceTensors::load_inputs() {
+  constexpr int64_t kSmallInputBytes = int64_t{1} << 20;
+  for (const JobInput& input : job_.inputs) {
+    if (const auto* file = std::get_if<TensorFile>(&input.source)) {
+      try {
+        file->read_into(input.desc.dtype, writable(input.name));
+      } catch (const InputError& error) {
+        job_.fail_at("inputs." + input.name, error.cause());
+      }
+    } else if (!timing_only_ || (job_.has_own_kernel() && input.desc.bytes() <= kSmallInputBytes)) {
+      fill_tensor(std::get<Fill>(input.source), job_.seed, input.name, input.desc.dtype,
+                  writable(input.name));
+    }
+  }
+}
+
+void DeviceTensors::restore() {
+  if (job_.has_own_kernel()) load_inputs();
+  if (timing_only_) return;
+  for (const auto& [name, tensor] : tensors_) {
+    if (job_.find_input(name) == nullptr) std::ranges::fill(tensor.writable, std::byte{0});
+  }
+}
+
+}  // namespace aicsim::host

@@ -1,0 +1,26 @@
+#include "host/runs/plan.h"
+
+#include <utility>
+
+namespace aicsim::host {
+
+Plan make_plan(const Job& job, const kernels::IrObserver& observer) {
+  if (job.has_own_kernel()) return {job.launches, job.workspaces};
+  try {
+    const kernels::Algorithm& algorithm =
+        kernels::choose_algorithm(*job.op, job.call, job.chip, job.algorithm);
+    kernels::Compiled compiled =
+        kernels::compile_call(algorithm, job.call, job.chip, job.tiling, observer);
+    Plan plan{{}, std::move(compiled.workspaces), algorithm.name, std::move(compiled.tiling)};
+    for (kernels::CompiledLaunch& launch : compiled.launches) {
+      plan.launches.push_back({std::move(launch.program),
+                               launch.blocks,
+                               {launch.arguments.begin(), launch.arguments.end()}});
+    }
+    return plan;
+  } catch (const kernels::KeyError& error) {
+    job.fail_at(error.key(), error.cause());
+  }
+}
+
+}  // namespace aicsim::host

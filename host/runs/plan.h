@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/jobs/job.h"
+
+namespace aicsim::host {
+
+// What a job launches, whether the compiler or the user wrote it.
+struct Plan {
+  std::vector<KernelLaunch> launches;
+  std::vector<kernels::Workspace> workspaces;
+  std::optional<std::string> algorithm;  // none for the user's own kernels
+  kernels::Tiling tiling;
+};
+
+// Compiles the job's operator, unless it has its own kernels. Throws InputError.
+Plan make_plan(const Job& job, const kernels::IrObserver& observer = {});
+
+}  // namespace aicsim::host

@@ -1,0 +1,173 @@
+#include "host/runs/run.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "host/runs/device_tensors.h"
+#include "host/runs/host_memory.h"
+#include "host/runs/reference.h"
+#include "host/runs/stopwatch.h"
+
+namespace aicsim::host {
+namespace {
+
+bool report(const RunOptions& options, std::string_view stage, const sim::Progress& progress = {}) {
+  return !options.on_progress || options.on_progress({stage, progress});
+}
+
+std::vector<uint64_t> resolve(const std::vector<Argument>& arguments,
+                              const DeviceTensors& tensors) {
+  std::vector<uint64_t> words;
+  for (const Argument& argument : arguments) {
+    const auto* name = std::get_if<std::string>(&argument);
+    words.push_back(name ? tensors.address_of(*name) : std::get<uint64_t>(argument));
+  }
+  return words;
+}
+
+std::optional<Cycle> cycle_limit(const Run& run, const RunOptions& options, size_t launch,
+                                 const DeviceTensors& tensors) {
+  if (options.max_cycles)
+    return *options.max_cycles - std::min(*options.max_cycles, run.totals.cycles);
+  if (!run.job.has_own_kernel()) return std::nullopt;  // compiled loops always end
+  const configs::CoreKind* kind = run.job.chip.find_core_kind(run.kernels[launch]->core_kind());
+  const int64_t cores = std::min<int64_t>(run.plan.launches[launch].blocks, kind ? kind->count : 1);
+  return default_cycle_limit(tensors.total_bytes(), cores);
+}
+
+sim::LaunchResult launch_on_device(Run& run, const sim::Launch& launch) {
+  try {
+    return run.device->run(launch);
+  } catch (const InputError& error) {
+    if (!error.place().file.empty()) throw;
+    run.job.fail_at(run.job.has_own_kernel() ? "kernel" : "op", error.cause());
+  }
+}
+
+// Replaces the run's results with those of one pass through its plan.
+void launch_all(Run& run, const RunOptions& options, const DeviceTensors& tensors,
+                std::string_view stage, traces::Recorder* recorder) {
+  run.launches.clear();
+  run.findings.clear();
+  run.totals = {};
+  run.completed = true;
+  for (size_t i = 0; i < run.plan.launches.size() && run.completed; ++i) {
+    sim::Launch launch{.kernel = run.kernels[i].get(),
+                       .blocks = run.plan.launches[i].blocks,
+                       .arguments = resolve(run.plan.launches[i].arguments, tensors),
+                       .timing_only = options.timing_only,
+                       .max_cycles = cycle_limit(run, options, i, tensors)};
+    const Cycle offset = run.totals.cycles;
+    if (recorder != nullptr) {
+      recorder->begin_launch(*launch.kernel, offset);
+      launch.listeners.push_back(recorder);
+    }
+    if (options.on_progress) {
+      launch.on_progress = [&](sim::Progress progress) {
+        progress.cycles += offset;
+        progress.instructions += run.totals.instructions;
+        progress.gm_bytes += run.totals.gm_read_bytes() + run.totals.gm_write_bytes();
+        return report(options, stage, progress);
+      };
+    }
+
+    run.launches.push_back(launch_on_device(run, launch));
+    run.completed = run.launches.back().completed;
+    run.totals = sum_launches(run.launches);
+    for (traces::Finding finding : run.launches.back().findings) {
+      finding.cycle += offset;
+      if (finding.kind == "max_cycles" && !options.max_cycles) {
+        finding.message +=
+            " (the default limit; if the kernel does end, raise it with --max-cycles)";
+      } else if (finding.kind == "max_cycles" && offset > 0) {
+        finding.message += fmt::format(" (earlier launches took {} of the {} cycles allowed)",
+                                       offset, *options.max_cycles);
+      }
+      run.findings.push_back(std::move(finding));
+    }
+  }
+}
+
+void simulate(Run& run, const RunOptions& options, DeviceTensors& tensors) {
+  Stopwatch watch;
+  for (const KernelLaunch& launch : run.plan.launches)
+    run.kernels.push_back(isa::interpret(launch.program));
+  if (options.trace) run.recorder = std::make_unique<traces::Recorder>(options.trace_budget);
+  if (run.job.warm_l2) {
+    launch_all(run, options, tensors, "warm-up", nullptr);
+    run.wall.simulate += watch.lap();
+    // So that a kernel which accumulates, or works in place, gives the values of one launch.
+    tensors.restore();
+    run.wall.inputs += watch.lap();
+  }
+  launch_all(run, options, tensors, "simulate", run.recorder.get());
+  run.wall.simulate += watch.lap();
+}
+
+}  // namespace
+
+const RunOutput& Run::output(std::string_view name) const {
+  for (const RunOutput& candidate : outputs) {
+    if (candidate.name == name) return candidate;
+  }
+  throw std::out_of_range(fmt::format("the run has no output '{}'", name));
+}
+
+std::optional<bool> Run::matches_reference() const {
+  std::optional<bool> matches;
+  for (const RunOutput& candidate : outputs) {
+    if (candidate.comparison) matches = matches.value_or(true) && candidate.comparison->passed();
+  }
+  return matches;
+}
+
+bool Run::passed() const {
+  const auto is_error = [](const traces::Finding& finding) {
+    return finding.severity == traces::Severity::Error;
+  };
+  return completed && matches_reference().value_or(true) &&
+         std::none_of(findings.begin(), findings.end(), is_error);
+}
+
+Cycle default_cycle_limit(int64_t tensor_bytes, int64_t cores) {
+  constexpr int64_t kBaseAllowance = 500'000'000;
+  constexpr int64_t kAllowancePerByte = 256;
+  return static_cast<Cycle>((kBaseAllowance + kAllowancePerByte * tensor_bytes) / cores);
+}
+
+Run run_job(Job job, const RunOptions& options) {
+  Run run{.job = std::move(job), .timing_only = options.timing_only};
+  const bool compares = options.reference && !options.timing_only;
+  Stopwatch watch;
+  run.plan = make_plan(run.job);
+  run.wall.compile = watch.lap();
+
+  run.device = std::make_unique<sim::Device>(run.job.chip);
+  DeviceTensors tensors(run.job, run.plan, options.timing_only, *run.device);
+  run.wall.simulate = watch.lap();
+
+  if (!options.timing_only) check_host_memory(run.job, compares, host_memory_bytes());
+  if (!report(options, "inputs")) return run;
+  tensors.load_inputs();
+  run.wall.inputs = watch.lap();
+  const auto wide_inputs = compares ? widen_inputs(run.job, tensors) : kernels::WideTensors{};
+  run.wall.reference = watch.lap();
+
+  simulate(run, options, tensors);
+  if (options.timing_only) return run;
+  for (const JobOutput& output : run.job.outputs) {
+    run.outputs.push_back({output.name, tensors.view(output.name, output.desc)});
+  }
+  if (!compares || !run.completed) return run;
+
+  watch.lap();
+  run.completed = report(options, "reference");
+  if (run.completed) compare_outputs(run.job, wide_inputs, run.outputs);
+  run.wall.reference += watch.lap();
+  return run;
+}
+
+}  // namespace aicsim::host

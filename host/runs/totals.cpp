@@ -1,0 +1,82 @@
+#include "host/runs/totals.h"
+
+#include <algorithm>
+
+namespace aicsim::host {
+namespace {
+
+void add_memory(traces::MemoryCounters& sum, const traces::MemoryCounters& part) {
+  for (size_t from = 0; from < kSpaceCount; ++from) {
+    for (size_t to = 0; to < kSpaceCount; ++to)
+      sum.path_bytes[from][to] += part.path_bytes[from][to];
+  }
+  sum.l2_read_hits += part.l2_read_hits;
+  sum.l2_read_misses += part.l2_read_misses;
+  sum.l2_write_hits += part.l2_write_hits;
+  sum.l2_write_misses += part.l2_write_misses;
+  sum.hbm_read_bytes += part.hbm_read_bytes;
+  sum.hbm_write_bytes += part.hbm_write_bytes;
+}
+
+void add_cores(Totals& totals, const std::vector<traces::CoreCounters>& cores) {
+  Cycle all = 0;
+  Cycle slowest = 0;
+  for (const traces::CoreCounters& core : cores) {
+    const Cycle span = core.end - std::min(core.start, core.end);
+    all += span;
+    slowest = std::max(slowest, span);
+    for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
+      totals.pipes[pipe].instructions += core.pipes[pipe].instructions;
+      totals.pipes[pipe].busy_cycles += core.pipes[pipe].busy_cycles;
+      totals.pipes[pipe].conflict_cycles += core.pipes[pipe].conflict_cycles;
+    }
+  }
+  totals.cores = std::max(totals.cores, static_cast<int>(cores.size()));
+  totals.core_cycles += all;
+  totals.slowest_cores += slowest;
+  totals.average_cores += all / std::max<size_t>(cores.size(), 1);
+}
+
+}  // namespace
+
+double share(uint64_t part, uint64_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+double Totals::ratio(Pipe pipe) const {
+  return share(pipes[index_of(pipe)].busy_cycles, core_cycles);
+}
+
+uint64_t Totals::gm_read_bytes() const {
+  uint64_t sum = 0;
+  for (const uint64_t bytes : memory.path_bytes[index_of(Space::GM)]) sum += bytes;
+  return sum;
+}
+
+uint64_t Totals::gm_write_bytes() const {
+  uint64_t sum = 0;
+  for (const auto& from : memory.path_bytes) sum += from[index_of(Space::GM)];
+  return sum;
+}
+
+double Totals::l2_hit_rate() const {
+  const uint64_t hits = memory.l2_read_hits + memory.l2_write_hits;
+  return share(hits, hits + memory.l2_read_misses + memory.l2_write_misses);
+}
+
+double Totals::l2_read_hit_rate() const {
+  return share(memory.l2_read_hits, memory.l2_read_hits + memory.l2_read_misses);
+}
+
+Totals sum_launches(std::span<const sim::LaunchResult> launches) {
+  Totals totals;
+  for (const sim::LaunchResult& launch : launches) {
+    totals.cycles += launch.cycles;
+    totals.instructions += launch.instructions;
+    add_cores(totals, launch.counters.cores);
+    add_memory(totals.memory, launch.counters.memory);
+  }
+  return totals;
+}
+
+}  // namespace aicsim::host

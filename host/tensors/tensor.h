@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "kernels/tensor_desc.h"
+
+namespace aicsim::host {
+
+using kernels::Shape;
+using kernels::TensorDesc;
+
+inline constexpr size_t kMaxRank = 8;
+inline constexpr int64_t kMaxTensorBytes = int64_t{1} << 40;
+
+// Row-major elements that live elsewhere, usually in a device's memory.
+struct TensorView {
+  TensorDesc desc;
+  std::span<const std::byte> bytes;
+};
+
+// Throws InputError, without a place, for a tensor that is empty or past the limits. After it,
+// the sizes of `desc` cannot overflow.
+void check_size(const TensorDesc& desc);
+
+// "float16 [32, 64]"
+std::string describe(const TensorDesc& desc);
+
+// "1.5 MB", in powers of 1000.
+std::string describe_bytes(double bytes);
+
+}  // namespace aicsim::host
