@@ -14,7 +14,11 @@ using Shape = std::vector<int64_t>;  // empty for a scalar
 
 enum class Format : uint8_t { ND, NCHW, NHWC, NC1HWC0, NDC1HWC0, FractalZ, FractalNZ };
 
+inline constexpr size_t kMaxRank = 16;
+
 int64_t element_count(const Shape& shape);
+// By NumPy's rule; nullopt if they do not broadcast.
+std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b);
 std::string to_string(const Shape& shape);  // [32, 64]
 
 std::string_view name_of(Format format);
