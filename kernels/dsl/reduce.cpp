@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include "kernels/dsl/dsl.h"
+#include "kernels/dsl/nodes.h"
+
+namespace aicsim::kernels::dsl {
+namespace {
+
+Tensor reduce_node(ir::Op op, const Tensor& x, const Axes& axes, bool keepdims,
+                   const Where& where) {
+  const auto rank = static_cast<int64_t>(x.shape().size());
+  Node node{Node::Kind::Reduce, {}, x.dtype(), where, {x}, op};
+  node.reduced.assign(x.shape().size(), false);
+  for (const int64_t axis : axes) {
+    if (axis < -rank || axis >= rank) {
+      refuse(where, fmt::format("{} has no axis {}", to_string(x.shape()), axis));
+    }
+    node.reduced[static_cast<size_t>(axis < 0 ? axis + rank : axis)] = true;
+  }
+  for (size_t axis = 0; axis < x.shape().size(); ++axis) {
+    if (!node.reduced[axis] || keepdims) {
+      node.shape.push_back(node.reduced[axis] ? 1 : x.shape()[axis]);
+    }
+  }
+  return Tensor(std::move(node));
+}
+
+Tensor reduce_widely(ir::Op op, const Tensor& x, const Axes& axes, bool keepdims,
+                     const Where& where) {
+  DType wide = DType::Int32;
+  if (x.dtype() == DType::Int64) wide = DType::Int64;
+  // Only floats have reduction instructions, and fp32 holds every 16-bit integer.
+  const bool picks_an_element = op == ir::Op::Max || op == ir::Op::Min;
+  if (is_float(x.dtype()) || (picks_an_element && bytes_of(x.dtype()) < 4)) wide = DType::Float32;
+  return cast_to(reduce_node(op, cast_to(x, wide, where), axes, keepdims, where), x.dtype(), where);
+}
+
+}  // namespace
+
+Tensor sum(const Tensor& x, const Axes& axes, bool keepdims, const Where& where) {
+  return reduce_widely(ir::Op::Add, x, axes, keepdims, where);
+}
+
+Tensor reduce_sum(const Tensor& x, const Axes& axes, bool keepdims, const Where& where) {
+  return sum(x, axes, keepdims, where);
+}
+
+Tensor reduce_prod(const Tensor& x, const Axes& axes, bool keepdims, const Where& where) {
+  return reduce_widely(ir::Op::Mul, x, axes, keepdims, where);
+}
+
+Tensor reduce_mean(const Tensor& x, const Axes& axes, bool keepdims, const Where& where) {
+  require_float(x, where);
+  const Tensor total = sum(cast_to(x, DType::Float32, where), axes, keepdims, where);
+  const int64_t count = element_count(x.shape()) / element_count(total.shape());
+  // A true division, so that equal values have exactly that mean.
+  const Tensor divisor = broadcast(static_cast<double>(count), {}, DType::Float32, where);
+  return cast_to(vdiv(total, divisor, where), x.dtype(), where);
+}
+
+Tensor reduce_max(const Tensor& x, const Axes& axes, bool keepdims, const Where& where) {
+  return reduce_widely(ir::Op::Max, x, axes, keepdims, where);
+}
+
+Tensor reduce_min(const Tensor& x, const Axes& axes, bool keepdims, const Where& where) {
+  return reduce_widely(ir::Op::Min, x, axes, keepdims, where);
+}
+
+Tensor reduce_all(const Tensor& x, const Axes& axes, bool keepdims, const Where& where) {
+  return reduce_min(cast_to(x, DType::Bool, where), axes, keepdims, where);
+}
+
+Tensor reduce_any(const Tensor& x, const Axes& axes, bool keepdims, const Where& where) {
+  return reduce_max(cast_to(x, DType::Bool, where), axes, keepdims, where);
+}
+
+// The scheduler puts reductions over the same axes in one pass anyway.
+std::vector<Tensor> tuple_sum(const std::vector<Tensor>& tensors, const Axes& axes, bool keepdims,
+                              const Where& where) {
+  std::vector<Tensor> sums;
+  sums.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) sums.push_back(sum(tensor, axes, keepdims, where));
+  return sums;
+}
+
+}  // namespace aicsim::kernels::dsl
