@@ -1,0 +1,166 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "isa/support/arithmetic.h"
+#include "kernels/passes/liveness.h"
+#include "kernels/passes/passes.h"
+
+namespace aicsim::kernels::passes {
+namespace {
+
+// Two buffers that one vector instruction streams through together.
+struct Neighbour {
+  const ir::Buffer* other = nullptr;
+  bool both_are_read = false;
+  double weight = 0;
+};
+
+class Allocator {
+ public:
+  Allocator(ir::Kernel& kernel, Space space, const configs::BufferDescription& memory)
+      : kernel_(kernel), memory_(memory), live_(find_live_ranges(kernel.body)) {
+    for (ir::Buffer& buffer : kernel.buffers) {
+      if (buffer.space == space && live_.contains(buffer.name)) buffers_.push_back(&buffer);
+    }
+    std::stable_sort(
+        buffers_.begin(), buffers_.end(),
+        [](const ir::Buffer* a, const ir::Buffer* b) { return a->bytes() > b->bytes(); });
+    find_neighbours(kernel.body, 1);
+  }
+
+  // Returns the bytes that it used.
+  int64_t place_all(bool avoids_conflicts) {
+    for (ir::Buffer* buffer : buffers_) buffer->address.reset();
+    int64_t height = 0;
+    for (ir::Buffer* buffer : buffers_) {
+      const std::vector<int64_t> free = free_addresses(*buffer);
+      int64_t best = free.front();
+      for (const int64_t address : free) {
+        if (avoids_conflicts && address + size_of(*buffer) <= memory_.bytes &&
+            conflict_cost(*buffer, address) < conflict_cost(*buffer, best)) {
+          best = address;
+        }
+      }
+      buffer->address = best;
+      height = std::max(height, best + size_of(*buffer));
+    }
+    return height;
+  }
+
+ private:
+  // Some instructions ignore the mask and touch whole repeats.
+  static int64_t size_of(const ir::Buffer& buffer) {
+    return round_up(buffer.bytes(), kRepeatBytes);
+  }
+
+  // The addresses from one multiple of this to the next share their banks.
+  int64_t segment_bytes() const { return memory_.bytes / memory_.banks_per_group; }
+
+  void find_neighbours(const ir::Block& block, double runs) {
+    constexpr double kAssumedTrips = 8;
+    for (const ir::Stmt& stmt : block) {
+      const auto* call = stmt.as<ir::Call>();
+      if (call == nullptr && stmt.as<ir::Independent>() == nullptr) {
+        find_neighbours(stmt.body, stmt.as<ir::For>() != nullptr ? runs * kAssumedTrips : runs);
+        continue;
+      }
+      const std::set<ir::BufferUse> uses = ir::uses_of(stmt);
+      for (const ir::BufferUse& a : uses) {
+        for (const ir::BufferUse& b : uses) {
+          if (a.pipe != Pipe::V || a.buffer == b.buffer || (a.writes && b.writes)) continue;
+          const ir::Buffer& other = kernel_.buffer(b.buffer);
+          const int64_t elements = std::min(kernel_.buffer(a.buffer).elements, other.elements);
+          neighbours_[a.buffer].push_back(
+              {&other, !a.writes && !b.writes, runs * static_cast<double>(elements)});
+        }
+      }
+    }
+  }
+
+  // Lowest first: the start of each gap and of each segment, and a repeat past those.
+  std::vector<int64_t> free_addresses(const ir::Buffer& buffer) const {
+    std::vector<std::pair<int64_t, int64_t>> taken;
+    std::set<int64_t> starts;
+    for (int segment = 0; segment < memory_.banks_per_group; ++segment) {
+      starts.insert(round_up(segment * segment_bytes(), kRepeatBytes));
+    }
+    for (const ir::Buffer* other : buffers_) {
+      if (!other->address || !live_.at(other->name).overlaps(live_.at(buffer.name))) continue;
+      taken.emplace_back(*other->address, *other->address + size_of(*other));
+      starts.insert(taken.back().second);
+    }
+    std::vector<int64_t> free;
+    for (const int64_t start : starts) {
+      for (const int64_t address : {start, start + kRepeatBytes}) {
+        const auto collides = [&](const auto& span) {
+          return address < span.second && span.first < address + size_of(buffer);
+        };
+        if (std::none_of(taken.begin(), taken.end(), collides)) free.push_back(address);
+      }
+    }
+    return free;
+  }
+
+  // Two reads collide in a bank group. A write trails its reads by a repeat, and collides with them
+  // only in the same bank.
+  double conflict_cost(const ir::Buffer& buffer, int64_t address) const {
+    const auto found = neighbours_.find(buffer.name);
+    if (found == neighbours_.end()) return 0;
+    const int64_t bank_row = memory_.bank_groups * kBlockBytes;
+    double cost = 0;
+    for (const auto& [other, both_are_read, weight] : found->second) {
+      if (!other->address) continue;
+      const bool in_step = (address - *other->address) % bank_row == 0;
+      if (both_are_read && in_step) cost += weight;
+      if (!both_are_read && !in_step) cost += weight * share_in_same_banks(buffer, address, *other);
+    }
+    return cost;
+  }
+
+  // Sampled at a few points along the two buffers.
+  double share_in_same_banks(const ir::Buffer& buffer, int64_t address,
+                             const ir::Buffer& other) const {
+    constexpr int64_t kSamples = 8;
+    int same = 0;
+    for (int64_t sample = 0; sample < kSamples; ++sample) {
+      const auto segment = [&](const ir::Buffer& of, int64_t base) {
+        const int64_t along = of.elements * bytes_of(of.dtype) * sample / kSamples;
+        return (base + sample % of.slots * of.slot_stride + along) / segment_bytes();
+      };
+      if (segment(buffer, address) == segment(other, other.address.value())) ++same;
+    }
+    return same / static_cast<double>(kSamples);
+  }
+
+  const ir::Kernel& kernel_;
+  const configs::BufferDescription& memory_;
+  std::map<std::string, LiveRange> live_;
+  std::vector<ir::Buffer*> buffers_;  // largest first
+  std::map<std::string, std::vector<Neighbour>> neighbours_;
+};
+
+}  // namespace
+
+BufferOverflow::BufferOverflow(Space space, int64_t needed, int64_t available)
+    : InputError(fmt::format("the kernel overflows {}: it needs {} bytes, and {} are available",
+                             space == Space::UB ? "the unified buffer (UB)" : name_of(space),
+                             needed, available)),
+      needed_(needed),
+      available_(available) {}
+
+void allocate_memory(ir::Kernel& kernel, const configs::CoreKind& core) {
+  std::set<Space> spaces;
+  for (const ir::Buffer& buffer : kernel.buffers) spaces.insert(buffer.space);
+  spaces.erase(Space::GM);
+  for (const Space space : spaces) {
+    const configs::BufferDescription& memory = core.buffers[index_of(space)];
+    Allocator allocator(kernel, space, memory);
+    if (allocator.place_all(true) <= memory.bytes) continue;
+    const int64_t needed = allocator.place_all(false);
+    if (needed > memory.bytes) throw BufferOverflow(space, needed, memory.bytes);
+  }
+}
+
+}  // namespace aicsim::kernels::passes
