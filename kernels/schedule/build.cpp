@@ -1,0 +1,90 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "kernels/passes/passes.h"
+#include "kernels/schedule/auto_schedule.h"
+#include "kernels/schedule/loop_nest.h"
+#include "kernels/schedule/plan_search.h"
+
+namespace aicsim::kernels::schedule {
+namespace {
+
+// Names the knob that the user can change.
+[[noreturn]] void refuse_overflow(const Candidate& smallest, const Tiling& fixed,
+                                  const passes::BufferOverflow& overflow) {
+  std::string key = "chip";
+  for (const char* knob : {"split", "buffers", "outer_tile", "tile"}) {
+    if (fixed.contains(knob)) key = fmt::format("tiling.{}", knob);
+  }
+  throw KeyError(key, fmt::format("with tile {} and buffers {}, {}", smallest.tiling.at("tile"),
+                                  smallest.tiling.at("buffers"), overflow.what()));
+}
+
+// Only allocation can tell whether a plan fits. Each failure shows how much of a plan's buffers
+// are live at once, which rules out most of the others without trying them.
+Candidate best_that_fits(const Dataflow& flow, const configs::Chip& chip, const Tiling& fixed) {
+  const std::vector<Candidate> ranked = rank_plans(flow, chip, fixed);
+  const auto smallest = std::min_element(ranked.begin(), ranked.end(), [](auto& a, auto& b) {
+    return a.estimate.buffer_bytes < b.estimate.buffer_bytes;
+  });
+  std::optional<passes::BufferOverflow> least_overflow;
+  double limit = std::numeric_limits<double>::infinity();
+  for (auto candidate = ranked.begin(); candidate != ranked.end(); ++candidate) {
+    if (candidate->estimate.buffer_bytes >= limit && candidate != smallest) continue;
+    try {
+      passes::check_fits(write_loop_nest(TiledFlow(flow, candidate->plan), "trial").kernel, chip);
+      return *candidate;
+    } catch (const passes::BufferOverflow& overflow) {
+      if (candidate == smallest) least_overflow = overflow;
+      const double share =
+          static_cast<double>(overflow.available()) / static_cast<double>(overflow.needed());
+      limit = candidate->estimate.buffer_bytes * std::min(1.0, 1.5 * share);
+    }
+  }
+  refuse_overflow(*smallest, fixed, least_overflow.value());
+}
+
+}  // namespace
+
+std::vector<Knob> tiling_knobs(const configs::Chip& chip) {
+  constexpr int64_t kMostElements = std::numeric_limits<int32_t>::max();
+  const int64_t cores = chip.vector_cores().count;
+  return {
+      {"cores", "Cores to launch", 1, cores},
+      {"buffers", "Copies of each tile that is loaded or stored; 1 is single buffering", 1, 4},
+      {"tile", "The most elements in a tile", 1, kMostElements},
+      {"outer_tile",
+       "The most of a tile along the axes that a reduction keeps or a broadcast operand has, such "
+       "as channels",
+       1, kMostElements},
+      {"split", "Cores that share the reduction of one outer tile", 1, cores},
+  };
+}
+
+Compiled build(const Schedule& schedule, const std::string& name, const configs::Chip& chip,
+               const Tiling& tiling, const IrObserver& observer) {
+  Compiled compiled{.workspaces = schedule.workspaces};
+  const bool has_several = schedule.kernels.size() > 1;
+  int64_t most_elements = 0;
+  for (const Dataflow& flow : schedule.kernels) {
+    Tiling fixed = tiling;
+    if (has_several && flow.reduced == 0) fixed.erase("split");
+    const Candidate chosen = best_that_fits(flow, chip, fixed);
+    LoopNest nest =
+        write_loop_nest(TiledFlow(flow, chosen.plan),
+                        has_several ? fmt::format("{}_{}", name, compiled.launches.size()) : name);
+    compiled.launches.push_back({passes::lower(std::move(nest.kernel), chip, observer),
+                                 static_cast<uint32_t>(chosen.plan.cores), nest.arguments});
+    compiled.workspaces.insert(compiled.workspaces.end(), nest.workspaces.begin(),
+                               nest.workspaces.end());
+    if (flow.elements(flow.all_axes()) > most_elements) {
+      most_elements = flow.elements(flow.all_axes());
+      compiled.tiling = chosen.tiling;
+    }
+  }
+  return compiled;
+}
+
+}  // namespace aicsim::kernels::schedule

@@ -1,0 +1,193 @@
+#include "kernels/schedule/loop_nest.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kernels/schedule/reduction_tree.h"
+#include "kernels/schedule/tile_writer.h"
+
+namespace aicsim::kernels::schedule {
+namespace {
+
+using ir::Expr;
+using ir::Extent;
+using ir::Op;
+
+struct TileRange {
+  Expr first;
+  Expr count;
+};
+
+class NestWriter {
+ public:
+  NestWriter(const TiledFlow& tiled, LoopNest& nest)
+      : tiled_(tiled),
+        plan_(tiled.plan()),
+        placement_(tiled.place()),
+        nest_(nest),
+        builder_(nest.kernel),
+        tiles_(tiled, builder_),
+        loop_source_(tiled.flow().values.back().source) {}
+
+  void write() {
+    nest_.arguments = tiles_.tensors();
+    builder_.set_source(loop_source_);
+    if (plan_.cores > 1) block_ = builder_.call_for_value("block", "get_block_idx");
+    tiles_.write(placement_.preamble, is_equal(block_, 0), true);
+    builder_.set_source(loop_source_);
+    if (plan_.split > 1) {
+      write_split_reduction();
+    } else if (tiled_.shares_inner_tiles()) {
+      write_share_of_all_tiles();
+    } else {
+      write_outer_loop(share(tiled_.tiles(plan_.outer), block_, plan_.cores), [&](const Expr&) {
+        return TileRange{0, inner_tiles()};
+      });
+    }
+  }
+
+ private:
+  int64_t inner_tiles() const { return tiled_.tiles(tiled_.inner_axes()); }
+
+  // Shares differ by at most one tile.
+  TileRange share(int64_t total, const Expr& part, int64_t parts) {
+    const Expr first = builder_.let("first", part * total / parts);
+    if (total % parts == 0) return {first, total / parts};
+    return {first, builder_.let("count", (part + 1) * total / parts - first)};
+  }
+
+  void write_share_of_all_tiles() {
+    const TileRange own = share(tiled_.tiles(tiled_.flow().all_axes()), block_, plan_.cores);
+    if (tiled_.tiles(plan_.outer) == 1) {
+      write_stages(0, own);
+      return;
+    }
+    const Expr end = own.first + own.count;
+    const Expr first_outer = own.first / inner_tiles();
+    write_outer_loop({first_outer, divide_up(end, inner_tiles()) - first_outer}, [&](const Expr&
+                                                                                         outer) {
+      const Expr base = outer * inner_tiles();
+      const Expr first = builder_.let("first", larger(own.first - base, 0));
+      return TileRange{first, builder_.let("count", smaller(end - base, inner_tiles()) - first)};
+    });
+  }
+
+  void write_split_reduction() {
+    const int64_t workers = tiled_.tiles(plan_.outer) * plan_.split;
+    const Expr has_work = workers == plan_.cores ? 1 : is_less(block_, workers);
+    builder_.when(has_work, [&] {
+      write_stages(block_ / plan_.split, share(inner_tiles(), block_ % plan_.split, plan_.split));
+    });
+    // Every block must take part in a meeting.
+    builder_.when(is_equal(has_work, 0), [&] {
+      for (size_t stage = 0; stage + 1 < placement_.stages.size(); ++stage) meet_all_cores(stage);
+    });
+  }
+
+  void write_outer_loop(const TileRange& own,
+                        const std::function<TileRange(const Expr&)>& inner_of) {
+    builder_.loop(
+        "outer", {own.count, tiled_.most_outer_trips()},
+        [&](const Expr& trip) {
+          const Expr outer = builder_.let("outer_tile", own.first + trip);
+          write_stages(outer, inner_of(outer));
+        },
+        inner_tiles() == 1 ? plan_.buffers : 1);
+  }
+
+  void write_stages(const Expr& outer, const TileRange& inner) {
+    tiles_.enter_tile(plan_.outer, outer);
+    for (size_t number = 0; number < placement_.stages.size(); ++number) {
+      const Stage& stage = placement_.stages[number];
+      tiles_.write(stage.outer, is_equal(inner.first, 0), true);
+      if (stage.inner.empty()) continue;
+
+      std::vector<ValueId> reductions;
+      std::copy_if(stage.inner.begin(), stage.inner.end(), std::back_inserter(reductions),
+                   [&](ValueId id) { return tiled_.value(id).op == Op::Reduce; });
+      for (const ValueId id : reductions) tiles_.begin_accumulating(id);
+      write_inner_loop(stage, inner);
+      for (const ValueId id : reductions) tiles_.finish_accumulating(id);
+      if (plan_.split > 1 && !reductions.empty()) combine_across_cores(reductions, number);
+    }
+  }
+
+  void write_inner_loop(const Stage& stage, const TileRange& own) {
+    builder_.set_source(tiled_.value(stage.inner.back()).source);
+    builder_.loop(
+        "inner", {own.count, tiled_.most_inner_trips()},
+        [&](const Expr& trip) {
+          tiles_.enter_tile(tiled_.inner_axes(), own.first + trip);
+          tiles_.write(stage.inner, 1, false);
+          tiles_.leave_tile(tiled_.inner_axes());
+        },
+        plan_.buffers);
+  }
+
+  // Each core publishes its partial results, and then combines all of its group's itself. Unlike
+  // atomic adds, that needs no zeroed memory and gives bits that do not depend on timing.
+  void combine_across_cores(const std::vector<ValueId>& reductions, size_t stage) {
+    std::vector<std::string> shared;
+    for (const ValueId id : reductions) {
+      const Value& value = tiled_.value(id);
+      const int64_t size = tiled_.layout(value).elements;
+      nest_.arguments.push_back(fmt::format("{}_partials_{}", nest_.kernel.name, id));
+      nest_.workspaces.push_back(
+          {nest_.arguments.back(), plan_.cores * size * bytes_of(value.dtype)});
+      shared.push_back(builder_.buffer("partials", Space::GM, value.dtype, plan_.cores * size));
+      builder_.set_source(value.source);
+      transfer(Op::Store, size, {shared.back(), block_ * size, {1}},
+               {tiles_.buffer_of(id), 0, {1}});
+    }
+    meet_all_cores(stage);
+    for (size_t i = 0; i < reductions.size(); ++i) {
+      const Value& value = tiled_.value(reductions[i]);
+      const int64_t size = tiled_.layout(value).elements;
+      const int64_t all = plan_.split * size;
+      const std::string gathered = builder_.buffer("partials.in", Space::UB, value.dtype, all);
+      builder_.set_source(value.source);
+      transfer(Op::Load, all, {gathered, 0, {1}}, {shared[i], block_ / plan_.split * all, {1}});
+      write_reduction_tree(builder_, {.combine = ir::find_op(value.mode).value(),
+                                      .source = gathered,
+                                      .may_overwrite_source = true,
+                                      .extents = {plan_.split, size},
+                                      .source_strides = {size, 1},
+                                      .result = tiles_.buffer_of(reductions[i]),
+                                      .result_strides = {0, 1}});
+    }
+  }
+
+  void transfer(Op op, int64_t elements, ir::View to, ir::View from) {
+    builder_.append(
+        ir::TileOp{op, {}, {Extent::fixed(elements)}, std::move(to), {std::move(from)}});
+  }
+
+  void meet_all_cores(size_t stage) {
+    constexpr size_t kCrossCoreFlags = 16;
+    const auto id = static_cast<int64_t>(stage % kCrossCoreFlags);
+    const int64_t all_cores_message = 1 | (id << 8);
+    builder_.call("ffts_cross_core_sync",
+                  {{"pipe", ir::pipe_operand(Pipe::MTE3)}, {"message", all_cores_message}});
+    builder_.call("wait_flag_dev", {{"id", id}});
+  }
+
+  const TiledFlow& tiled_;
+  const TilePlan& plan_;
+  Placement placement_;
+  LoopNest& nest_;
+  ir::Builder builder_;
+  TileWriter tiles_;
+  isa::SourceLine loop_source_;
+  Expr block_;
+};
+
+}  // namespace
+
+LoopNest write_loop_nest(const TiledFlow& tiled, const std::string& name) {
+  LoopNest nest{.kernel = {name}};
+  NestWriter(tiled, nest).write();
+  return nest;
+}
+
+}  // namespace aicsim::kernels::schedule

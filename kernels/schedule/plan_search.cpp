@@ -1,0 +1,159 @@
+#include "kernels/schedule/plan_search.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "isa/support/arithmetic.h"
+
+namespace aicsim::kernels::schedule {
+namespace {
+
+using KnobValues = std::set<int64_t, std::greater<>>;
+
+// 1, 2, 3, 4, 6, 8, 12, ... within the bounds, and the upper bound itself.
+KnobValues ladder(int64_t least, int64_t most) {
+  KnobValues values{most};
+  for (int64_t power = 1; power <= most; power *= 2) {
+    for (const int64_t value : {power, power + power / 2}) {
+      if (value >= least && value <= most) values.insert(value);
+    }
+  }
+  return values;
+}
+
+class PlanSearch {
+ public:
+  PlanSearch(const Dataflow& flow, const configs::Chip& chip, const Tiling& fixed)
+      : flow_(flow), chip_(chip), fixed_(fixed), row_multiple_(row_multiple(flow)) {}
+
+  std::vector<Candidate> run() {
+    const configs::CoreKind& core = chip_.vector_cores();
+    // Every plan has at least one tile of at least two bytes an element going in, and one going
+    // out.
+    const int64_t largest_tile =
+        std::min(core.buffers[index_of(Space::UB)].bytes / 4, padded_domain_elements());
+    KnobValues tiles = ladder(largest_tile / 64, largest_tile);
+    tiles.insert(std::min(largest_tile, row_multiple_));
+    for (const AxisSet outer : outer_axis_choices()) {
+      for (const int64_t tile : choices("tile", tiles)) {
+        std::set<Shape> seen;
+        for (const int64_t outer_tile : choices("outer_tile", outer_tiles(outer, tile))) {
+          const Shape shape = tile_shape(outer, tile, outer_tile);
+          if (!seen.insert(shape).second) continue;
+          add_plans({.outer = outer, .tile = shape}, {{"tile", tile}, {"outer_tile", outer_tile}});
+        }
+      }
+    }
+    std::stable_sort(found_.begin(), found_.end(), [](const Candidate& a, const Candidate& b) {
+      return a.estimate.cycles < b.estimate.cycles;
+    });
+    return std::move(found_);
+  }
+
+ private:
+  KnobValues choices(const std::string& knob, KnobValues otherwise) const {
+    const auto given = fixed_.find(knob);
+    return given != fixed_.end() ? KnobValues{given->second} : std::move(otherwise);
+  }
+
+  int64_t padded_domain_elements() const {
+    const int64_t row = flow_.extents.back();
+    return flow_.elements(flow_.all_axes()) / row * round_up(row, row_multiple_);
+  }
+
+  std::set<AxisSet> outer_axis_choices() const {
+    if (flow_.reduced != 0) return {flow_.all_axes() & ~flow_.reduced};
+    std::set<AxisSet> sets;
+    for (const Value& value : flow_.values) {
+      if (value.varies != flow_.all_axes() && value.varies != 0) sets.insert(value.varies);
+    }
+    if (sets.empty()) sets.insert(0);
+    return sets;
+  }
+
+  KnobValues outer_tiles(AxisSet outer, int64_t tile) const {
+    const int64_t elements = flow_.elements(outer);
+    KnobValues values = ladder(1, std::min(elements, tile));
+    // Those that give each core one outer tile, or each small group of cores.
+    for (const int64_t cores : choices("cores", {chip_.vector_cores().count})) {
+      for (int64_t group = 1; group <= std::min<int64_t>(cores, 4); ++group) {
+        values.insert(std::min(tile, ceil_div(elements, cores / group)));
+      }
+    }
+    return values;
+  }
+
+  // Gives the axes as much of `budget` as they can take, innermost first. Returns what they took.
+  int64_t fill(Shape& tile, AxisSet axes, int64_t budget) const {
+    int64_t taken = 1;
+    for (size_t axis = tile.size(); axis-- > 0;) {
+      if (!contains(axes, axis)) continue;
+      const int64_t whole = flow_.extents[axis];
+      const int64_t unit = axis + 1 == tile.size() ? row_multiple_ : 1;
+      const int64_t room = std::max(budget / taken / unit, int64_t{1}) * unit;
+      // Even out the tiles of an axis that other axes repeat, so that its tail is not a sliver.
+      const int64_t even = round_up(ceil_div(whole, ceil_div(whole, room)), unit);
+      tile[axis] = std::min(whole, tile.size() == 1 ? room : even);
+      taken *= round_up(tile[axis], unit);
+    }
+    return taken;
+  }
+
+  Shape tile_shape(AxisSet outer, int64_t tile, int64_t outer_tile) const {
+    Shape shape(flow_.extents.size(), 1);
+    const int64_t outer_elements = fill(shape, outer, std::min(tile, outer_tile));
+    fill(shape, flow_.all_axes() & ~outer, tile / outer_elements);
+    return shape;
+  }
+
+  void add_plans(TilePlan plan, Tiling tiling) {
+    const TiledFlow shaped(flow_, plan);
+    const int64_t outer_tiles = shaped.tiles(plan.outer);
+    const int64_t inner_tiles = shaped.tiles(shaped.inner_axes());
+    const int64_t chip_cores = chip_.vector_cores().count;
+    const bool cores_are_free = !fixed_.contains("cores");
+    tiling["buffers"] = plan.buffers = *choices("buffers", {2}).begin();
+
+    for (const int64_t cores : choices(
+             "cores", {chip_cores, ceil_div(chip_cores, 2), ceil_div(chip_cores, 6), int64_t{1}})) {
+      const int64_t most_split =
+          flow_.reduced == 0 ? 1 : std::clamp(cores / outer_tiles, int64_t{1}, inner_tiles);
+      for (const int64_t split : choices("split", {most_split, 1})) {
+        if (split > most_split) continue;
+        const int64_t work = outer_tiles * (flow_.reduced == 0 ? inner_tiles : split);
+        tiling["cores"] = plan.cores = cores_are_free ? std::min(cores, work) : cores;
+        tiling["split"] = plan.split = split;
+        if (!found_.empty() && found_.back().plan == plan) continue;
+        found_.push_back({plan, tiling, estimate(TiledFlow(flow_, plan), chip_)});
+      }
+    }
+  }
+
+  const Dataflow& flow_;
+  const configs::Chip& chip_;
+  const Tiling& fixed_;
+  int64_t row_multiple_;
+  std::vector<Candidate> found_;
+};
+
+}  // namespace
+
+std::vector<Candidate> rank_plans(const Dataflow& flow, const configs::Chip& chip,
+                                  const Tiling& fixed) {
+  std::vector<Candidate> found = PlanSearch(flow, chip, fixed).run();
+  if (!found.empty()) return found;
+  // Nothing else can rule a plan out.
+  const int64_t split = fixed.at("split");
+  throw KeyError(
+      "tiling.split",
+      flow.reduced == 0
+          ? fmt::format("split is {}, but this computation has no reduction to split", split)
+          : fmt::format(
+                "split {0} needs {0} cores for each outer tile and at least {0} tiles along "
+                "the reduced axes; use more cores, a larger outer_tile or a smaller tile",
+                split));
+}
+
+}  // namespace aicsim::kernels::schedule

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "configs/chip.h"
+#include "kernels/compiled.h"
+#include "kernels/schedule/cost_model.h"
+
+namespace aicsim::kernels::schedule {
+
+struct Candidate {
+  TilePlan plan;
+  Tiling tiling;  // the knobs that give this plan
+  PlanEstimate estimate;
+};
+
+// The plans that agree with the knobs in `fixed`, likely fastest first. They may not fit the
+// unified buffer. Throws KeyError if there is none.
+std::vector<Candidate> rank_plans(const Dataflow& flow, const configs::Chip& chip,
+                                  const Tiling& fixed);
+
+}  // namespace aicsim::kernels::schedule

@@ -1,0 +1,105 @@
+#include "kernels/schedule/tile_plan.h"
+
+#include <algorithm>
+
+#include "isa/support/arithmetic.h"
+
+namespace aicsim::kernels::schedule {
+
+using ir::Op;
+
+int64_t row_multiple(const Dataflow& flow) {
+  int64_t multiple = kBlocksPerRepeat;  // a splat reads this many elements at a time
+  for (const Value& value : flow.values) {
+    multiple = std::max(multiple, kBlockBytes / bytes_of(value.dtype));
+  }
+  return multiple;
+}
+
+TiledFlow::TiledFlow(const Dataflow& dataflow, TilePlan tile_plan)
+    : flow_(dataflow), plan_(std::move(tile_plan)), row_multiple_(row_multiple(dataflow)) {
+  for (size_t axis = 0; axis < plan_.tile.size(); ++axis) {
+    if (plan_.tile[axis] < flow_.extents[axis]) tiled_ |= axis_bit(axis);
+  }
+}
+
+int64_t TiledFlow::tiles(AxisSet axes) const {
+  int64_t count = 1;
+  for (size_t axis = 0; axis < plan_.tile.size(); ++axis) {
+    if (contains(axes, axis)) count *= ceil_div(flow_.extents[axis], plan_.tile[axis]);
+  }
+  return count;
+}
+
+int64_t TiledFlow::most_outer_trips() const {
+  if (!shares_inner_tiles()) return ceil_div(tiles(plan_.outer), plan_.cores);
+  // A core's range may start anywhere within an outer tile.
+  const int64_t share = ceil_div(tiles(flow_.all_axes()), plan_.cores);
+  return std::min(tiles(plan_.outer), ceil_div(share - 1, tiles(inner_axes())) + 1);
+}
+
+int64_t TiledFlow::most_inner_trips() const {
+  const int64_t inner = tiles(inner_axes());
+  if (!shares_inner_tiles()) return ceil_div(inner, plan_.split);
+  return std::min(inner, ceil_div(tiles(flow_.all_axes()), plan_.cores));
+}
+
+int64_t TiledFlow::padded(int64_t row) const { return round_up(row, row_multiple_); }
+
+Layout TiledFlow::layout(AxisSet axes) const {
+  Layout result{std::vector<int64_t>(plan_.tile.size()), 1};
+  for (size_t axis = plan_.tile.size(); axis-- > 0;) {
+    if (!contains(axes, axis)) continue;
+    result.strides[axis] = result.elements;
+    result.elements *=
+        axis_bit(axis) == innermost(axes) ? padded(plan_.tile[axis]) : plan_.tile[axis];
+  }
+  result.elements = padded(result.elements);
+  return result;
+}
+
+Layout TiledFlow::layout(const Value& of) const {
+  Layout result = layout(of.axes);
+  if (of.op == Op::Splat) {
+    const int64_t block = kBlockBytes / bytes_of(of.dtype);
+    for (int64_t& stride : result.strides) stride *= block;
+    result.elements *= block;
+  }
+  return result;
+}
+
+Placement TiledFlow::place() const {
+  const AxisSet streamed = tiled_ & inner_axes();
+  const auto is_inner = [&](const Value& v) { return (v.varies & streamed) != 0; };
+  const auto accumulates = [&](const Value& v) { return v.op == Op::Reduce && streamed != 0; };
+
+  Placement placement;
+  for (ValueId id = 0; id < flow_.values.size(); ++id) {
+    const Value& v = value(id);
+    const auto stage = static_cast<size_t>(v.stage);
+    if (placement.stages.size() <= stage) placement.stages.resize(stage + 1);
+    if (is_inner(v) || accumulates(v)) continue;
+    const bool is_invariant = stage == 0 && (v.varies & tiled_) == 0;
+    (is_invariant ? placement.preamble : placement.stages[stage].outer).push_back(id);
+  }
+
+  // Each pass over the inner tiles loads and computes afresh whatever it needs.
+  for (size_t stage = 0; stage < placement.stages.size(); ++stage) {
+    std::vector<ValueId>& pass = placement.stages[stage].inner;
+    std::vector<bool> needed(flow_.values.size());
+    for (ValueId id = flow_.values.size(); id-- > 0;) {
+      const Value& v = value(id);
+      const auto own_stage = static_cast<size_t>(v.stage);
+      const bool in_pass = accumulates(v)      ? own_stage == stage + 1
+                           : v.op == Op::Store ? is_inner(v) && own_stage == stage
+                                               : is_inner(v) && needed[id];
+      if (!in_pass) continue;
+      pass.push_back(id);
+      for (const ValueId operand : v.operands) needed[operand] = true;
+    }
+    std::reverse(pass.begin(), pass.end());
+  }
+  return placement;
+}
+
+}  // namespace aicsim::kernels::schedule

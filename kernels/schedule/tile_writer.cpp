@@ -1,0 +1,246 @@
+#include "kernels/schedule/tile_writer.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "isa/element.h"
+#include "kernels/schedule/reduction_tree.h"
+
+namespace aicsim::kernels::schedule {
+namespace {
+
+using ir::Expr;
+using ir::Extent;
+using ir::Op;
+
+uint64_t identity_of(Op combine, DType dtype) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  switch (combine) {
+    case Op::Mul:
+      return isa::encode_element(dtype, 1);
+    case Op::Max:
+      return isa::encode_element(dtype, -kInfinity);
+    case Op::Min:
+      return isa::encode_element(dtype, kInfinity);
+    default:
+      return 0;
+  }
+}
+
+Op combiner_of(const Value& reduction) { return ir::find_op(reduction.mode).value(); }
+
+ir::View view_along(const std::string& buffer, const Layout& layout, AxisSet along) {
+  if (along == 0) return {buffer, 0, {1}};
+  ir::View result{buffer};
+  for (const size_t axis : list_axes(along)) result.strides.push_back(layout.strides[axis]);
+  return result;
+}
+
+}  // namespace
+
+TileWriter::TileWriter(const TiledFlow& tiled, ir::Builder& builder)
+    : tiled_(tiled),
+      builder_(builder),
+      users_(tiled.flow().values.size()),
+      buffers_(users_.size()),
+      tile_start_(tiled.plan().tile.size()) {
+  for (const int64_t extent : tiled.plan().tile) tile_extent_.push_back(Extent::fixed(extent));
+  for (ValueId id = 0; id < users_.size(); ++id) {
+    const Value& value = tiled.value(id);
+    for (const ValueId operand : value.operands) users_[operand].push_back(id);
+    if (value.tensor.empty() || tensor_buffers_.contains(value.tensor)) continue;
+    tensors_.push_back(value.tensor);
+    tensor_buffers_[value.tensor] =
+        builder.buffer(value.tensor, Space::GM, value.dtype, tiled.flow().elements(value.axes));
+  }
+}
+
+void TileWriter::enter_tile(AxisSet axes, const Expr& number) {
+  const int64_t total = tiled_.tiles(axes);
+  int64_t period = total;
+  for (const size_t axis : list_axes(axes & tiled_.tiled_axes())) {
+    const int64_t count = tiled_.tiles(axis_bit(axis));
+    const int64_t size = tiled_.plan().tile[axis];
+    const int64_t whole = tiled_.flow().extents[axis];
+    const Expr index = (period == total ? number : number % period) / (period / count);
+    period /= count;
+    tile_start_[axis] = builder_.let("start", index * size);
+    tile_extent_[axis].count =
+        whole % size == 0 ? size : builder_.let("extent", smaller(whole - tile_start_[axis], size));
+  }
+}
+
+void TileWriter::leave_tile(AxisSet axes) {
+  for (const size_t axis : list_axes(axes)) {
+    tile_start_[axis] = 0;
+    tile_extent_[axis].count = tile_extent_[axis].most;
+  }
+}
+
+void TileWriter::write(const std::vector<ValueId>& ids, const Expr& is_first, bool stays_live) {
+  for (const ValueId id : ids) {
+    const Value& value = tiled_.value(id);
+    builder_.set_source(value.source);
+    if (value.op == Op::Load || value.op == Op::Store) {
+      write_transfer(id, is_first);
+    } else if (accumulators_.contains(id)) {
+      write_accumulation(id);
+    } else if (value.op == Op::Reduce) {
+      write_reduction(id, buffers_[value.operands[0]], false);
+    } else {
+      const std::string reused = reusable_buffer(id, ids, stays_live);
+      write_computation(id, reused.empty() ? new_buffer(id) : reused);
+    }
+  }
+}
+
+void TileWriter::begin_accumulating(ValueId id) {
+  const Value& reduction = tiled_.value(id);
+  const int64_t elements = tiled_.layout(tiled_.value(reduction.operands[0])).elements;
+  accumulators_[id] = builder_.buffer("running", Space::UB, reduction.dtype, elements);
+  builder_.set_source(reduction.source);
+  builder_.append(ir::TileOp{.op = Op::Fill,
+                             .extents = {Extent::fixed(elements)},
+                             .destination = {accumulators_[id], 0, {1}},
+                             .literal = identity_of(combiner_of(reduction), reduction.dtype)});
+}
+
+void TileWriter::finish_accumulating(ValueId id) {
+  builder_.set_source(tiled_.value(id).source);
+  write_reduction(id, accumulators_.at(id), true);
+}
+
+void TileWriter::write_transfer(ValueId id, const Expr& is_first) {
+  const Value& value = tiled_.value(id);
+  const Dataflow& flow = tiled_.flow();
+  Layout in_memory{std::vector<int64_t>(flow.extents.size())};
+  Expr offset;
+  Expr owns_tile = is_first;
+  for (size_t axis = 0; axis < flow.extents.size(); ++axis) {
+    if (contains(value.axes, axis)) {
+      in_memory.strides[axis] = flow.elements(value.axes & ~(axis_bit(axis + 1) - 1));
+      offset = offset + tile_start_[axis] * in_memory.strides[axis];
+    } else {
+      owns_tile = owns_tile * is_equal(tile_start_[axis], 0);
+    }
+  }
+  ir::View global = view_along(tensor_buffers_.at(value.tensor), in_memory, value.axes);
+  global.offset = offset;
+
+  const bool loads = value.op == Op::Load;
+  buffers_[id] = loads ? new_buffer(id) : buffers_[value.operands[0]];
+  const ir::View local = view_along(buffers_[id], tiled_.layout(value), value.axes);
+  const ir::TileOp transfer{value.op,
+                            {},
+                            extents(value.axes, value.axes, value.axes),
+                            loads ? local : global,
+                            {loads ? global : local}};
+  builder_.when(loads ? 1 : owns_tile, [&] { builder_.append(transfer); });
+}
+
+void TileWriter::write_computation(ValueId id, const std::string& into) {
+  const Value& value = tiled_.value(id);
+  const Layout layout = tiled_.layout(value);
+  ir::TileOp tile{.op = value.op, .mode = value.mode, .literal = value.literal};
+  if (value.op == Op::Fill) {
+    tile.extents = {Extent::fixed(layout.elements)};
+    tile.destination = {into, 0, {1}};
+  } else if (value.op == Op::Splat) {
+    const int64_t block = kBlockBytes / bytes_of(value.dtype);
+    tile.extents = {Extent::fixed(layout.elements / block)};
+    tile.destination = {into, 0, {block}};
+    tile.sources = {{buffers_[value.operands[0]], 0, {1}}};
+  } else {
+    tile.extents = extents(value.axes, value.varies, 0);
+    tile.destination = view_along(into, layout, value.axes);
+    for (const ValueId operand : value.operands) {
+      tile.sources.push_back(
+          view_along(buffers_[operand], tiled_.layout(tiled_.value(operand)), value.axes));
+    }
+  }
+  builder_.append(std::move(tile));
+  buffers_[id] = into;
+}
+
+void TileWriter::write_reduction(ValueId id, const std::string& source, bool may_overwrite_source) {
+  const Value& value = tiled_.value(id);
+  const AxisSet axes = tiled_.value(value.operands[0]).axes;
+  buffers_[id] = new_buffer(id);
+  TileReduction reduction{.combine = combiner_of(value),
+                          .source = source,
+                          .may_overwrite_source = may_overwrite_source,
+                          .source_strides = view_along(source, tiled_.layout(axes), axes).strides,
+                          .result = buffers_[id],
+                          .result_strides = view_along(source, tiled_.layout(value), axes).strides};
+  for (const size_t axis : list_axes(axes)) reduction.extents.push_back(tile_extent_[axis].most);
+  write_reduction_tree(builder_, std::move(reduction));
+}
+
+void TileWriter::write_accumulation(ValueId id) {
+  const Value& reduction = tiled_.value(id);
+  const AxisSet axes = tiled_.value(reduction.operands[0]).axes;
+  const Layout layout = tiled_.layout(axes);
+  const ir::View running = view_along(accumulators_.at(id), layout, axes);
+  builder_.append(ir::TileOp{combiner_of(reduction),
+                             {},
+                             extents(axes, axes, tiled_.flow().reduced & tiled_.tiled_axes()),
+                             running,
+                             {running, view_along(buffers_[reduction.operands[0]], layout, axes)}});
+}
+
+std::string TileWriter::new_buffer(ValueId id) {
+  const Value& value = tiled_.value(id);
+  std::string hint = "t" + std::to_string(id);
+  if (value.op == Op::Load) hint = value.tensor + ".in";
+  for (const ValueId user : users_[id]) {
+    if (tiled_.value(user).op == Op::Store) hint = tiled_.value(user).tensor + ".out";
+  }
+  return builder_.buffer(hint, Space::UB, value.dtype, tiled_.layout(value).elements);
+}
+
+// The buffer of an operand that dies here, if any. Those that transfers use are left to them, so
+// that the vector unit holds them for as short a time as it can.
+std::string TileWriter::reusable_buffer(ValueId id, const std::vector<ValueId>& ids,
+                                        bool stays_live) const {
+  const auto is_here = [&](ValueId other) {
+    return std::binary_search(ids.begin(), ids.end(), other);
+  };
+  const auto is_private = [&](ValueId other) {
+    const Op op = tiled_.value(other).op;
+    return op != Op::Load && op != Op::Splat &&
+           std::none_of(users_[other].begin(), users_[other].end(),
+                        [&](ValueId user) { return tiled_.value(user).op == Op::Store; });
+  };
+  const Value& value = tiled_.value(id);
+  for (const ValueId operand : value.operands) {
+    const bool dies =
+        std::all_of(users_[operand].begin(), users_[operand].end(),
+                    [&](ValueId user) { return is_here(user) ? user <= id : !stays_live; });
+    if (dies && is_here(operand) && is_private(operand) && is_private(id) &&
+        tiled_.value(operand).dtype == value.dtype && tiled_.value(operand).axes == value.axes) {
+      return buffers_[operand];
+    }
+  }
+  return {};
+}
+
+// Inside its outermost axis, a tile is computed whole, padding and all, which makes it one run of
+// elements. Nothing reads the extra results, except along the axes that must be `exact`.
+std::vector<Extent> TileWriter::extents(AxisSet axes, AxisSet varies, AxisSet exact) const {
+  if (axes == 0) return {Extent::fixed(1)};
+  std::vector<Extent> result;
+  bool is_outermost = true;
+  for (const size_t axis : list_axes(axes)) {
+    const int64_t most = tile_extent_[axis].most;
+    if (contains(exact, axis) || (is_outermost && contains(varies, axis))) {
+      result.push_back(tile_extent_[axis]);
+    } else {
+      result.push_back(
+          Extent::fixed(axis_bit(axis) == innermost(axes) ? tiled_.padded(most) : most));
+    }
+    is_outermost = is_outermost && most == 1;
+  }
+  return result;
+}
+
+}  // namespace aicsim::kernels::schedule
