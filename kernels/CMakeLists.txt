@@ -1,0 +1,13 @@
+aicsim_library(kernels PUBLIC aicsim_isa aicsim_configs)
+
+# Each folder ops/NAME/ holds NAME.cpp, which defines `Operator make_NAME()`.
+file(GLOB operator_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ops ops/*/*.cpp)
+foreach(file IN LISTS operator_files)
+  cmake_path(GET file PARENT_PATH name)
+  if(file STREQUAL "${name}/${name}.cpp")
+    string(APPEND operator_declarations "Operator make_${name}();\n")
+    string(APPEND operator_registrations "  register_operator(ops::make_${name}());\n")
+  endif()
+endforeach()
+configure_file(ops/builtin.cpp.in builtin_operators.cpp @ONLY)
+target_sources(aicsim_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_operators.cpp)

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -46,6 +47,7 @@ struct OutputSpec {
 struct OpCall {
   std::map<std::string, TensorDesc> inputs;
   std::map<std::string, AttrValue> attrs;
+  std::set<std::string> defaulted_attrs;  // those that `prepare_call` filled in
 
   const TensorDesc& input(const std::string& name) const { return inputs.at(name); }
   template <typename T>

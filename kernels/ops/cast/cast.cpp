@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/ops/elementwise.h"
+#include "kernels/ops/reference.h"
+
+namespace aicsim::kernels::ops {
+namespace {
+
+std::vector<DType> cast_dtypes() {
+  std::vector<DType> dtypes = arithmetic_dtypes();
+  dtypes.push_back(DType::Bool);
+  return dtypes;
+}
+
+TensorDesc cast_result(const OpCall& call) {
+  const DType to = call.attr<DType>("dst_type");
+  const std::vector<DType> dtypes = cast_dtypes();
+  if (std::find(dtypes.begin(), dtypes.end(), to) == dtypes.end()) {
+    throw KeyError("attrs.dst_type", fmt::format("an AI Core cannot convert to {}", name_of(to)));
+  }
+  return {to, call.input("x").shape, call.input("x").format};
+}
+
+int64_t truncate_saturating(double value, DType to) {
+  const int magnitude_bits = bits_of(to) - (is_signed_integer(to) ? 1 : 0);
+  const auto most = static_cast<int64_t>((uint64_t{1} << magnitude_bits) - 1);
+  const int64_t least = is_signed_integer(to) ? -most - 1 : 0;
+  if (std::isnan(value)) return 0;
+  if (value >= static_cast<double>(most)) return most;
+  return value <= static_cast<double>(least) ? least : static_cast<int64_t>(value);
+}
+
+std::vector<WideTensor> cast_reference(const OpCall& call, const WideTensors& inputs) {
+  const DType to = call.attr<DType>("dst_type");
+  const WideTensor& x = inputs.at("x");
+  WideTensor y;
+  if (is_float(to)) {
+    y.reals = x.reals;
+    for (const int64_t value : x.integers) y.reals.push_back(static_cast<double>(value));
+  } else if (to == DType::Bool) {
+    for (const double value : x.reals) y.integers.push_back(value != 0 ? 1 : 0);
+    for (const int64_t value : x.integers) y.integers.push_back(value != 0 ? 1 : 0);
+  } else {
+    for (const double value : x.reals) y.integers.push_back(truncate_saturating(value, to));
+    for (const int64_t value : x.integers) {
+      y.integers.push_back(wrap_integer(to, static_cast<uint64_t>(value)));
+    }
+  }
+  return only(std::move(y));
+}
+
+Outputs cast_compute(const OpCall& call) {
+  return {{"y", cast_to(input_of(call, "x"), call.attr<DType>("dst_type"))}};
+}
+
+}  // namespace
+
+Operator make_cast() {
+  return {
+      .name = "Cast",
+      .description =
+          "Converts x to dst_type. Floats round to nearest even, and truncate and saturate into "
+          "integers; integers wrap",
+      .inputs = {{"x", cast_dtypes(), "Any shape"}},
+      .outputs = {{"y", "Of x's shape"}},
+      .attrs = {{"dst_type", AttrType::Type, std::nullopt, "The type of y"}},
+      .infer = [](const OpCall& call) { return std::vector{cast_result(call)}; },
+      .reference = cast_reference,
+      .least_vector_bytes =
+          [](const OpCall& call) {
+            const TensorDesc& x = call.input("x");
+            const TensorDesc y = cast_result(call);
+            // Between types of one byte, the bits may already be right.
+            const bool is_a_copy = x.dtype == y.dtype || x.bytes() + y.bytes() == 2 * x.elements();
+            return is_a_copy ? 0 : std::max(x.bytes(), y.bytes());
+          },
+      .algorithms = {dsl_algorithm("Cast", cast_compute)},
+  };
+}
+
+}  // namespace aicsim::kernels::ops

@@ -1,0 +1,27 @@
+#include "kernels/ops/reference.h"
+
+namespace aicsim::kernels::ops {
+
+std::vector<WideTensor> only(WideTensor output) {
+  std::vector<WideTensor> outputs;
+  outputs.push_back(std::move(output));
+  return outputs;
+}
+
+int64_t wrap_integer(DType dtype, uint64_t value) {
+  const int unused = 64 - bits_of(dtype);
+  return is_signed_integer(dtype) ? static_cast<int64_t>(value << unused) >> unused
+                                  : static_cast<int64_t>(value << unused >> unused);
+}
+
+BroadcastCursor::BroadcastCursor(const Shape& part, const Shape& whole)
+    : extents_(whole.begin(), whole.end()), strides_(whole.size()), index_(whole.size()) {
+  size_t stride = 1;
+  for (size_t from_end = 1; from_end <= part.size(); ++from_end) {
+    const auto extent = static_cast<size_t>(part[part.size() - from_end]);
+    if (extent > 1) strides_[whole.size() - from_end] = stride;
+    stride *= extent;
+  }
+}
+
+}  // namespace aicsim::kernels::ops

@@ -1,0 +1,16 @@
+#include "kernels/ops/elementwise.h"
+
+namespace aicsim::kernels::ops {
+
+Operator make_relu() {
+  return unary_operator({
+      .name = "Relu",
+      .description = "y = max(x, 0)",
+      .dtypes = arithmetic_dtypes(),
+      .compute = [](const dsl::Tensor& x) { return vrelu(x); },
+      .real = [](double x) { return x < 0 ? 0 : x; },
+      .integer = [](int64_t x) { return x < 0 ? 0 : x; },
+  });
+}
+
+}  // namespace aicsim::kernels::ops
