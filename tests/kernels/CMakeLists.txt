@@ -1,0 +1,1 @@
+aicsim_tests(kernels aicsim_kernels aicsim_sim)

@@ -1,0 +1,105 @@
+#include "tests/kernels/harness.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "isa/element.h"
+#include "sim/device.h"
+#include "tests/kernels/order_oracle.h"
+
+namespace aicsim::kernels::testing {
+
+const configs::Chip& default_chip() {
+  static const configs::Chip kChip = configs::load_chip("ascend910b1");
+  return kChip;
+}
+
+double round_to(DType dtype, double value) {
+  return isa::decode_element(dtype, isa::encode_element(dtype, value));
+}
+
+Cycle execute(const Compiled& compiled, const Arrays& inputs, Arrays& outputs,
+              const configs::Chip& chip) {
+  sim::Device device(chip);
+  std::map<std::string, uint64_t> addresses;
+  // Junk shows up a byte that is read before it is written, or never written.
+  const auto allocate = [&](const std::string& name, int64_t size) {
+    addresses[name] = device.allocate(static_cast<uint64_t>(size), name);
+    const std::span<std::byte> bytes = device.bytes_to_write(addresses[name]);
+    std::fill(bytes.begin(), bytes.end(), std::byte{0x7E});
+    return bytes.data();
+  };
+  for (const auto& [name, array] : inputs) {
+    const auto size = static_cast<size_t>(bytes_of(array.dtype));
+    std::byte* at = allocate(name, TensorDesc{array.dtype, array.shape}.bytes());
+    for (const double value : array.values) {
+      const uint64_t bits = isa::encode_element(array.dtype, value);
+      std::memcpy(std::exchange(at, at + size), &bits, size);
+    }
+  }
+  for (const auto& [name, array] : outputs)
+    allocate(name, TensorDesc{array.dtype, array.shape}.bytes());
+  for (const Workspace& workspace : compiled.workspaces) allocate(workspace.name, workspace.bytes);
+
+  Cycle cycles = 0;
+  for (const CompiledLaunch& planned : compiled.launches) {
+    const auto kernel = isa::interpret(planned.program);
+    sim::Launch launch{.kernel = kernel.get(), .blocks = planned.blocks};
+    for (const std::string& name : planned.arguments)
+      launch.arguments.push_back(addresses.at(name));
+    const sim::LaunchResult result = device.run(launch);
+    for (const traces::Finding& finding : result.findings) ADD_FAILURE() << finding.message;
+    if (result.completed) {
+      EXPECT_EQ(find_ordering_fault(planned.program, planned.blocks, launch.arguments), "");
+    }
+    cycles += result.cycles;
+  }
+
+  for (auto& [name, array] : outputs) {
+    const auto size = static_cast<size_t>(bytes_of(array.dtype));
+    const std::span<const std::byte> bytes = device.bytes_to_read(addresses[name]);
+    array.values.clear();
+    for (size_t at = 0; at < bytes.size(); at += size) {
+      uint64_t bits = 0;
+      std::memcpy(&bits, &bytes[at], size);
+      array.values.push_back(isa::decode_element(array.dtype, bits));
+    }
+  }
+  return cycles;
+}
+
+Array Dice::array(DType dtype, const Shape& shape, double low, double high) {
+  Array result{dtype, shape};
+  for (int64_t i = 0; i < element_count(shape); ++i) {
+    const double unit = static_cast<double>(engine_() >> 11) * 0x1p-53;
+    const double value = low + (high - low) * unit;
+    result.values.push_back(dtype == DType::Bool ? static_cast<double>(unit < 0.5)
+                                                 : round_to(dtype, value));
+  }
+  return result;
+}
+
+Shape Dice::shape(int64_t rank, int64_t most_elements) {
+  const Shape extents{1,  1,  2,  3,  5,   7,   8,   13,  16,   17,  31,
+                      32, 48, 64, 65, 127, 129, 256, 300, 1031, 4100};
+  Shape result;
+  while (std::ssize(result) < rank) {
+    const int64_t extent = pick(extents);
+    if (extent * element_count(result) > most_elements) continue;
+    result.insert(result.begin() + between(0, std::ssize(result)), extent);
+  }
+  return result;
+}
+
+Tiling Dice::tiling() {
+  Tiling result;
+  if (!one_in(3)) result["cores"] = pick<int64_t>({1, 1, 2, 3, 5, 7, 24, 48});
+  if (!one_in(3)) result["buffers"] = between(1, 4);
+  if (!one_in(3)) result["tile"] = pick<int64_t>({40, 64, 100, 256, 500, 1000});
+  if (one_in(3)) result["outer_tile"] = pick<int64_t>({1, 2, 5, 16, 40, 100});
+  return result;
+}
+
+}  // namespace aicsim::kernels::testing
