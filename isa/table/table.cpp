@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "isa/opcode.h"
+#include "isa/simd/kernels.h"
 #include "isa/table/row.h"
 
 namespace aicsim::isa {
@@ -24,6 +25,10 @@ struct OpcodeTable {
       if (!by_name.emplace(opcode.name, &opcode).second) {
         throw std::logic_error("two instructions are named " + opcode.name);
       }
+    }
+    if (const std::vector<simd::Target> targets = simd::supported_targets(); !targets.empty()) {
+      for (const auto& [name, execute] : targets.front().kernels)
+        by_name.at(name)->execute = execute;
     }
   }
 };

@@ -28,6 +28,12 @@ constexpr unsigned lanes_spanned(LaneMask mask) {
                    : 64 - std::countl_zero(static_cast<uint64_t>(mask));
 }
 
+constexpr unsigned lanes_before_first(LaneMask mask) {
+  const auto low = static_cast<uint64_t>(mask);
+  return low != 0 ? std::countr_zero(low)
+                  : 64 + std::countr_zero(static_cast<uint64_t>(mask >> 64));
+}
+
 // The wider of the two types fills a repeat.
 constexpr unsigned lanes_of(DType source, DType result) {
   const auto widest = static_cast<unsigned>(std::max(bits_of(source), bits_of(result)));

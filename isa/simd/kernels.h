@@ -1,0 +1,34 @@
+// SIMD versions of the hot rows. Each gives exactly the bits of its row's plain definition, which
+// also serves hosts that have none of these targets.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "isa/opcode.h"
+
+namespace aicsim::isa::simd {
+
+struct NamedKernel {
+  std::string opcode;
+  ExecuteFunction execute;
+};
+
+using KernelList = std::vector<NamedKernel>;
+
+struct Target {
+  std::string name;
+  KernelList kernels;
+};
+
+// Those that this host can run, the best first.
+std::vector<Target> supported_targets();
+
+// One for each file of kernels. `target` is one of Highway's.
+void add_arithmetic_kernels(int64_t target, KernelList& kernels);
+void add_function_kernels(int64_t target, KernelList& kernels);
+void add_movement_kernels(int64_t target, KernelList& kernels);
+void add_reduction_kernels(int64_t target, KernelList& kernels);
+
+}  // namespace aicsim::isa::simd

@@ -1,0 +1,1 @@
+aicsim_tests(isa aicsim_isa)
