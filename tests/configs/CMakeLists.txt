@@ -1,0 +1,1 @@
+aicsim_tests(configs aicsim_configs)

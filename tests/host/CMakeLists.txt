@@ -1,0 +1,1 @@
+aicsim_tests(host aicsim_host onnx_proto)

@@ -1,0 +1,1 @@
+aicsim_tests(traces aicsim_traces nlohmann_json::nlohmann_json)
