@@ -55,6 +55,7 @@ std::optional<double> parse_real(std::string_view text) {
 std::optional<int64_t> parse_integer(std::string_view text) {
   constexpr double kLargestExact = 0x1p53;
   const std::string plain = plain_number(text);
+  if (plain.starts_with("0x-")) return std::nullopt;
   if (plain.starts_with("0x")) return read_whole<int64_t>(std::string_view(plain).substr(2), 16);
   if (const auto whole = read_whole<int64_t>(plain)) return whole;
   const auto real = read_whole<double>(plain);

@@ -4,6 +4,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <sstream>
 #include <utility>
@@ -18,6 +19,33 @@ constexpr size_t kMaxYamlBytes = size_t{4} << 20;
 constexpr size_t kMaxYamlDepth = 32;
 constexpr size_t kMaxKeyBytes = 256;
 constexpr size_t kMaxTreeBytes = size_t{64} << 20;
+
+// The parser's own words seldom name the cause, which is often a character that looks right.
+std::string explain_syntax_error(std::string_view text, const YAML::Exception& error) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kLookalikes{{
+      {"\u00A0", "a no-break space; type an ordinary one"},
+      {"\u3000", "a full-width space; type an ordinary one"},
+      {"\uFF1A", "a full-width colon; type ': '"},
+      {"\uFF0C", "a full-width comma; type ','"},
+      {"\u201C", "curly quotes; type straight ones"},
+      {"```", "a Markdown fence; delete it"},
+  }};
+  std::istringstream lines{std::string(text)};
+  std::string line;
+  std::string cause = error.msg + "; check the indentation and brackets here and above";
+  for (int number = 0; number <= error.mark.line && std::getline(lines, line); ++number) {
+    line.erase(std::min(line.find('#'), line.size()));
+    const size_t indent = line.find_first_not_of(" \t");
+    if (indent != std::string::npos && line.find('\t') < indent) {
+      cause = fmt::format("line {} is indented with a tab; use spaces", number + 1);
+    }
+    for (const auto& [characters, advice] : kLookalikes) {
+      if (line.find(characters) == std::string::npos) continue;
+      cause = fmt::format("line {} has {}", number + 1, advice);
+    }
+  }
+  return "this is not valid YAML: " + cause;
+}
 
 }  // namespace
 
@@ -35,7 +63,7 @@ class YamlBuilder : public YAML::EventHandler {
       while (parser.HandleNextDocument(*this)) {
       }
     } catch (const YAML::Exception& error) {
-      throw InputError(place_of(error.mark), "this is not valid YAML: " + error.msg);
+      throw InputError(place_of(error.mark), explain_syntax_error(text, error));
     }
     if (root_.is_null()) root_.place_ = {file_};
     for (YamlNode& child : root_.children_) child.rename("", child.key_);

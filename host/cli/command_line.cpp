@@ -74,7 +74,6 @@ void declare_commands(CLI::App& app, Arguments& arguments) {
   app.set_version_flag("--version", "aicsim " AICSIM_VERSION, "Print the version and exit");
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.require_subcommand(0, 1);
-  app.get_formatter()->label("Subcommands", "Commands");
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.get_formatter()->label("REQUIRED", "");
 

@@ -55,6 +55,7 @@ Uninterrupted::Uninterrupted() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&held, signal);
   sigprocmask(SIG_BLOCK, &held, &before_);
   handle_interruption(SIG_DFL);
+  std::signal(SIGXFSZ, SIG_IGN);  // a file too large is then a failed write, like a full disk
 }
 
 Uninterrupted::~Uninterrupted() { sigprocmask(SIG_SETMASK, &before_, nullptr); }

@@ -37,11 +37,24 @@ Pipe busiest_pipe(const Totals& totals) {
   return static_cast<Pipe>(busiest - totals.pipes.begin());
 }
 
-std::string advice_on_overlap(const Run& run) {
-  if (run.job.has_own_kernel()) return "Double buffering, or fewer barriers, would overlap them.";
+void remark_on_pipes(const Run& run, std::vector<std::string>& sentences) {
+  const Pipe busiest = busiest_pipe(run.totals);
+  const double ratio = run.totals.ratio(busiest);
+  if (ratio > kNearPeak) {
+    sentences.push_back(fmt::format("Bound by {}, busy for {} of the cores' time.",
+                                    role_of(busiest), percent(ratio)));
+  } else {
+    sentences.push_back(fmt::format(
+        "The pipes wait for each other: the busiest, {}, works for {} of the cores' time.",
+        name_of(busiest), percent(ratio)));
+    if (run.job.has_own_kernel())
+      sentences.emplace_back("Double buffering, or fewer barriers, would overlap them.");
+  }
+  // Even a busy transfer pipe gains, as it spends less of its time on latency.
   const auto buffers = run.plan.tiling.find("buffers");
-  if (buffers == run.plan.tiling.end() || buffers->second > 1) return "";
-  return "Try tiling.buffers=2 to overlap them.";
+  if (buffers != run.plan.tiling.end() && buffers->second == 1) {
+    sentences.emplace_back("Try tiling.buffers=2, which loads one tile while it computes another.");
+  }
 }
 
 void remark_on_cores(const Run& run, std::vector<std::string>& sentences) {
@@ -69,7 +82,9 @@ std::string verdict_of(const Run& run) {
     return "The kernel stopped on an error, so the figures cover only part of it.";
   const Totals& totals = run.totals;
   const configs::Chip& chip = run.job.chip;
-  const double overhead = 1 - share(totals.slowest_cores, totals.cycles);
+  const Cycle warming_up = chip.launch.first_block_cycles * run.launches.size();
+  const Cycle working = totals.slowest_cores - std::min(warming_up, totals.slowest_cores);
+  const double overhead = 1 - share(working, totals.cycles);
   if (overhead > kDominant) {
     return fmt::format(
         "Bound by the launch: starting and ending take {} of the time, so the cores have little to "
@@ -79,31 +94,18 @@ std::string verdict_of(const Run& run) {
 
   const uint64_t hbm_bytes = totals.memory.hbm_read_bytes + totals.memory.hbm_write_bytes;
   const uint64_t gm_bytes = totals.gm_read_bytes() + totals.gm_write_bytes();
-  const double hbm_load = share(hbm_bytes, totals.slowest_cores) / chip.hbm.bytes_per_cycle;
-  const double l2_load = share(gm_bytes, totals.slowest_cores) / chip.l2.bytes_per_cycle;
-  const Pipe busiest = busiest_pipe(totals);
-  const std::string busy = percent(totals.ratio(busiest));
+  const double hbm_load = share(hbm_bytes, working) / chip.hbm.bytes_per_cycle;
+  const double l2_load = share(gm_bytes, working) / chip.l2.bytes_per_cycle;
   std::vector<std::string> sentences;
   if (std::max(hbm_load, l2_load) > kNearPeak) {
-    sentences.push_back(fmt::format("Bound by {} bandwidth, at {} of its peak while the cores run.",
-                                    hbm_load > l2_load ? "HBM" : "L2",
-                                    percent(std::min(1.0, std::max(hbm_load, l2_load)))));
+    sentences.push_back(fmt::format(
+        "Bound by {} bandwidth, at {} of its peak while the cores work.",
+        hbm_load > l2_load ? "HBM" : "L2", percent(std::min(1.0, std::max(hbm_load, l2_load)))));
   } else {
-    if (totals.ratio(busiest) > kNearPeak) {
-      sentences.push_back(
-          fmt::format("Bound by {}, busy for {} of the cores' time.", role_of(busiest), busy));
-    } else {
-      sentences.push_back(fmt::format(
-          "The pipes wait for each other: the busiest, {}, works for {} of the cores' time.",
-          name_of(busiest), busy));
-    }
-    if (const std::string advice = advice_on_overlap(run);
-        !advice.empty() && totals.ratio(busiest) <= kNearPeak) {
-      sentences.push_back(advice);
-    }
+    remark_on_pipes(run, sentences);
     remark_on_cores(run, sentences);
   }
-  if (overhead > kNoticeable) {
+  if (overhead > 2 * kNoticeable) {
     sentences.push_back(fmt::format("Launching takes {} of the time.", percent(overhead)));
   }
   return fmt::format("{}", fmt::join(sentences, " "));

@@ -133,7 +133,7 @@ bool Run::passed() const {
 }
 
 Cycle default_cycle_limit(int64_t tensor_bytes, int64_t cores) {
-  constexpr int64_t kBaseAllowance = 500'000'000;
+  constexpr int64_t kBaseAllowance = 1'000'000'000;
   constexpr int64_t kAllowancePerByte = 256;
   return static_cast<Cycle>((kBaseAllowance + kAllowancePerByte * tensor_bytes) / cores);
 }

@@ -81,6 +81,15 @@ TEST(Yaml, RefusesRepeatedKeysAndSecondDocuments) {
   EXPECT_EQ(parse_yaml("---\na: 1\n...\n---\n", "").at("a").as_integer(), 1);
 }
 
+TEST(Yaml, NamesACharacterThatOnlyLooksRight) {
+  EXPECT_THAT(parse_complaint("a:\n  b: 1\n\tc: 2"),
+              testing::HasSubstr("line 3 is indented with a tab"));
+  EXPECT_THAT(parse_complaint("a：1\nb: 2"), testing::HasSubstr("line 1 has a full-width colon"));
+  EXPECT_THAT(parse_complaint("a:\u00A01\nb: 2"),
+              testing::HasSubstr("line 1 has a no-break space"));
+  EXPECT_THAT(parse_complaint("```yaml\na: 1\n```"), testing::HasSubstr("Markdown fence"));
+}
+
 TEST(Yaml, ExpandsAliasesAndMergeKeys) {
   const YamlNode root = parse_yaml("a: &t {n: 1, m: 2}\nb: *t\nc: {<<: *t, m: 3}", "f.yaml");
   EXPECT_EQ(root.at("b").at("n").path(), "b.n");

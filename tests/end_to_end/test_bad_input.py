@@ -133,7 +133,7 @@ def test_errors_in_assembly_and_chip_files_name_those_files(shell):
     ("vadd.f32 196608, 0, 0", "out_of_bounds", "V"),
     ("vadd.f32 4, 0, 0", "misaligned", "V"),
     ("wait_flag MTE2, V, 0", "deadlock", "V"),
-    ("top: blt 0, 1, top", "max_cycles", "S"),
+    ("top: vadd.f32 0, 0, 0, repeat=255\nblt 0, 1, top", "max_cycles", "S"),
 ])
 def test_a_bad_kernel_names_core_pipe_and_instruction(shell, statement, kind, pipe):
     shell.write("k.s", f"get_arg r1, 0\n{statement}\n")
