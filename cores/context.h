@@ -54,7 +54,7 @@ struct Context : Wiring {
   // Notes something that the kernel survives. `cause()` says what.
   template <typename Cause>
   void report(const std::string& finding_kind, traces::Severity severity, Cycle now, Cause cause) {
-    task->findings.add(finding_kind, culprit.instruction->pc,
+    task->findings.add(finding_kind, severity, culprit.instruction->pc,
                        [&] { return finding(finding_kind, severity, culprit, cause(), now); });
   }
 

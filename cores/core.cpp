@@ -129,7 +129,14 @@ Core::Status Core::run_events() {
 
 Core::Status Core::pass_horizon(Cycle next) {
   const Task& task = *context_.task;
-  if (next == kNever) return {Status::Kind::Running, kNever};
+  if (next == kNever && quiet_at() <= task.deadline) {
+    if (scalar_.awaits_other_cores()) return {Status::Kind::Running, kNever};
+    // Nothing can free it. The other cores might poll for its results for ever, so it ends the
+    // task.
+    now_ = quiet_at();
+    failure_ = deadlock(now_);
+    return {Status::Kind::Failed, now_};
+  }
   if (next <= task.deadline) {
     const Cycle passed = next / kRunAheadCycles * kRunAheadCycles;
     horizon_ = std::min(passed + kRunAheadCycles, task.deadline + 1);
@@ -156,6 +163,12 @@ traces::Finding Core::failure() const {
 
 void Core::report_deadlock(Cycle now) {
   if (scalar_.finished()) return;
+  const uint32_t pc = scalar_.position().value().instruction->pc;
+  context_.task->findings.add("deadlock", traces::Severity::Error, pc,
+                              [&] { return deadlock(now); });
+}
+
+traces::Finding Core::deadlock(Cycle now) const {
   std::vector<Culprit> stuck = pipes_.unfinished();
   // The scalar unit comes last: a full queue or a barrier only follows from the pipes' waits.
   if (const std::optional<Culprit> position = scalar_.position()) stuck.push_back(*position);
@@ -180,8 +193,7 @@ void Core::report_deadlock(Cycle now) {
   for (size_t i = 1; i < stuck.size(); ++i) {
     cause += fmt::format("; {}: {}", context_.describe(stuck[i]), why(stuck[i]));
   }
-  context_.culprit = stuck.front();
-  context_.report("deadlock", traces::Severity::Error, now, [&] { return cause; });
+  return context_.finding("deadlock", traces::Severity::Error, stuck.front(), cause, now);
 }
 
 }  // namespace aicsim::cores

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -50,12 +51,13 @@ class Core {
 
   // Throws InputError if what stopped it is no fault of the kernel's.
   traces::Finding failure() const;
-  // The last cycle in which it did something.
-  Cycle now() const { return now_; }
+  // The cycle by which all that it has started will have completed.
+  Cycle quiet_at() const { return std::max(now_, pipes_.quiet_at()); }
 
  private:
   Status run_events();
   Status pass_horizon(Cycle next);
+  traces::Finding deadlock(Cycle now) const;
 
   Context context_;
   Flags flags_;

@@ -62,15 +62,19 @@ bool Pipes::dispatch(Pipe pipe, Slot* slot) {
 }
 
 Cycle Pipes::drained_at() {
-  Cycle drained = 0;
   for (const Lane& lane : lanes_) {
     if (lane.head != nullptr || lane.current != nullptr) {
       scalar_awaits_ = kDrain;
       return kNever;
     }
-    drained = std::max({drained, lane.free_at, lane.all_done_at});
   }
-  return drained;
+  return quiet_at();
+}
+
+Cycle Pipes::quiet_at() const {
+  Cycle quiet = 0;
+  for (const Lane& lane : lanes_) quiet = std::max({quiet, lane.free_at, lane.all_done_at});
+  return quiet;
 }
 
 void Pipes::wake_scalar_unit(Cycle now) {

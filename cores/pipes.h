@@ -26,6 +26,8 @@ class Pipes {
   bool dispatch(Pipe pipe, Slot* slot);
   // The cycle by which everything will have completed; kNever until all of it has started.
   Cycle drained_at();
+  // The cycle by which all that has started will have completed.
+  Cycle quiet_at() const;
 
   // The agenda's events. They return false, to be called again, if it is not the core's turn.
   bool issue(uint32_t lane, Cycle now);

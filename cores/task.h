@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -19,8 +21,8 @@ class FindingLog {
  public:
   // `describe` makes the finding, and is called only the first time.
   template <typename Describe>
-  void add(const std::string& kind, uint32_t pc, Describe describe) {
-    const auto [entry, is_new] = index_.try_emplace({kind, pc}, findings_.size());
+  void add(const std::string& kind, traces::Severity severity, uint32_t pc, Describe describe) {
+    const auto [entry, is_new] = index_.try_emplace({kind, severity, pc}, findings_.size());
     if (is_new) {
       findings_.push_back(describe());
     } else {
@@ -30,10 +32,13 @@ class FindingLog {
 
   void add(traces::Finding finding) { findings_.push_back(std::move(finding)); }
 
-  std::vector<traces::Finding> take() { return std::move(findings_); }
+  std::vector<traces::Finding> take() {
+    std::ranges::stable_sort(findings_, {}, &traces::Finding::cycle);
+    return std::move(findings_);
+  }
 
  private:
-  std::map<std::pair<std::string, uint32_t>, size_t> index_;
+  std::map<std::tuple<std::string, traces::Severity, uint32_t>, size_t> index_;
   std::vector<traces::Finding> findings_;
 };
 

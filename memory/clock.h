@@ -14,8 +14,8 @@ class Clock {
  public:
   explicit Clock(double mhz)
       : context_(sc_core::sc_get_curr_simcontext()),
-        ticks_per_cycle_(static_cast<uint64_t>(
-            1e-6 / mhz / sc_core::sc_get_time_resolution().to_seconds() * 0x1p32)),
+        ticks_per_cycle_(
+            static_cast<uint64_t>(sc_core::sc_time(1, sc_core::SC_US).to_double() / mhz * 0x1p32)),
         cycles_per_tick_(static_cast<uint64_t>(((Wide{1} << 96) - 1) / ticks_per_cycle_)) {}
 
   // From SystemC's present time to `cycle`, which must not be before it.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <type_traits>
 #include <utility>
 
 namespace aicsim::memory {
@@ -9,6 +10,22 @@ namespace {
 
 constexpr uint32_t kDirtyLine = 1;
 constexpr uint32_t kValidLine = uint32_t{1} << 31;
+
+template <typename Count>
+void touch_line(uint32_t* set, Count ways, uint32_t tag, uint32_t dirty, L2Tags::Outcome& outcome) {
+  uint32_t matches = 0;
+  for (uint64_t way = 0; way < ways; ++way) matches += (set[way] & ~kDirtyLine) == tag ? 1 : 0;
+  if (matches == 0) {
+    ++outcome.misses;
+    outcome.write_backs += set[ways - 1] & kDirtyLine;
+    std::memmove(set + 1, set, (ways - 1) * sizeof *set);
+    set[0] = tag | dirty;
+    return;
+  }
+  uint32_t displaced = set[0];
+  for (uint64_t way = 1; (displaced & ~kDirtyLine) != tag; ++way) std::swap(displaced, set[way]);
+  set[0] = displaced | dirty;
+}
 
 }  // namespace
 
@@ -42,21 +59,17 @@ void L2Tags::walk(uint64_t first_line, uint64_t count, Visit visit) {
 L2Tags::Outcome L2Tags::touch(uint64_t first_line, uint64_t count, bool write) {
   empty_ = false;
   Outcome outcome;
-  const uint64_t ways = ways_;
   const uint32_t dirty = write ? kDirtyLine : 0;
-  walk(first_line, count, [&](uint32_t* set, uint32_t tag) {
-    // Ages the ways while searching them, so that the newest place is free at the end.
-    uint32_t displaced = tag | dirty;
-    for (uint64_t way = 0; way < ways; ++way) {
-      std::swap(displaced, set[way]);
-      if ((displaced & ~kDirtyLine) == tag) {
-        set[0] |= displaced;
-        return;
-      }
-    }
-    ++outcome.misses;
-    outcome.write_backs += displaced & kDirtyLine;
-  });
+  const auto touch_all = [&](auto ways) {
+    walk(first_line, count,
+         [&](uint32_t* set, uint32_t tag) { touch_line(set, ways, tag, dirty, outcome); });
+  };
+  // With a constant number of ways, the search compiles to a few SIMD instructions.
+  if (ways_ == 16) {
+    touch_all(std::integral_constant<uint64_t, 16>{});
+  } else {
+    touch_all(ways_);
+  }
   return outcome;
 }
 

@@ -61,11 +61,12 @@ Cycle TaskScheduler::run(Cycle until) {
     } else if (turn.cycle >= until) {
       return turn.cycle;
     } else {
+      now_ = std::max(now_, turn.cycle);
       run_turn(turn);
-      if (++turns_ + task_.instructions >= next_look_at_clock_) report_progress(turn.cycle);
+      if (++turns_ + task_.instructions >= next_look_at_clock_) report_progress();
     }
   }
-  return end_;
+  return now_;
 }
 
 void TaskScheduler::run_turn(cores::Sequencer::Turn turn) {
@@ -97,36 +98,36 @@ void TaskScheduler::end_block(cores::Core& core, int id, Cycle now) {
 // Cores that are stuck at the same instruction make one finding.
 void TaskScheduler::report_deadlock() {
   Cycle now = task_.start;
-  for (const auto& core : resources_.cores) now = std::max(now, core->now());
+  for (const auto& core : resources_.cores) now = std::max(now, core->quiet_at());
   for (const auto& core : resources_.cores) core->report_deadlock(now);
   end(now);
 }
 
-void TaskScheduler::report_progress(Cycle now) {
+void TaskScheduler::report_progress() {
   next_look_at_clock_ = turns_ + task_.instructions + kWorkBetweenLooksAtClock;
   if (!launch_.on_progress || ended_) return;
   const auto host_time = std::chrono::steady_clock::now();
   if (host_time - last_progress_ < kProgressInterval) return;
   last_progress_ = host_time;
-  const Progress progress{.cycles = now - task_.start,
+  const Progress progress{.cycles = now_ - task_.start,
                           .instructions = task_.instructions,
                           .gm_bytes = global_bytes_moved(resources_.traffic),
                           .blocks_done = blocks_done_};
-  if (!launch_.on_progress(progress)) end(now);
+  if (!launch_.on_progress(progress)) end(now_);
 }
 
 void TaskScheduler::end(Cycle now) {
   ended_ = true;
-  end_ = now;
+  now_ = now;
 }
 
 LaunchResult TaskScheduler::take_result() {
-  LaunchResult result{.cycles = end_ - task_.start,
+  LaunchResult result{.cycles = now_ - task_.start,
                       .instructions = task_.instructions,
                       .completed = blocks_done_ == task_.blocks,
                       .counters = {.memory = resources_.traffic},
                       .findings = task_.findings.take()};
-  for (const auto& core : resources_.cores) result.counters.cores.push_back(core->counters(end_));
+  for (const auto& core : resources_.cores) result.counters.cores.push_back(core->counters(now_));
   return result;
 }
 

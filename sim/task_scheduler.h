@@ -46,7 +46,7 @@ class TaskScheduler {
   void run_turn(cores::Sequencer::Turn turn);
   void end_block(cores::Core& core, int id, Cycle now);
   void report_deadlock();
-  void report_progress(Cycle now);
+  void report_progress();
   void end(Cycle now);
 
   const Launch& launch_;
@@ -55,7 +55,7 @@ class TaskScheduler {
   uint32_t blocks_started_ = 0;
   uint32_t blocks_done_ = 0;
   bool ended_ = false;
-  Cycle end_ = 0;
+  Cycle now_ = 0;
   uint64_t turns_ = 0;
   uint64_t next_look_at_clock_ = 0;  // in turns and instructions
   std::chrono::steady_clock::time_point last_progress_;
