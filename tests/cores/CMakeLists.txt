@@ -1,0 +1,1 @@
+aicsim_tests(cores aicsim_sim)

@@ -1,0 +1,1 @@
+aicsim_tests(sim aicsim_sim)

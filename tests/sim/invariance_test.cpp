@@ -1,0 +1,124 @@
+// How a launch is watched or hurried must not change what happens in it.
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "tests/sim/rig.h"
+
+namespace aicsim::testing {
+namespace {
+
+// Races freely, but its timing depends on no value.
+std::string random_kernel(std::mt19937& random) {
+  const auto below = [&](uint32_t limit) { return static_cast<uint32_t>(random() % limit); };
+  const std::vector<std::string> pairs{"MTE2, V", "V, MTE2", "V, MTE3",
+                                       "MTE3, V", "V, S",    "S, MTE3"};
+  const std::vector<std::string> pipes{"V", "MTE2", "MTE3", "ALL"};
+  std::string text = "get_block_idx r1\n shl r1, r1, 12\n add r1, r1, X\n again:\n";
+  for (int i = 0; i < 30; ++i) {
+    const uint32_t local = 32 * below(3000);
+    text += fmt::format("add r2, r1, {}\n", 4 * below(20000));
+    switch (below(10)) {
+      case 0:
+      case 1:
+        text += fmt::format("copy_gm_to_ubuf {}, r2, {}, {}, {}\n", local, below(4), below(300),
+                            below(9));
+        break;
+      case 2:
+        text += fmt::format("copy_ubuf_to_gm r2, {}, {}, {}\n", local, below(4), below(300));
+        break;
+      case 3:
+      case 4:
+        text += fmt::format("vadds.s32 {}, {}, 1, repeat={}\n", local, 32 * below(3000), below(20));
+        break;
+      case 5:
+      case 6:
+        text += fmt::format("set_flag {0}, {1}\n wait_flag {0}, {1}\n", pairs[below(6)], below(4));
+        break;
+      case 7:
+        text += fmt::format("pipe_barrier {}\n", pipes[below(4)]);
+        break;
+      case 8:
+        text += below(2) == 0 ? "st_gm.s32 r2, r9\n" : "ld_dev.s32 r3, r2\n";
+        break;
+      default:
+        text += fmt::format("ffts_cross_core_sync {}, 0x11\n wait_flag_dev 0\n", pipes[below(3)]);
+    }
+  }
+  // Some end in a deadlock.
+  return text + "add r9, r9, 1\n blt r9, 5, again\n" + (below(4) == 0 ? "wait_flag V, S, 0" : "");
+}
+
+std::string summary_of(const sim::LaunchResult& result) {
+  const traces::MemoryCounters& memory = result.counters.memory;
+  std::string text =
+      fmt::format("{} {} {} {} {}\n", result.cycles, result.instructions, memory.l2_read_hits,
+                  memory.hbm_read_bytes, memory.hbm_write_bytes);
+  for (const auto& core : result.counters.cores) {
+    text += fmt::format("core ends at {}:", core.end);
+    for (const auto& pipe : core.pipes) {
+      text += fmt::format(" {}/{}/{}", pipe.instructions, pipe.busy_cycles, pipe.conflict_cycles);
+    }
+  }
+  for (const auto& finding : result.findings) {
+    text += fmt::format("\n{} x{} {}", finding.cycle, finding.count, finding.message);
+  }
+  return text;
+}
+
+TEST(Invariance, ListenersValuesAndHistoryChangeNothing) {
+  const configs::Chip chip = round_chip({"mhz=1850", "launch.core_cycles=37"});
+  std::mt19937 random(5);
+  Rig used(chip);
+  used.tensor("X", 1 << 18);
+  for (int trial = 0; trial < 30; ++trial) {
+    const std::string text = random_kernel(random);
+    SCOPED_TRACE(text);
+    const auto run = [&](bool listen, bool timing_only) {
+      Rig rig(chip);
+      rig.tensor("X", std::vector<int32_t>(1 << 16, 3));
+      rig.listen = listen;
+      rig.options.timing_only = timing_only;
+      const std::string summary = summary_of(rig.run(text, 4));
+      return std::pair{summary, rig.read<int32_t>("X")};
+    };
+    const auto plain = run(false, false);
+    ASSERT_TRUE(run(true, false) == plain);
+    ASSERT_EQ(run(false, true).first, plain.first);
+    ASSERT_EQ(run(true, true).first, plain.first);
+    used.device.flush_l2();
+    ASSERT_EQ(summary_of(used.run(text, 4)), plain.first);
+  }
+}
+
+TEST(Invariance, RecordsAgreeWithCounters) {
+  std::mt19937 random(6);
+  for (int trial = 0; trial < 10; ++trial) {
+    Rig rig;
+    rig.tensor("X", 1 << 18);
+    const auto result = rig.run(random_kernel(random), 4);
+    if (!result.completed) continue;
+    uint64_t total = 0;
+    for (const auto& core : result.counters.cores) {
+      for (const Pipe pipe : {Pipe::S, Pipe::V, Pipe::MTE2, Pipe::MTE3}) {
+        uint64_t instructions = 0;
+        Cycle last_start = 0;
+        for (const auto& record : rig.records_of(pipe, core.core)) {
+          ASSERT_LE(record.dispatched, record.start);
+          ASSERT_LE(last_start, record.start);
+          ASSERT_LE(record.start, record.end);
+          ASSERT_LE(record.end, core.end);
+          last_start = record.start;
+          instructions += record.count;
+        }
+        EXPECT_EQ(instructions, core.pipes[index_of(pipe)].instructions);
+        total += instructions;
+      }
+    }
+    EXPECT_EQ(total, result.instructions);
+  }
+}
+
+}  // namespace
+}  // namespace aicsim::testing
