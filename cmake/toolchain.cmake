@@ -25,6 +25,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict)
 endif()
 
+if(CMAKE_UNITY_BUILD)
+  # One file's names would seem to shadow another's. The ordinary build checks this.
+  add_compile_options(-Wno-shadow)
+endif()
+
 if(AICSIM_WERROR)
   add_compile_options(-Werror)
 endif()
