@@ -1,5 +1,7 @@
 #include "kernels/ops/reference.h"
 
+#include "isa/element.h"
+
 namespace aicsim::kernels::ops {
 
 std::vector<WideTensor> only(WideTensor output) {
@@ -9,9 +11,7 @@ std::vector<WideTensor> only(WideTensor output) {
 }
 
 int64_t wrap_integer(DType dtype, uint64_t value) {
-  const int unused = 64 - bits_of(dtype);
-  return is_signed_integer(dtype) ? static_cast<int64_t>(value << unused) >> unused
-                                  : static_cast<int64_t>(value << unused >> unused);
+  return static_cast<int64_t>(isa::widen_element(dtype, value));
 }
 
 BroadcastCursor::BroadcastCursor(const Shape& part, const Shape& whole)

@@ -37,11 +37,11 @@ class Allocator {
     for (ir::Buffer* buffer : buffers_) {
       const std::vector<int64_t> free = free_addresses(*buffer);
       int64_t best = free.front();
+      double least = std::numeric_limits<double>::infinity();
       for (const int64_t address : free) {
-        if (avoids_conflicts && address + size_of(*buffer) <= memory_.bytes &&
-            conflict_cost(*buffer, address) < conflict_cost(*buffer, best)) {
-          best = address;
-        }
+        if (!avoids_conflicts || address + size_of(*buffer) > memory_.bytes) break;
+        const double cost = conflict_cost(*buffer, address) + sharing_cost(*buffer, address);
+        if (cost < std::exchange(least, std::min(least, cost))) best = address;
       }
       buffer->address = best;
       height = std::max(height, best + size_of(*buffer));
@@ -68,6 +68,7 @@ class Allocator {
       }
       const std::set<ir::BufferUse> uses = ir::uses_of(stmt);
       for (const ir::BufferUse& a : uses) {
+        if (ir::is_transfer_pipe(a.pipe)) transferred_.insert(a.buffer);
         for (const ir::BufferUse& b : uses) {
           if (a.pipe != Pipe::V || a.buffer == b.buffer || (a.writes && b.writes)) continue;
           const ir::Buffer& other = kernel_.buffer(b.buffer);
@@ -87,9 +88,11 @@ class Allocator {
       starts.insert(round_up(segment * segment_bytes(), kRepeatBytes));
     }
     for (const ir::Buffer* other : buffers_) {
-      if (!other->address || !live_.at(other->name).overlaps(live_.at(buffer.name))) continue;
-      taken.emplace_back(*other->address, *other->address + size_of(*other));
-      starts.insert(taken.back().second);
+      if (!other->address) continue;
+      starts.insert(*other->address + size_of(*other));
+      if (live_.at(other->name).overlaps(live_.at(buffer.name))) {
+        taken.emplace_back(*other->address, *other->address + size_of(*other));
+      }
     }
     std::vector<int64_t> free;
     for (const int64_t start : starts) {
@@ -101,6 +104,20 @@ class Allocator {
       }
     }
     return free;
+  }
+
+  // Sharing an address with a transfer makes one pipe wait for another, which a small buffer does
+  // not save enough room to be worth.
+  double sharing_cost(const ir::Buffer& buffer, int64_t address) const {
+    constexpr int64_t kSmallShare = 16;
+    constexpr double kWaitInElements = 1 << 14;
+    if (size_of(buffer) > memory_.bytes / kSmallShare) return 0;
+    const auto shares = [&](const ir::Buffer* other) {
+      return other->address && address < *other->address + size_of(*other) &&
+             *other->address < address + size_of(buffer) &&
+             (transferred_.contains(other->name) || transferred_.contains(buffer.name));
+    };
+    return std::any_of(buffers_.begin(), buffers_.end(), shares) ? kWaitInElements : 0;
   }
 
   // Two reads collide in a bank group. A write trails its reads by a repeat, and collides with them
@@ -139,6 +156,7 @@ class Allocator {
   std::map<std::string, LiveRange> live_;
   std::vector<ir::Buffer*> buffers_;  // largest first
   std::map<std::string, std::vector<Neighbour>> neighbours_;
+  std::set<std::string> transferred_;
 };
 
 }  // namespace

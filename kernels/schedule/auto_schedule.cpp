@@ -8,7 +8,7 @@ namespace {
 bool add_kernel(Schedule& schedule, const std::vector<Output>& outputs,
                 const Materialized& materialized) {
   const auto flow = build_dataflow(outputs, materialized);
-  if (flow) schedule.kernels.push_back(expand_broadcasts(simplify(*flow)));
+  if (flow) schedule.kernels.push_back(simplify(*flow));
   return flow.has_value();
 }
 

@@ -15,7 +15,7 @@ namespace {
 [[noreturn]] void refuse_overflow(const Candidate& smallest, const Tiling& fixed,
                                   const passes::BufferOverflow& overflow) {
   std::string key = "chip";
-  for (const char* knob : {"split", "buffers", "outer_tile", "tile"}) {
+  for (const char* knob : {"split", "expand", "buffers", "outer_tile", "tile"}) {
     if (fixed.contains(knob)) key = fmt::format("tiling.{}", knob);
   }
   throw KeyError(key, fmt::format("with tile {} and buffers {}, {}", smallest.tiling.at("tile"),
@@ -34,7 +34,8 @@ Candidate best_that_fits(const Dataflow& flow, const configs::Chip& chip, const 
   for (auto candidate = ranked.begin(); candidate != ranked.end(); ++candidate) {
     if (candidate->estimate.buffer_bytes >= limit && candidate != smallest) continue;
     try {
-      passes::check_fits(write_loop_nest(TiledFlow(flow, candidate->plan), "trial").kernel, chip);
+      passes::check_fits(
+          write_loop_nest(TiledFlow(*candidate->flow, candidate->plan), "trial").kernel, chip);
       return *candidate;
     } catch (const passes::BufferOverflow& overflow) {
       if (candidate == smallest) least_overflow = overflow;
@@ -60,6 +61,8 @@ std::vector<Knob> tiling_knobs(const configs::Chip& chip) {
        "as channels",
        1, kMostElements},
       {"split", "Cores that share the reduction of one outer tile", 1, cores},
+      {"expand", "1 copies broadcast operands out to whole tiles: more room, fewer bank conflicts",
+       0, 1},
   };
 }
 
@@ -73,7 +76,7 @@ Compiled build(const Schedule& schedule, const std::string& name, const configs:
     if (has_several && flow.reduced == 0) fixed.erase("split");
     const Candidate chosen = best_that_fits(flow, chip, fixed);
     LoopNest nest =
-        write_loop_nest(TiledFlow(flow, chosen.plan),
+        write_loop_nest(TiledFlow(*chosen.flow, chosen.plan),
                         has_several ? fmt::format("{}_{}", name, compiled.launches.size()) : name);
     compiled.launches.push_back({passes::lower(std::move(nest.kernel), chip, observer),
                                  static_cast<uint32_t>(chosen.plan.cores), nest.arguments});

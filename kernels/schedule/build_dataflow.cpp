@@ -3,6 +3,7 @@
 #include <numeric>
 #include <set>
 
+#include "isa/element.h"
 #include "kernels/schedule/dataflow.h"
 
 namespace aicsim::kernels::schedule {
@@ -47,7 +48,7 @@ DType stored_type(DType dtype) { return dtype == DType::Bool ? DType::UInt8 : dt
 
 uint64_t negated(DType dtype, uint64_t bits) {
   const uint64_t sign = uint64_t{1} << (bits_of(dtype) - 1);
-  return is_float(dtype) ? bits ^ sign : (0 - bits) & (sign | (sign - 1));
+  return is_float(dtype) ? bits ^ sign : (0 - bits) & isa::element_mask(dtype);
 }
 
 class DataflowBuilder {

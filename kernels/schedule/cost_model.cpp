@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "isa/support/arithmetic.h"
 
 namespace aicsim::kernels::schedule {
 namespace {
@@ -37,32 +40,39 @@ class Estimator {
                                    : real(tiled_.most_inner_trips());
 
     const StepCost preamble = cost_of(placement.preamble);
-    count_traffic(preamble, 1, true);
-    double core_cycles = preamble.serial();
+    double cycles = real(chip_.launch_overhead(static_cast<int>(plan_.cores))) +
+                    slower_of(preamble.serial(), memory_cycles(preamble, 1, true));
     std::vector<ValueId> outer_values;
-    StepCost largest;
-    bool is_first_pass = true;
     for (const Stage& stage : placement.stages) {
       outer_values.insert(outer_values.end(), stage.outer.begin(), stage.outer.end());
-      if (stage.inner.empty()) continue;
-      largest = cost_of(stage.inner);
-      count_traffic(largest, all_tiles, std::exchange(is_first_pass, false));
-      core_cycles += outer_trips * (loop_cycles(largest, inner_trips) + finishing_cycles(stage));
     }
     const StepCost outer = cost_of(outer_values);
-    count_traffic(outer, outer_tiles, true);
-    core_cycles += is_first_pass ? loop_cycles(outer, outer_trips) : outer_trips * outer.serial();
-    if (is_first_pass) largest = outer;
+    const double outer_memory = memory_cycles(outer, outer_tiles, true);
+    if (tiled_.tiles(tiled_.inner_axes()) == 1) {
+      return {cycles + slower_of(loop_cycles(outer, outer_trips), outer_memory), buffer_bytes_};
+    }
 
-    // Whichever is larger dominates, but cores that barely keep up do leave the memory idle.
-    const double memory_cycles = memory_cycles_ + largest.vector + largest.store;
-    const double both =
-        std::sqrt(std::sqrt(square(square(core_cycles)) + square(square(memory_cycles))));
-    return {real(chip_.launch_overhead(static_cast<int>(plan_.cores))) + both, buffer_bytes_};
+    // All cores meet their first outer tile together, and leave the memory idle meanwhile.
+    cycles += outer.serial() + outer_memory;
+    double unhidden = (outer_trips - 1) * outer.serial();
+    bool is_cold = true;
+    for (const Stage& stage : placement.stages) {
+      if (stage.inner.empty()) continue;
+      const StepCost step = cost_of(stage.inner);
+      const double finishing = finishing_cycles(stage);
+      cycles +=
+          finishing + slower_of(outer_trips * loop_cycles(step, inner_trips) +
+                                    (outer_trips - 1) * finishing + std::exchange(unhidden, 0),
+                                memory_cycles(step, all_tiles, std::exchange(is_cold, false)));
+    }
+    return {cycles, buffer_bytes_};
   }
 
  private:
-  static double square(double x) { return x * x; }
+  // The larger dominates, but cores that barely keep up do leave the memory idle at times.
+  static double slower_of(double cores, double memory) {
+    return std::sqrt(std::sqrt(cores * cores * cores * cores + memory * memory * memory * memory));
+  }
 
   double loop_cycles(const StepCost& step, double trips) const {
     const double overlapped = plan_.buffers == 1 ? std::max(step.load, step.store) + step.vector
@@ -81,45 +91,70 @@ class Estimator {
       buffer_bytes_ += bytes;
       if (plan_.split == 1) continue;
       const double gathered = real(plan_.split) * tile_bytes(value);
-      cycles += 4 * real(chip_.l2.latency) + gathered / port(Pipe::MTE2);
-      memory_cycles_ += 4 * real(chip_.l2.latency);
+      cycles += real(2 * chip_.l2.latency + core_.cross_core.latency) + gathered / port(Pipe::MTE2);
       buffer_bytes_ += gathered;
     }
     return cycles;
   }
 
-  void count_traffic(const StepCost& step, double times, bool is_cold) {
-    const double read_rate = is_cold ? chip_.hbm.bytes_per_cycle : chip_.l2.bytes_per_cycle;
-    memory_cycles_ +=
-        times * (step.load_bytes / read_rate + step.store_bytes / chip_.l2.bytes_per_cycle);
+  // For the whole chip, and then the last tile's way out.
+  double memory_cycles(const StepCost& step, double times, bool is_cold) {
     buffer_bytes_ += step.buffer_bytes;
+    const double read_rate = is_cold ? chip_.hbm.bytes_per_cycle : chip_.l2.bytes_per_cycle;
+    return times * std::max(step.load_bytes / read_rate,
+                            (step.load_bytes + step.store_bytes) / chip_.l2.bytes_per_cycle) +
+           step.vector + step.store;
   }
 
-  double port(Pipe pipe) const { return core_.pipes[index_of(pipe)].bytes_per_cycle; }
+  double port(Pipe pipe) const {
+    const configs::PipeDescription& engine = core_.pipes[index_of(pipe)];
+    return 1 /
+           std::max(1 / engine.bytes_per_cycle, engine.request.cycles / real(engine.request.bytes));
+  }
 
   double tile_bytes(const Value& value) const {
-    return real(tiled_.layout(value).elements) * real(bytes_of(value.dtype));
+    return real(tiled_.elements(value)) * real(bytes_of(value.dtype));
   }
 
-  // A burst that is not whole lines wastes part of one.
+  // Each line that a burst touches costs as much as a whole one.
   double transfer_bytes(const Value& value) const {
     const std::vector<size_t> axes = list_axes(value.axes);
+    const int64_t line = chip_.l2.line_bytes;
     double bursts = 1;
-    int64_t burst = 1;
+    int64_t burst = bytes_of(value.dtype);
+    int64_t pitch = burst;
     bool is_contiguous = true;
     for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
       const int64_t extent = plan_.tile[*axis];
-      if (is_contiguous) {
-        burst *= extent;
-      } else {
+      if (!is_contiguous) {
         bursts *= real(extent);
+        continue;
       }
-      is_contiguous =
-          is_contiguous && !contains(tiled_.tiled_axes(), *axis) && burst == tiled_.padded(burst);
+      burst *= extent;
+      pitch *= tiled_.flow().extents[*axis];
+      is_contiguous = burst == pitch && (axis != axes.rbegin() || extent == tiled_.padded(extent));
     }
-    const int64_t bytes = burst * bytes_of(value.dtype);
-    const int64_t line = chip_.l2.line_bytes;
-    return bursts * real(bytes + (bytes % line == 0 ? 0 : line / 2));
+    const int64_t alignment = std::gcd(line, std::gcd(burst, pitch));
+    return bursts * real(burst + line - alignment);
+  }
+
+  double vector_cycles(const Value& value) const {
+    double bytes = tile_bytes(value);
+    bool broadcasts = false;
+    for (const ValueId id : value.operands) {
+      bytes = std::max(bytes, tile_bytes(tiled_.value(id)));
+      broadcasts = broadcasts || (value.axes & ~tiled_.value(id).axes) != 0;
+    }
+    double slowdown = 1.1;
+    // An operand that stays put meets the other in its bank groups every second repeat, and rows
+    // are then walked one by one.
+    if (broadcasts) {
+      const int64_t row = plan_.tile[list_axes(value.axes).back()] * bytes_of(value.dtype);
+      const double lanes_wasted = std::min(real(round_up(row, kRepeatBytes)) / real(row), 1.5);
+      slowdown = (value.op == Op::Copy ? 1 : 1.6) * lanes_wasted;
+    }
+    if (value.op == Op::Reduce) slowdown = 1.5;
+    return slowdown * bytes / kRepeatBytes + real(core_.vector_latency);
   }
 
   StepCost cost_of(const std::vector<ValueId>& ids) const {
@@ -132,12 +167,7 @@ class Estimator {
         (value.op == Op::Load ? cost.load_bytes : cost.store_bytes) += transfer_bytes(value);
         continue;
       }
-      double bytes = tile_bytes(value);
-      for (const ValueId operand : value.operands) {
-        bytes = std::max(bytes, tile_bytes(tiled_.value(operand)));
-      }
-      const double conflicts = value.operands.size() > 1 || value.op == Op::Reduce ? 1.5 : 1;
-      cost.vector += conflicts * bytes / kRepeatBytes + real(core_.vector_latency);
+      cost.vector += vector_cycles(value);
     }
     const double latency = real(chip_.l2.latency);
     if (cost.load_bytes > 0) {
@@ -151,7 +181,6 @@ class Estimator {
   const TilePlan& plan_;
   const configs::Chip& chip_;
   const configs::CoreKind& core_;
-  double memory_cycles_ = 0;
   double buffer_bytes_ = 0;
 };
 

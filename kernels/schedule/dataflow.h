@@ -65,7 +65,9 @@ std::vector<dsl::Tensor> find_reductions(const std::vector<Output>& outputs,
 // Drops unused values and unit axes, and merges neighbouring axes that no tensor tells apart.
 Dataflow simplify(const Dataflow& flow);
 
-// Adds the splats and copies without which the vector unit cannot read a broadcast operand.
-Dataflow expand_broadcasts(const Dataflow& flow);
+// Adds the splats and copies without which the vector unit cannot read a broadcast operand. With
+// `to_whole_tiles` it copies every such operand out to the size of a tile, which takes room but
+// lets an instruction run along the whole tile with no bank conflict.
+Dataflow expand_broadcasts(const Dataflow& flow, bool to_whole_tiles);
 
 }  // namespace aicsim::kernels::schedule

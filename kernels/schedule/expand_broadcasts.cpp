@@ -46,7 +46,7 @@ ValueId laid_out_along(Dataflow& flow, ValueId id, AxisSet axes) {
 
 }  // namespace
 
-Dataflow expand_broadcasts(const Dataflow& flow) {
+Dataflow expand_broadcasts(const Dataflow& flow, bool to_whole_tiles) {
   Dataflow result{flow.extents, flow.reduced};
   std::vector<ValueId> renumbered;
   for (Value value : flow.values) {
@@ -54,7 +54,8 @@ Dataflow expand_broadcasts(const Dataflow& flow) {
       operand = renumbered[operand];
       if (value.op == Op::Reduce) {
         operand = laid_out_along(result, operand, value.axes | flow.reduced);
-      } else if (value.op == Op::Store || value.op == Op::Select) {
+      } else if (value.op == Op::Store || value.op == Op::Select ||
+                 (to_whole_tiles && value.axes == flow.all_axes())) {
         operand = laid_out_along(result, operand, value.axes);
       } else {
         operand = readable_along(result, operand, value.axes);

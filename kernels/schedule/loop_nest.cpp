@@ -131,7 +131,7 @@ class NestWriter {
     std::vector<std::string> shared;
     for (const ValueId id : reductions) {
       const Value& value = tiled_.value(id);
-      const int64_t size = tiled_.layout(value).elements;
+      const int64_t size = tiled_.elements(value);
       nest_.arguments.push_back(fmt::format("{}_partials_{}", nest_.kernel.name, id));
       nest_.workspaces.push_back(
           {nest_.arguments.back(), plan_.cores * size * bytes_of(value.dtype)});
@@ -143,7 +143,7 @@ class NestWriter {
     meet_all_cores(stage);
     for (size_t i = 0; i < reductions.size(); ++i) {
       const Value& value = tiled_.value(reductions[i]);
-      const int64_t size = tiled_.layout(value).elements;
+      const int64_t size = tiled_.elements(value);
       const int64_t all = plan_.split * size;
       const std::string gathered = builder_.buffer("partials.in", Space::UB, value.dtype, all);
       builder_.set_source(value.source);

@@ -25,10 +25,16 @@ KnobValues ladder(int64_t least, int64_t most) {
 
 class PlanSearch {
  public:
-  PlanSearch(const Dataflow& flow, const configs::Chip& chip, const Tiling& fixed)
-      : flow_(flow), chip_(chip), fixed_(fixed), row_multiple_(row_multiple(flow)) {}
+  PlanSearch(Candidate start, const configs::Chip& chip, const Tiling& fixed,
+             std::vector<Candidate>& found)
+      : next_(std::move(start)),
+        flow_(*next_.flow),
+        chip_(chip),
+        fixed_(fixed),
+        row_multiple_(row_multiple(flow_)),
+        found_(found) {}
 
-  std::vector<Candidate> run() {
+  void run() {
     const configs::CoreKind& core = chip_.vector_cores();
     // Every plan has at least one tile of at least two bytes an element going in, and one going
     // out.
@@ -42,14 +48,13 @@ class PlanSearch {
         for (const int64_t outer_tile : choices("outer_tile", outer_tiles(outer, tile))) {
           const Shape shape = tile_shape(outer, tile, outer_tile);
           if (!seen.insert(shape).second) continue;
-          add_plans({.outer = outer, .tile = shape}, {{"tile", tile}, {"outer_tile", outer_tile}});
+          next_.plan = {.outer = outer, .tile = shape};
+          next_.tiling["tile"] = tile;
+          next_.tiling["outer_tile"] = outer_tile;
+          add_plans();
         }
       }
     }
-    std::stable_sort(found_.begin(), found_.end(), [](const Candidate& a, const Candidate& b) {
-      return a.estimate.cycles < b.estimate.cycles;
-    });
-    return std::move(found_);
   }
 
  private:
@@ -108,7 +113,9 @@ class PlanSearch {
     return shape;
   }
 
-  void add_plans(TilePlan plan, Tiling tiling) {
+  void add_plans() {
+    TilePlan& plan = next_.plan;
+    Tiling& tiling = next_.tiling;
     const TiledFlow shaped(flow_, plan);
     const int64_t outer_tiles = shaped.tiles(plan.outer);
     const int64_t inner_tiles = shaped.tiles(shaped.inner_axes());
@@ -125,24 +132,36 @@ class PlanSearch {
         const int64_t work = outer_tiles * (flow_.reduced == 0 ? inner_tiles : split);
         tiling["cores"] = plan.cores = cores_are_free ? std::min(cores, work) : cores;
         tiling["split"] = plan.split = split;
-        if (!found_.empty() && found_.back().plan == plan) continue;
-        found_.push_back({plan, tiling, estimate(TiledFlow(flow_, plan), chip_)});
+        if (!found_.empty() && found_.back().plan == plan && found_.back().flow == next_.flow)
+          continue;
+        next_.estimate = estimate(TiledFlow(flow_, plan), chip_);
+        found_.push_back(next_);
       }
     }
   }
 
+  Candidate next_;
   const Dataflow& flow_;
   const configs::Chip& chip_;
   const Tiling& fixed_;
   int64_t row_multiple_;
-  std::vector<Candidate> found_;
+  std::vector<Candidate>& found_;
 };
 
 }  // namespace
 
 std::vector<Candidate> rank_plans(const Dataflow& flow, const configs::Chip& chip,
                                   const Tiling& fixed) {
-  std::vector<Candidate> found = PlanSearch(flow, chip, fixed).run();
+  std::vector<Candidate> found;
+  for (const int64_t expand : {0, 1}) {
+    if (fixed.contains("expand") && fixed.at("expand") != expand) continue;
+    const auto expanded = std::make_shared<const Dataflow>(expand_broadcasts(flow, expand != 0));
+    if (!found.empty() && found.back().flow->values.size() == expanded->values.size()) continue;
+    PlanSearch({.flow = expanded, .tiling = {{"expand", expand}}}, chip, fixed, found).run();
+  }
+  std::stable_sort(found.begin(), found.end(), [](const Candidate& a, const Candidate& b) {
+    return a.estimate.cycles < b.estimate.cycles;
+  });
   if (!found.empty()) return found;
   // Nothing else can rule a plan out.
   const int64_t split = fixed.at("split");

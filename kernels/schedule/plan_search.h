@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "configs/chip.h"
@@ -9,6 +10,7 @@
 namespace aicsim::kernels::schedule {
 
 struct Candidate {
+  std::shared_ptr<const Dataflow> flow;  // with its broadcasts expanded
   TilePlan plan;
   Tiling tiling;  // the knobs that give this plan
   PlanEstimate estimate;

@@ -8,6 +8,14 @@ namespace aicsim::kernels::schedule {
 
 using ir::Op;
 
+namespace {
+
+int64_t copies_of_each_element(const Value& value) {
+  return value.op == Op::Splat ? kBlockBytes / bytes_of(value.dtype) : 1;
+}
+
+}  // namespace
+
 int64_t row_multiple(const Dataflow& flow) {
   int64_t multiple = kBlocksPerRepeat;  // a splat reads this many elements at a time
   for (const Value& value : flow.values) {
@@ -46,26 +54,25 @@ int64_t TiledFlow::most_inner_trips() const {
 
 int64_t TiledFlow::padded(int64_t row) const { return round_up(row, row_multiple_); }
 
-Layout TiledFlow::layout(AxisSet axes) const {
-  Layout result{std::vector<int64_t>(plan_.tile.size()), 1};
-  for (size_t axis = plan_.tile.size(); axis-- > 0;) {
-    if (!contains(axes, axis)) continue;
-    result.strides[axis] = result.elements;
-    result.elements *=
-        axis_bit(axis) == innermost(axes) ? padded(plan_.tile[axis]) : plan_.tile[axis];
-  }
-  result.elements = padded(result.elements);
-  return result;
+int64_t TiledFlow::stored_extent(AxisSet axes, size_t axis) const {
+  if (!contains(axes, axis)) return 1;
+  return axis_bit(axis) == innermost(axes) ? padded(plan_.tile[axis]) : plan_.tile[axis];
+}
+
+int64_t TiledFlow::elements(const Value& of) const {
+  int64_t count = 1;
+  for (size_t axis = 0; axis < plan_.tile.size(); ++axis) count *= stored_extent(of.axes, axis);
+  return padded(count) * copies_of_each_element(of);
 }
 
 Layout TiledFlow::layout(const Value& of) const {
-  Layout result = layout(of.axes);
-  if (of.op == Op::Splat) {
-    const int64_t block = kBlockBytes / bytes_of(of.dtype);
-    for (int64_t& stride : result.strides) stride *= block;
-    result.elements *= block;
+  Layout strides(plan_.tile.size());
+  int64_t stride = copies_of_each_element(of);
+  for (size_t axis = strides.size(); axis-- > 0;) {
+    if (contains(of.axes, axis)) strides[axis] = stride;
+    stride *= stored_extent(of.axes, axis);
   }
-  return result;
+  return strides;
 }
 
 Placement TiledFlow::place() const {

@@ -28,11 +28,8 @@ struct TilePlan {
   bool operator==(const TilePlan&) const = default;
 };
 
-// Where a tile's elements are in its buffer.
-struct Layout {
-  std::vector<int64_t> strides;  // by axis of the domain; 0 where the value lacks it
-  int64_t elements = 0;
-};
+// The strides of a tile in its buffer, by axis of the domain; 0 along those that it lacks.
+using Layout = std::vector<int64_t>;
 
 struct Stage {
   std::vector<ValueId> outer;
@@ -65,11 +62,13 @@ class TiledFlow {
   int64_t most_inner_trips() const;
 
   int64_t padded(int64_t row) const;
-  Layout layout(AxisSet axes) const;
+  int64_t elements(const Value& of) const;  // of its buffer
   Layout layout(const Value& of) const;
   Placement place() const;
 
  private:
+  int64_t stored_extent(AxisSet axes, size_t axis) const;
+
   const Dataflow& flow_;
   TilePlan plan_;
   int64_t row_multiple_;

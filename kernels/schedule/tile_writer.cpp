@@ -32,7 +32,7 @@ Op combiner_of(const Value& reduction) { return ir::find_op(reduction.mode).valu
 ir::View view_along(const std::string& buffer, const Layout& layout, AxisSet along) {
   if (along == 0) return {buffer, 0, {1}};
   ir::View result{buffer};
-  for (const size_t axis : list_axes(along)) result.strides.push_back(layout.strides[axis]);
+  for (const size_t axis : list_axes(along)) result.strides.push_back(layout[axis]);
   return result;
 }
 
@@ -96,7 +96,7 @@ void TileWriter::write(const std::vector<ValueId>& ids, const Expr& is_first, bo
 
 void TileWriter::begin_accumulating(ValueId id) {
   const Value& reduction = tiled_.value(id);
-  const int64_t elements = tiled_.layout(tiled_.value(reduction.operands[0])).elements;
+  const int64_t elements = tiled_.elements(tiled_.value(reduction.operands[0]));
   accumulators_[id] = builder_.buffer("running", Space::UB, reduction.dtype, elements);
   builder_.set_source(reduction.source);
   builder_.append(ir::TileOp{.op = Op::Fill,
@@ -113,13 +113,13 @@ void TileWriter::finish_accumulating(ValueId id) {
 void TileWriter::write_transfer(ValueId id, const Expr& is_first) {
   const Value& value = tiled_.value(id);
   const Dataflow& flow = tiled_.flow();
-  Layout in_memory{std::vector<int64_t>(flow.extents.size())};
+  Layout in_memory(flow.extents.size());
   Expr offset;
   Expr owns_tile = is_first;
   for (size_t axis = 0; axis < flow.extents.size(); ++axis) {
     if (contains(value.axes, axis)) {
-      in_memory.strides[axis] = flow.elements(value.axes & ~(axis_bit(axis + 1) - 1));
-      offset = offset + tile_start_[axis] * in_memory.strides[axis];
+      in_memory[axis] = flow.elements(value.axes & ~(axis_bit(axis + 1) - 1));
+      offset = offset + tile_start_[axis] * in_memory[axis];
     } else {
       owns_tile = owns_tile * is_equal(tile_start_[axis], 0);
     }
@@ -143,11 +143,11 @@ void TileWriter::write_computation(ValueId id, const std::string& into) {
   const Layout layout = tiled_.layout(value);
   ir::TileOp tile{.op = value.op, .mode = value.mode, .literal = value.literal};
   if (value.op == Op::Fill) {
-    tile.extents = {Extent::fixed(layout.elements)};
+    tile.extents = {Extent::fixed(tiled_.elements(value))};
     tile.destination = {into, 0, {1}};
   } else if (value.op == Op::Splat) {
     const int64_t block = kBlockBytes / bytes_of(value.dtype);
-    tile.extents = {Extent::fixed(layout.elements / block)};
+    tile.extents = {Extent::fixed(tiled_.elements(value) / block)};
     tile.destination = {into, 0, {block}};
     tile.sources = {{buffers_[value.operands[0]], 0, {1}}};
   } else {
@@ -166,12 +166,14 @@ void TileWriter::write_reduction(ValueId id, const std::string& source, bool may
   const Value& value = tiled_.value(id);
   const AxisSet axes = tiled_.value(value.operands[0]).axes;
   buffers_[id] = new_buffer(id);
-  TileReduction reduction{.combine = combiner_of(value),
-                          .source = source,
-                          .may_overwrite_source = may_overwrite_source,
-                          .source_strides = view_along(source, tiled_.layout(axes), axes).strides,
-                          .result = buffers_[id],
-                          .result_strides = view_along(source, tiled_.layout(value), axes).strides};
+  TileReduction reduction{
+      .combine = combiner_of(value),
+      .source = source,
+      .may_overwrite_source = may_overwrite_source,
+      .source_strides =
+          view_along(source, tiled_.layout(tiled_.value(value.operands[0])), axes).strides,
+      .result = buffers_[id],
+      .result_strides = view_along(source, tiled_.layout(value), axes).strides};
   for (const size_t axis : list_axes(axes)) reduction.extents.push_back(tile_extent_[axis].most);
   write_reduction_tree(builder_, std::move(reduction));
 }
@@ -179,7 +181,7 @@ void TileWriter::write_reduction(ValueId id, const std::string& source, bool may
 void TileWriter::write_accumulation(ValueId id) {
   const Value& reduction = tiled_.value(id);
   const AxisSet axes = tiled_.value(reduction.operands[0]).axes;
-  const Layout layout = tiled_.layout(axes);
+  const Layout layout = tiled_.layout(tiled_.value(reduction.operands[0]));
   const ir::View running = view_along(accumulators_.at(id), layout, axes);
   builder_.append(ir::TileOp{combiner_of(reduction),
                              {},
@@ -195,7 +197,7 @@ std::string TileWriter::new_buffer(ValueId id) {
   for (const ValueId user : users_[id]) {
     if (tiled_.value(user).op == Op::Store) hint = tiled_.value(user).tensor + ".out";
   }
-  return builder_.buffer(hint, Space::UB, value.dtype, tiled_.layout(value).elements);
+  return builder_.buffer(hint, Space::UB, value.dtype, tiled_.elements(value));
 }
 
 // The buffer of an operand that dies here, if any. Those that transfers use are left to them, so

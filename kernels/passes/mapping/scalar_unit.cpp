@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "isa/element.h"
 #include "kernels/passes/mapping/mappers.h"
 
 namespace aicsim::kernels::passes {
@@ -35,12 +36,6 @@ Expr combine_scalars(Op op, DType dtype, const Expr& a, const Expr& b) {
     default:
       return Expr::binary(ir::name_of(op), a, b);
   }
-}
-
-// As a load of that type would leave the bits in a register.
-Expr widened_literal(DType dtype, uint64_t bits) {
-  const int unused = is_signed_integer(dtype) ? 64 - bits_of(dtype) : 0;
-  return static_cast<int64_t>(bits << unused) >> unused;
 }
 
 Expr compute_scalar(const ir::TileOp& tile, DType dtype, const std::vector<Expr>& in) {
@@ -90,7 +85,7 @@ void map_to_scalar_unit(ir::Builder& builder, const ir::TileOp& tile, const Stri
     if (tile.literal) {
       const size_t place = in.empty() ? 0 : 1;
       in.insert(in.begin() + static_cast<ptrdiff_t>(place),
-                widened_literal(loop.dtypes[place], *tile.literal));
+                static_cast<int64_t>(isa::widen_element(loop.dtypes[place], *tile.literal)));
     }
     store(at[0], compute_scalar(tile, loop.dtypes[0], in));
   });
