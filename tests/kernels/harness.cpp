@@ -99,6 +99,7 @@ Tiling Dice::tiling() {
   if (!one_in(3)) result["buffers"] = between(1, 4);
   if (!one_in(3)) result["tile"] = pick<int64_t>({40, 64, 100, 256, 500, 1000});
   if (one_in(3)) result["outer_tile"] = pick<int64_t>({1, 2, 5, 16, 40, 100});
+  if (one_in(2)) result["expand"] = between(0, 1);
   return result;
 }
 
