@@ -1,0 +1,56 @@
+"""Each case measures aicsim and its baseline once."""
+
+from dataclasses import dataclass
+from typing import Callable
+
+import numpy as np
+
+from measure import Build, seconds_of
+
+BATCH_NORM_SHAPE = (32, 64, 56, 56)
+MEGABYTE = 1e6
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    baseline: str
+    unit: str
+    target: float  # the largest ratio that passes
+    measure: Callable[[Build], tuple[float, float]]
+
+
+def batch_norm(build: Build) -> tuple[float, float]:
+    x = np.random.default_rng(0).standard_normal(BATCH_NORM_SHAPE, dtype=np.float32)
+    scale = offset = np.ones((1, BATCH_NORM_SHAPE[1], 1, 1), np.float32)
+    axes = (0, 2, 3)
+    numpy_seconds = seconds_of(lambda: (x - x.mean(axes, keepdims=True))
+                               / np.sqrt(x.var(axes, keepdims=True) + 1e-4) * scale + offset)
+    return build.run("batch_norm.yaml").simulate_seconds * 1e3, numpy_seconds * 1e3
+
+
+def pipe_instruction(build: Build) -> tuple[float, float]:
+    run = build.run("add.yaml", "--timing-only")
+    count = sum(pipe["instructions"] for name, pipe in run.summary["pipes"].items() if name != "S")
+    return run.simulate_seconds / count * 1e9, build.wakeup_seconds() * 1e9
+
+
+def scalar_instruction(build: Build) -> tuple[float, float]:
+    run = build.run("scalar_loop.yaml", "--timing-only")
+    return run.simulate_seconds / run.summary["instructions"] * 1e9, build.wakeup_seconds() * 1e9
+
+
+def peak_memory(job: str, tensor_bytes: int) -> Callable[[Build], tuple[float, float]]:
+    allowed = 1.5 * tensor_bytes / MEGABYTE + 200
+    return lambda build: (build.run(job, "--no-reference").peak_bytes / MEGABYTE, allowed)
+
+
+CASES = [
+    Case("batch_norm", "NumPy", "ms", 1.0, batch_norm),
+    Case("pipe_instruction", "SystemC wake-up", "ns", 10.0, pipe_instruction),
+    Case("scalar_instruction", "SystemC wake-up", "ns", 0.2, scalar_instruction),
+    Case("batch_norm_memory", "1.5 x tensors + 200 MB", "MB", 1.0,
+         peak_memory("batch_norm.yaml", 2 * 4 * int(np.prod(BATCH_NORM_SHAPE)))),
+    Case("add_memory", "1.5 x tensors + 200 MB", "MB", 1.0,
+         peak_memory("add.yaml", 3 * 2 * 8192 * 8192)),
+]

@@ -1,0 +1,1 @@
+kernel: {source: scalar_loop.s, blocks: 1}

@@ -1,0 +1,51 @@
+"""Times aicsim as a user runs it, a fresh process each time, and the baselines beside it."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Callable
+
+JOBS = Path(__file__).parent / "jobs"
+
+
+@dataclass(frozen=True)
+class Run:
+    summary: dict[str, Any]
+    peak_bytes: int
+
+    @property
+    def simulate_seconds(self) -> float:
+        return float(self.summary["wall_seconds"]["simulate"])
+
+
+@dataclass(frozen=True)
+class Build:
+    folder: Path
+
+    def run(self, job: str, *flags: str) -> Run:
+        with tempfile.TemporaryDirectory() as scratch:
+            peak = Path(scratch, "peak")
+            # A child of this process would start with NumPy's memory to its name.
+            command = ["time", "--format=%M", f"--output={peak}", str(self.folder / "bin/aicsim"),
+                       "run", str(JOBS / job), "--quiet", "-o", f"{scratch}/out", *flags]
+            subprocess.run(command, check=True)
+            summary = json.loads(Path(scratch, "out/summary.json").read_text(encoding="utf-8"))
+            return Run(summary, int(peak.read_text(encoding="ascii")) * 1024)
+
+    def wakeup_seconds(self) -> float:
+        quiet = {**os.environ, "SYSTEMC_DISABLE_COPYRIGHT_MESSAGE": "1"}
+        return float(subprocess.check_output([self.folder / "tests/bin/systemc_wakeups"], env=quiet))
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    """The faster of two calls, so that the first can warm the allocator."""
+    times = []
+    for _ in range(2):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
