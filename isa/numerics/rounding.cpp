@@ -78,6 +78,16 @@ uint32_t round_to_float(DType dtype, double value, Rounding mode) {
   constexpr uint64_t kLeadingBit = uint64_t{1} << 52;
   const auto bits = std::bit_cast<uint64_t>(value);
   const int biased = static_cast<int>(bits >> 52) & 0x7FF;
+  if (mode == Rounding::NearestEven && biased > 1023 - format.bias) {
+    // The common case, a normal result, needs only a carry into the bits that are kept.
+    const int dropped = 52 - format.fraction_bits;
+    const uint64_t magnitude =
+        (bits & (kHalfway - 1)) - (static_cast<uint64_t>(1023 - format.bias) << 52);
+    const uint64_t carry = (uint64_t{1} << (dropped - 1)) - 1 + (magnitude >> dropped & 1);
+    return static_cast<uint32_t>(bits >> 63) * format.sign |
+           static_cast<uint32_t>(
+               std::min<uint64_t>((magnitude + carry) >> dropped, format.infinity));
+  }
   const uint64_t significand = (bits & (kLeadingBit - 1)) | (biased == 0 ? 0 : kLeadingBit);
   return pack_float(format, negative, significand, std::max(biased, 1) - 1075, mode);
 }

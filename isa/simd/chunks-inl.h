@@ -1,5 +1,4 @@
-// Moves operands between UB and host vectors. A repeat is cut into chunks: one vector of lanes
-// each, which never straddles a block.
+// Moves operands between UB and host vectors. A repeat is cut into chunks, of one vector each.
 
 // Highway's form of include guard, which lets the file in once for each target.
 #if defined(AICSIM_SIMD_CHUNKS_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -27,11 +26,17 @@ template <class T>
 using HostLane =
     std::conditional_t<is_float(T::kType), float, std::make_signed_t<typename T::Bits>>;
 
-template <class Source, class Result = Source>
+// What is known at compile time of an operand's block stride: nothing, that it is 1, or that it is
+// 0.
+enum class Blocks : uint8_t { Strided, Contiguous, Repeated };
+
+// A chunk may straddle blocks only if their stride is known.
+template <class Source, class Result = Source, Blocks kBlocks = Blocks::Strided>
 struct Chunking {
   static constexpr unsigned kRepeatLanes = lanes_of(Source::kType, Result::kType);
   static constexpr size_t kLanes =
-      std::min<size_t>(kRepeatLanes / kBlocksPerRepeat, HWY_LANES(HostLane<Source>));
+      std::min<size_t>(kBlocks == Blocks::Strided ? kRepeatLanes / kBlocksPerRepeat : kRepeatLanes,
+                       HWY_LANES(HostLane<Source>));
   static constexpr size_t kCount = kRepeatLanes / kLanes;
 };
 
@@ -57,7 +62,7 @@ HWY_INLINE V constant_like(V /*like*/, hn::TFromV<V> value) {
 }
 
 // Walks through the repeats of one operand. It never touches a disabled lane.
-template <class T, size_t kLanes>
+template <class T, size_t kLanes, Blocks kBlocks = Blocks::Strided>
 class Cursor {
  public:
   using Bits = typename T::Bits;
@@ -68,14 +73,23 @@ class Cursor {
       : at_(ub_at(state, operand.base + repeat * operand.repeat_stride)),
         block_stride_(operand.block_stride),
         repeat_stride_(operand.repeat_stride) {}
-  HWY_INLINE Cursor(const Instruction& in, const CoreState& state, Slot slot) {
-    if (slot.exists()) *this = Cursor(state, strided(in, slot, T::kType));
+  HWY_INLINE Cursor(const Instruction& in, const CoreState& state, Slot slot, uint64_t repeat = 0) {
+    if (slot.exists()) *this = Cursor(state, strided(in, slot, T::kType), repeat);
   }
 
-  HWY_INLINE void advance() { at_ += repeat_stride_; }
+  HWY_INLINE void advance() {
+    at_ += repeat_stride_;
+    // Otherwise the compiler works out every block's offset in advance, and spills them all.
+    if constexpr (kBlocks == Blocks::Strided) asm("" : "+r"(block_stride_));
+  }
 
   HWY_INLINE Raw load(size_t chunk, AllLanes /*lanes*/) const {
-    return hn::LoadU(Tag(), address(chunk));
+    if constexpr (kBlocks == Blocks::Repeated && sizeof(Raw) > kBlockBytes) {
+      const auto block = hn::LoadU(hn::Half<Tag>(), address(0));
+      return hn::Combine(Tag(), block, block);
+    } else {
+      return hn::LoadU(Tag(), address(chunk));
+    }
   }
   HWY_INLINE void store(size_t chunk, AllLanes /*lanes*/, Raw raw) const {
     hn::StoreU(raw, Tag(), address(chunk));
@@ -112,9 +126,11 @@ class Cursor {
   }
 
   HWY_INLINE Bits* address(size_t chunk) const {
-    constexpr size_t kPerBlock = kBlockBytes / (kLanes * sizeof(Bits));
-    return reinterpret_cast<Bits*>(at_ + chunk / kPerBlock * block_stride_) +
-           chunk % kPerBlock * kLanes;
+    const size_t offset = chunk * kLanes * sizeof(Bits);
+    const uint64_t stride = kBlocks == Blocks::Strided      ? block_stride_
+                            : kBlocks == Blocks::Contiguous ? kBlockBytes
+                                                            : 0;
+    return reinterpret_cast<Bits*>(at_ + offset / kBlockBytes * stride + offset % kBlockBytes);
   }
 
   std::byte* at_ = nullptr;
@@ -178,122 +194,6 @@ HWY_INLINE V extreme_of(V a, V b) {
   } else {
     return host;
   }
-}
-
-// Runs `count` repeats that have the same mask. As in the plain rows, a repeat's results are all
-// computed before any is stored. `kUnrolls` keeps them in registers, at a price in code.
-template <bool kUnrolls, class Body, class Dst>
-HWY_INLINE void map_alike(uint64_t count, LaneMask mask, Body& body, Dst& dst) {
-  constexpr size_t kLanes = Body::Shape::kLanes;
-  constexpr size_t kCount = Body::Shape::kCount;
-  const size_t whole = lanes_before_first(~mask) / kLanes;
-  const size_t used = (lanes_spanned(mask) + kLanes - 1) / kLanes;
-  std::array<SomeLanes, kCount> lanes;
-  for (size_t c = whole; c < used; ++c) lanes[c] = lanes_of_chunk<kLanes>(mask, c);
-
-  typename Dst::Raw leading[kCount];   // NOLINT(modernize-avoid-c-arrays): keeps vector alignment
-  typename Dst::Raw trailing[kCount];  // NOLINT(modernize-avoid-c-arrays)
-  for (uint64_t r = 0; r < count; ++r) {
-    if constexpr (kUnrolls) {
-      HWY_UNROLL(16)
-      for (size_t c = 0; c < kCount; ++c) {
-        if (HWY_LIKELY(c < whole)) leading[c] = body.chunk(c, AllLanes{});
-      }
-    } else {
-      for (size_t c = 0; c < whole; ++c) leading[c] = body.chunk(c, AllLanes{});
-    }
-    for (size_t c = whole; c < used; ++c) trailing[c] = body.chunk(c, lanes[c]);
-    if constexpr (kUnrolls) {
-      HWY_UNROLL(16)
-      for (size_t c = 0; c < kCount; ++c) {
-        if (HWY_LIKELY(c < whole)) dst.store(c, AllLanes{}, leading[c]);
-      }
-    } else {
-      for (size_t c = 0; c < whole; ++c) dst.store(c, AllLanes{}, leading[c]);
-    }
-    for (size_t c = whole; c < used; ++c) dst.store(c, lanes[c], trailing[c]);
-    body.advance();
-    dst.advance();
-  }
-}
-
-// `body` gives each chunk's raw results, and `advance`s to the next repeat.
-template <bool kUnrolls, class Body, class Dst>
-HWY_INLINE void map_chunks(const Repeats& repeats, Body body, Dst dst) {
-  for (uint64_t left = repeats.count; left > 0;) {
-    const uint64_t count = left == 1 || repeats.last == repeats.body ? left : left - 1;
-    map_alike<kUnrolls>(count, left == 1 ? repeats.last : repeats.body, body, dst);
-    left -= count;
-  }
-}
-
-// The body of an element-wise row. `Op::apply` takes the sources, then the scalar, then the old
-// dst.
-template <const Form& kForm, class Source, class Result, class Op>
-class LanewiseBody {
- public:
-  using Shape = Chunking<Source, Result>;
-  using In = Cursor<Source, Shape::kLanes>;
-  using Out = Cursor<Result, Shape::kLanes>;
-
-  HWY_INLINE LanewiseBody(const Instruction& in, const CoreState& state)
-      : src0_(in, state, kForm.src0),
-        src1_(in, state, kForm.src1),
-        old_(in, state, kForm.reads_dst ? kForm.dst : Slot{}),
-        ctrl_(in.control.ctrl),
-        scalar_(widen<Source>(hn::Set(
-            typename In::Tag(), kForm.scalar == Slot::kNone
-                                    ? 0
-                                    : static_cast<typename In::Bits>(in.operands[kForm.scalar])))) {
-  }
-
-  template <class Lanes>
-  HWY_INLINE typename Out::Raw chunk(size_t c, Lanes lanes) const {
-    const auto a = widen<Source>(src0_.load(c, lanes));
-    if constexpr (!kForm.src1.exists() && kForm.scalar == Slot::kNone) {
-      return narrow<Result>(Op::apply(a), ctrl_);
-    } else {
-      auto b = scalar_;
-      if constexpr (kForm.src1.exists()) b = widen<Source>(src1_.load(c, lanes));
-      if constexpr (kForm.reads_dst) {
-        return narrow<Result>(Op::apply(a, b, widen<Result>(old_.load(c, lanes))), ctrl_);
-      } else {
-        return narrow<Result>(Op::apply(a, b), ctrl_);
-      }
-    }
-  }
-
-  HWY_INLINE void advance() {
-    if constexpr (kForm.src1.exists()) src1_.advance();
-    if constexpr (kForm.reads_dst) old_.advance();
-    src0_.advance();
-  }
-
- private:
-  In src0_;
-  In src1_;
-  Out old_;
-  uint64_t ctrl_;
-  hn::Vec<hn::FixedTag<HostLane<Source>, Shape::kLanes>> scalar_;
-};
-
-template <const Form& kForm, class Source, class Result, class Op, bool kUnrolls = false>
-uint64_t lanewise_kernel(const Instruction& in, CoreState& state) {
-  using Body = LanewiseBody<kForm, Source, Result, Op>;
-  // Rare enough to leave to the plain row.
-  constexpr uint64_t kOtherModes = is_float(Result::kType)   ? 0
-                                   : is_float(Source::kType) ? kCtrlWrapConversions
-                                                             : kCtrlSaturateIntegers;
-  if ((in.control.ctrl & kOtherModes) != 0) return in.opcode->execute_plain(in, state);
-  const Repeats repeats = masked_repeats(in, kForm.repeat, Body::Shape::kRepeatLanes);
-  if (repeats.count == 0) return 0;
-  map_chunks<kUnrolls>(repeats, Body(in, state), typename Body::Out(in, state, kForm.dst));
-  return 0;
-}
-
-template <const Form& kForm, class Op, class... Types>
-void add_lanewise(KernelList& kernels, std::string_view row) {
-  (add_kernel(kernels, row, Types::kType, lanewise_kernel<kForm, Types, Types, Op>), ...);
 }
 
 }  // namespace aicsim::isa::simd::HWY_NAMESPACE

@@ -7,7 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "isa/numerics/elementary.h"
-#include "isa/simd/chunks-inl.h"
+#include "isa/simd/lanewise-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aicsim::isa::simd::HWY_NAMESPACE {

@@ -18,8 +18,8 @@ std::vector<Target> supported_targets() {
   std::vector<Target> targets;
   for (const int64_t id : hwy::SupportedAndGeneratedTargets()) {
     Target target{hwy::TargetName(id)};
-    for (const auto add : {add_arithmetic_kernels, add_function_kernels, add_movement_kernels,
-                           add_reduction_kernels}) {
+    for (const auto add : {add_arithmetic_kernels, add_compound_kernels, add_function_kernels,
+                           add_movement_kernels, add_reduction_kernels}) {
       add(id, target.kernels);
     }
     if (!target.kernels.empty()) targets.push_back(std::move(target));

@@ -27,6 +27,7 @@ std::vector<Target> supported_targets();
 
 // One for each file of kernels. `target` is one of Highway's.
 void add_arithmetic_kernels(int64_t target, KernelList& kernels);
+void add_compound_kernels(int64_t target, KernelList& kernels);
 void add_function_kernels(int64_t target, KernelList& kernels);
 void add_movement_kernels(int64_t target, KernelList& kernels);
 void add_reduction_kernels(int64_t target, KernelList& kernels);

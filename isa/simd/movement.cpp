@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "isa/simd/movement.cpp"
 #include <hwy/foreach_target.h>
 
-#include "isa/simd/chunks-inl.h"
+#include "isa/simd/lanewise-inl.h"
 #include "isa/vector/selection.h"
 
 HWY_BEFORE_NAMESPACE();

@@ -53,9 +53,10 @@ inline void clear(Footprint& footprint) {
 }
 
 // Adds an access at an address operand, which gives its base, space and kind. No count may be 0.
-inline Access& add_access(Footprint& footprint, const Instruction& in, size_t operand,
-                          uint64_t alignment, uint64_t run_bytes, Spaced runs = {},
-                          Spaced repeats = {}) {
+[[gnu::always_inline]] inline Access& add_access(Footprint& footprint, const Instruction& in,
+                                                 size_t operand, uint64_t alignment,
+                                                 uint64_t run_bytes, Spaced runs = {},
+                                                 Spaced repeats = {}) {
   const OperandSpec& spec = in.opcode->operands[operand];
   return footprint.accesses[footprint.count++] = {
              .space = spec.space,

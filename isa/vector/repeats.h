@@ -44,7 +44,7 @@ inline unsigned lanes_of(const Instruction& in) {
 }
 
 struct Repeats {
-  LaneMask body = 0;   // the lanes of every repeat but the last
+  LaneMask body = 0;   // the lanes of every repeat but the last: the same, or else all
   LaneMask last = 0;   // neither is empty, unless count is 0
   uint64_t count = 0;  // 0 for an instruction that does nothing
   unsigned lanes = 0;
@@ -112,9 +112,32 @@ inline Strided packed(const Instruction& in, uint8_t operand, DType dtype, unsig
   return {operand, bits, operand_of(in, operand), kBlockBytes, lanes * bits / 8};
 }
 
+// From the start of a repeat to just past the last byte that `mask` touches.
+inline uint64_t repeat_extent(const Strided& operand, LaneMask mask) {
+  if (operand.block_stride == 0) {
+    const unsigned per_block = operand.lanes_per_block();
+    for (unsigned shift = 64; shift >= per_block; shift /= 2) mask |= mask >> shift;
+    mask &= first_lanes(per_block);
+  }
+  const unsigned last_bit = lanes_spanned(mask) * operand.bits - 1;
+  return last_bit / kBlockBits * operand.block_stride + last_bit % kBlockBits / 8 + 1;
+}
+
 // Adds the operand's access, with an extent that leaves out disabled lanes.
-Access& add_lanes(Footprint& footprint, const Instruction& in, const Strided& operand,
-                  const Repeats& repeats);
+[[gnu::always_inline]] inline Access& add_lanes(Footprint& footprint, const Instruction& in,
+                                                const Strided& operand, const Repeats& repeats) {
+  Access& access = add_access(footprint, in, operand.operand, kBlockBytes, kBlockBytes,
+                              {repeats.lanes * operand.bits / kBlockBits, operand.block_stride},
+                              {repeats.count, operand.repeat_stride});
+  if (repeats.last == first_lanes(repeats.lanes)) return access;
+
+  // A whole repeat can reach further than the partial one after it.
+  const uint64_t before_last =
+      repeats.count > 1 && repeats.body != repeats.last ? access.extent - operand.repeat_stride : 0;
+  access.extent = std::max(before_last, (repeats.count - 1) * operand.repeat_stride +
+                                            repeat_extent(operand, repeats.last));
+  return access;
+}
 
 // One repeat of an operand, its lanes side by side.
 struct RepeatData {

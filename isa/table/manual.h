@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace aicsim::isa {
+
+// The text of docs/isa.md.
+std::string instruction_manual();
+
+}  // namespace aicsim::isa

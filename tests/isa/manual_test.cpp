@@ -1,0 +1,78 @@
+// The table's own consistency, and the pages that describe it.
+#include "isa/table/manual.h"
+
+#include <cstdlib>
+#include <fstream>
+#include <set>
+#include <sstream>
+
+#include "isa/assembly.h"
+#include "tests/isa/bench_core.h"
+
+namespace aicsim::isa {
+namespace {
+
+using Manual = BenchCore;
+
+std::string doc_path(const std::string& name) { return AICSIM_SOURCE_DIR "/docs/" + name; }
+
+std::string doc_text(const std::string& name) {
+  std::ostringstream text;
+  text << std::ifstream(doc_path(name)).rdbuf();
+  return text.str();
+}
+
+TEST_F(Manual, TheReferenceIsUpToDate) {
+  if (std::getenv("AICSIM_UPDATE_DOCS") != nullptr)
+    std::ofstream(doc_path("isa.md")) << instruction_manual();
+  EXPECT_TRUE(doc_text("isa.md") == instruction_manual())
+      << "docs/isa.md is stale; run this test again with AICSIM_UPDATE_DOCS=1";
+}
+
+TEST_F(Manual, TheWorkedKernelComputesWhatItSays) {
+  const std::string page = doc_text("assembly.md");
+  const size_t start = page.find("```asm\n");
+  ASSERT_NE(start, std::string::npos);
+  const std::string kernel = page.substr(start + 7, page.find("```", start + 7) - start - 7);
+
+  // This core is block 3 of 5, so it has tile 3 and the short tile 8.
+  constexpr int kTile = 2048;
+  constexpr int kCount = 8 * kTile + 101;
+  gm.resize(0x40000);
+  arguments = {0, 0x20000, kCount};
+  put(DType::Float32, 0, ramp(kCount + 8), Space::GM);
+  run(kernel);
+  Numbers expected(kCount + 8);
+  for (int i = 0; i < kCount; ++i) {
+    if (i / kTile % 5 == 3) expected[i] = 0.5 * i + 1;
+  }
+  EXPECT_EQ(get(DType::Float32, 0x20000, expected.size(), Space::GM), expected);
+}
+
+TEST(Table, EveryOpcodeHasWhatItsActionNeeds) {
+  for (const Opcode& opcode : all_opcodes()) {
+    SCOPED_TRACE(opcode.name);
+    EXPECT_EQ(find_opcode(opcode.name), &opcode);
+    EXPECT_TRUE(opcode.name.starts_with(opcode.family));
+    EXPECT_EQ(opcode.execute != nullptr,
+              opcode.action == Action::Control || opcode.action == Action::Vector);
+    EXPECT_EQ(opcode.move != nullptr, opcode.action == Action::Transfer);
+    EXPECT_EQ(opcode.compute != nullptr,
+              opcode.action == Action::Compute && opcode.work != ScalarWork::End);
+  }
+}
+
+TEST(Table, OperandsHaveDistinctNamesAndLegalDefaults) {
+  for (const Opcode& opcode : all_opcodes()) {
+    SCOPED_TRACE(opcode.name);
+    EXPECT_LE(opcode.operands.size(), kMaxOperands);
+    std::set<std::string_view> names{""};
+    for (const OperandSpec& spec : opcode.operands) {
+      EXPECT_TRUE(names.insert(spec.name).second) << spec.name;
+      EXPECT_TRUE(spec.accepts(spec.fallback.value_or(spec.min))) << spec.name;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace aicsim::isa
