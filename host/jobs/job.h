@@ -14,6 +14,7 @@
 #include "host/tensors/fill.h"
 #include "host/tensors/tensor_file.h"
 #include "kernels/ops/operator.h"
+#include "traces/finding.h"
 
 namespace aicsim::host {
 
@@ -63,6 +64,7 @@ struct Job {
   std::optional<double> tolerance;
   bool warm_l2 = false;
   uint64_t seed = 0;
+  std::vector<traces::Finding> warnings;  // about the job itself
 
   bool has_own_kernel() const { return !launches.empty(); }
   const JobInput* find_input(std::string_view tensor) const;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "configs/text_file.h"
 #include "host/jobs/sections.h"
@@ -59,6 +60,19 @@ Argument read_argument(const YamlNode& node, const std::vector<std::string>& ten
                  : static_cast<uint64_t>(node.as_integer());
 }
 
+// A misspelt define would otherwise leave the source's own value in force, unnoticed.
+void warn_of_unused_defines(const YamlNode& launch, std::string text, Job& job) {
+  const auto is_separator = [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; };
+  std::replace_if(text.begin(), text.end(), is_separator, ' ');
+  for (const YamlNode& define : entries_of(launch, "defines")) {
+    if (fmt::format(" {} ", text).find(" " + define.key() + " ") != std::string::npos) continue;
+    job.warnings.push_back({.kind = "unused_define",
+                            .severity = traces::Severity::Warning,
+                            .message = fmt::format("the source never mentions '{}'", define.key()),
+                            .source = {define.place().file, define.place().line}});
+  }
+}
+
 std::vector<isa::Program> assemble_source(const YamlNode& launch,
                                           const std::filesystem::path& folder, Job& job) {
   const YamlNode& source = launch.at("source");
@@ -72,7 +86,9 @@ std::vector<isa::Program> assemble_source(const YamlNode& launch,
   }
   job.files.push_back(path);
   try {
-    return isa::assemble(configs::read_text_file(path), path.string(), defines);
+    const std::string text = configs::read_text_file(path);
+    warn_of_unused_defines(launch, text, job);
+    return isa::assemble(text, path.string(), defines);
   } catch (const InputError& error) {
     if (error.place().line > 0) throw;
     source.fail(error.what());

@@ -51,7 +51,7 @@ sim::LaunchResult launch_on_device(Run& run, const sim::Launch& launch) {
 void launch_all(Run& run, const RunOptions& options, const DeviceTensors& tensors,
                 std::string_view stage, traces::Recorder* recorder) {
   run.launches.clear();
-  run.findings.clear();
+  run.findings = run.job.warnings;
   run.totals = {};
   run.completed = true;
   for (size_t i = 0; i < run.plan.launches.size() && run.completed; ++i) {
@@ -76,7 +76,7 @@ void launch_all(Run& run, const RunOptions& options, const DeviceTensors& tensor
 
     run.launches.push_back(launch_on_device(run, launch));
     run.completed = run.launches.back().completed;
-    run.totals = sum_launches(run.launches);
+    run.totals.add(run.launches.back());
     for (traces::Finding finding : run.launches.back().findings) {
       finding.cycle += offset;
       if (finding.kind == "max_cycles" && !options.max_cycles) {

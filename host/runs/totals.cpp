@@ -68,15 +68,11 @@ double Totals::l2_read_hit_rate() const {
   return share(memory.l2_read_hits, memory.l2_read_hits + memory.l2_read_misses);
 }
 
-Totals sum_launches(std::span<const sim::LaunchResult> launches) {
-  Totals totals;
-  for (const sim::LaunchResult& launch : launches) {
-    totals.cycles += launch.cycles;
-    totals.instructions += launch.instructions;
-    add_cores(totals, launch.counters.cores);
-    add_memory(totals.memory, launch.counters.memory);
-  }
-  return totals;
+void Totals::add(const sim::LaunchResult& launch) {
+  cycles += launch.cycles;
+  instructions += launch.instructions;
+  add_cores(*this, launch.counters.cores);
+  add_memory(memory, launch.counters.memory);
 }
 
 }  // namespace aicsim::host

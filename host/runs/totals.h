@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
 
 #include "sim/device.h"
 
@@ -19,6 +18,8 @@ struct Totals {
   std::array<traces::PipeCounters, kPipeCount> pipes{};
   traces::MemoryCounters memory;
 
+  void add(const sim::LaunchResult& launch);
+
   // The share of the cores' time for which the pipe was busy.
   double ratio(Pipe pipe) const;
   uint64_t gm_read_bytes() const;
@@ -26,8 +27,6 @@ struct Totals {
   double l2_hit_rate() const;  // of reads and writes
   double l2_read_hit_rate() const;
 };
-
-Totals sum_launches(std::span<const sim::LaunchResult> launches);
 
 // 0 if `whole` is.
 double share(uint64_t part, uint64_t whole);

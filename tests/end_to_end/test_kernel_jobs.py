@@ -101,3 +101,9 @@ def test_defines_reach_the_assembly(shell):
         return shell.summary()["pipes"]["V"]["instructions"]
 
     assert instructions(2048) == 2 * instructions(4096)
+
+
+def test_a_misspelt_define_gets_a_warning(shell):
+    shell.write("k.s", ".equ TILE, 1\n.equ TILES, 2\nend")
+    done = shell.run("kernel:\n  source: k.s\n  defines: {TILE: 2, TIL: 3}")
+    assert done.stderr == "job.yaml:3: warning: the source never mentions 'TIL' [unused_define]\n"
