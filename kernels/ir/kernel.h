@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -97,7 +98,9 @@ struct BufferUse {
   Pipe pipe = Pipe::S;
   bool writes = false;
 
-  auto operator<=>(const BufferUse&) const = default;
+  bool operator<(const BufferUse& other) const {
+    return std::tie(buffer, pipe, writes) < std::tie(other.buffer, other.pipe, other.writes);
+  }
 };
 
 constexpr bool is_transfer_pipe(Pipe pipe) {

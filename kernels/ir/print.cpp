@@ -57,7 +57,8 @@ std::string print_node(const Call& call) {
 void print_block(const Block& block, size_t depth, isa::SourceLine& shown, std::string& out) {
   const std::string indent(2 * depth, ' ');
   for (const Stmt& stmt : block) {
-    const bool compound = stmt.as<For>() || stmt.as<If>() || stmt.as<Independent>();
+    const bool compound =
+        stmt.as<For>() != nullptr || stmt.as<If>() != nullptr || stmt.as<Independent>() != nullptr;
     out += indent + std::visit([](const auto& node) { return print_node(node); }, stmt.node);
     if (compound) out += " {";
     if (!stmt.source.file.empty() && stmt.source != shown) {

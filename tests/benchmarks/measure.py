@@ -38,7 +38,8 @@ class Build:
 
     def wakeup_seconds(self) -> float:
         quiet = {**os.environ, "SYSTEMC_DISABLE_COPYRIGHT_MESSAGE": "1"}
-        return float(subprocess.check_output([self.folder / "tests/bin/systemc_wakeups"], env=quiet))
+        program = self.folder / "tests/bin/systemc_wakeups"
+        return float(subprocess.check_output([program], env=quiet))
 
 
 def seconds_of(work: Callable[[], object]) -> float:

@@ -75,6 +75,7 @@ TEST_P(DslNumbers, ComparesAndSelectsEveryType) {
       {"eq", std::equal_to<>()}, {"ne", std::not_equal_to<>()}, {"lt", std::less<>()},
       {"gt", std::greater<>()},  {"le", std::less_equal<>()},   {"ge", std::greater_equal<>()}};
   std::vector<Twin> outputs;
+  outputs.reserve(conditions.size());
   for (const auto& condition : conditions) {
     outputs.push_back(mapped(vcmp(a.tensor, b.tensor, condition.first), {a, b},
                              [&](In x) { return condition.second(x[0], x[1]); }));

@@ -23,34 +23,38 @@ TEST(Operators, MatchHandCalculations) {
   EXPECT_THAT(y({"ReduceSum", {{"x", reals}}}), ElementsAre(300.75));
 }
 
+OperatorCase random_case(uint64_t seed) {
+  Dice dice(seed);
+  const DType dtype = dice.pick(ops::arithmetic_dtypes());
+  const Shape shape = dice.shape(dice.between(0, 6), 12000);
+  OperatorCase test{.op = dice.pick<std::string>({"Add", "Mul", "Relu", "Cast", "ReduceSum"}),
+                    .tiling = dice.tiling()};
+  if (test.op == "Add" || test.op == "Mul") {
+    for (const char* name : {"x1", "x2"}) {
+      Shape part = shape;
+      for (int64_t& extent : part) extent = dice.one_in(3) ? 1 : extent;
+      test.inputs[name] = dice.array(dtype, part, -200, 200);
+    }
+  } else {
+    test.inputs["x"] = dice.array(dtype, shape, test.op == "ReduceSum" ? -2 : -200,
+                                  test.op == "ReduceSum" ? 5 : 200);
+  }
+  if (test.op == "Cast")
+    test.attrs["dst_type"] = dice.pick(find_operator("Cast")->inputs[0].dtypes);
+  if (test.op == "ReduceSum") {
+    Shape axes;
+    for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+      if (dice.one_in(2)) axes.push_back(axis);
+    }
+    test.attrs = {{"axes", axes}, {"keep_dims", dice.one_in(2)}};
+  }
+  return test;
+}
+
 TEST(Operators, RandomShapesTypesAndTilingsMatchTheReference) {
   for (uint64_t seed = 0; seed < 400 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    Dice dice(seed);
-    const DType dtype = dice.pick(ops::arithmetic_dtypes());
-    const Shape shape = dice.shape(dice.between(0, 6), 12000);
-    OperatorCase test{.op = dice.pick<std::string>({"Add", "Mul", "Relu", "Cast", "ReduceSum"}),
-                      .tiling = dice.tiling()};
-    if (test.op == "Add" || test.op == "Mul") {
-      for (const char* name : {"x1", "x2"}) {
-        Shape part = shape;
-        for (int64_t& extent : part) extent = dice.one_in(3) ? 1 : extent;
-        test.inputs[name] = dice.array(dtype, part, -200, 200);
-      }
-    } else {
-      test.inputs["x"] = dice.array(dtype, shape, test.op == "ReduceSum" ? -2 : -200,
-                                    test.op == "ReduceSum" ? 5 : 200);
-    }
-    if (test.op == "Cast")
-      test.attrs["dst_type"] = dice.pick(find_operator("Cast")->inputs[0].dtypes);
-    if (test.op == "ReduceSum") {
-      Shape axes;
-      for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-        if (dice.one_in(2)) axes.push_back(axis);
-      }
-      test.attrs = {{"axes", axes}, {"keep_dims", dice.one_in(2)}};
-    }
-    check_operator(test);
+    check_operator(random_case(seed));
   }
 }
 

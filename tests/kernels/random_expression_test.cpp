@@ -83,7 +83,7 @@ class RandomExpression {
   }
 
   Twin grow() {
-    const Twin a = dice_.one_in(2) ? pool_.back() : dice_.pick(pool_);
+    Twin a = dice_.one_in(2) ? pool_.back() : dice_.pick(pool_);
     const Twin b = partner_for(a);
     switch (dice_.between(0, 10)) {
       case 0:

@@ -24,13 +24,14 @@ Addresses advanced(Addresses addresses, const Dimension& dimension, const ir::Ex
 
 void StridedLoop::merge_dimensions() {
   std::vector<Dimension> merged{row};  // innermost first
-  for (auto dimension = outer.rbegin(); dimension != outer.rend(); ++dimension) {
-    if (dimension->extent.most == 1) continue;
+  for (; !outer.empty(); outer.pop_back()) {
+    const Dimension& dimension = outer.back();
+    if (dimension.extent.most == 1) continue;
     ir::Extent& inside = merged.back().extent;
-    if (continues(*dimension, merged.back())) {
-      inside = {dimension->extent.count * inside.most, dimension->extent.most * inside.most};
+    if (continues(dimension, merged.back())) {
+      inside = {dimension.extent.count * inside.most, dimension.extent.most * inside.most};
     } else {
-      merged.push_back(*dimension);
+      merged.push_back(dimension);
     }
   }
   row = merged.front();
