@@ -83,8 +83,8 @@ Variant comparison_variant(std::string_view condition) {
 }
 
 template <const Form& kForm>
-Row comparison_row(std::string mnemonic, std::string_view summary) {
-  Row row{.mnemonic = std::move(mnemonic),
+Row comparison_row(std::string_view mnemonic, std::string_view summary) {
+  Row row{.mnemonic = std::string(mnemonic),
           .operands = operands_of(kForm),
           .variants = {},
           .uses_vector_results = !compares_to_ub(kForm),

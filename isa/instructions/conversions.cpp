@@ -44,13 +44,12 @@ Variant conversion_variant() {
 }
 
 Row conversion_row(std::string mnemonic, std::string_view family,
-                   std::initializer_list<Variant> variants, std::string_view summary,
-                   FootprintFunction footprint = lanewise_footprint<kUnary>) {
+                   std::initializer_list<Variant> variants, std::string_view summary) {
   return {.mnemonic = std::move(mnemonic),
           .family = family,
           .operands = operands_of(kUnary),
           .variants = variants,
-          .footprint = footprint,
+          .footprint = lanewise_footprint<kUnary>,
           .summary = summary};
 }
 
@@ -90,6 +89,7 @@ struct Quantisation {
     return (in.control.deq_scale & 0x3FFF) * kBlockBytes;
   }
 
+  template <unsigned kHalf>
   static void footprint(const Instruction& in, const CoreState&, Footprint& footprint) {
     clear(footprint);
     const Repeats repeats = masked_repeats(in, kUnary.repeat, kLanes);
@@ -98,7 +98,7 @@ struct Quantisation {
     // As s16, the last lane would end at byte 2n of its block. Here it ends at n or at 16 + n.
     Access& dst = add_lanes(footprint, in, strided(in, kUnary.dst, kLaidOutAs), repeats);
     const uint64_t in_block = (dst.extent - 1) % kBlockBytes + 1;
-    dst.extent = dst.extent - in_block / 2 + (in.opcode->name.back() == 'h' ? kPerBlock : 0);
+    dst.extent = dst.extent - in_block / 2 + uint64_t{kHalf} * kPerBlock;
     add_lanes(footprint, in, strided(in, kUnary.src0, kLaidOutAs), repeats);
     if (kPerLane) {
       add_access(footprint, in, kUnary.src0.address, kBlockBytes, kBlockBytes, {4, kBlockBytes})
@@ -129,9 +129,9 @@ struct Quantisation {
 
   static Row row(std::string mnemonic, std::string_view family, std::string_view summary) {
     Row row = conversion_row(std::move(mnemonic), family,
-                             {{"l", DType::Int16, DType::Int8, execute<0>},
-                              {"h", DType::Int16, DType::Int8, execute<1>}},
-                             summary, footprint);
+                             {{"l", DType::Int16, DType::Int8, execute<0>, footprint<0>},
+                              {"h", DType::Int16, DType::Int8, execute<1>, footprint<1>}},
+                             summary);
     row.operands[kUnary.dst.repeat_stride] = operand::up_to("dst_rep", 4095).otherwise(8);
     return row;
   }

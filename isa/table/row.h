@@ -66,7 +66,9 @@ struct Variant {
   std::string suffix;
   DType dtype = DType::Int64;
   DType result = dtype;
-  ExecuteFunction execute = nullptr;  // if the row's does not serve every variant
+  // Where the row's do not serve every variant.
+  ExecuteFunction execute = nullptr;
+  FootprintFunction footprint = nullptr;
 };
 
 // ".f16" and so on, for a row whose semantics read the type from the opcode.

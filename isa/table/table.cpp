@@ -74,7 +74,7 @@ Opcode expand(const Row& row, const Variant& variant) {
                 .result = variant.result,
                 .uses_vector_results = row.uses_vector_results,
                 .steers_addresses = row.steers_addresses,
-                .footprint = row.footprint,
+                .footprint = variant.footprint != nullptr ? variant.footprint : row.footprint,
                 .execute = execute,
                 .execute_plain = execute,
                 .move = row.move,

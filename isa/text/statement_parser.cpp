@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "isa/support/names.h"
 #include "isa/text/operand_text.h"
 
@@ -118,10 +116,8 @@ class OperandParser {
     const Token& token = tokens_.take();
     std::string name = to_lower(token.text);
     if (name.starts_with("pipe_")) name.erase(0, 5);
-    const auto found =
-        std::find_if(kPipeNames.begin(), kPipeNames.end(),
-                     [&](std::string_view pipe) { return equal_ignoring_case(pipe, name); });
-    const int64_t pipe = found - kPipeNames.begin();
+    int64_t pipe = spec.min;
+    while (spec.accepts(pipe) && !equal_ignoring_case(kPipeNames[pipe], name)) ++pipe;
     if (token.kind != Token::Kind::Name || !spec.accepts(pipe)) {
       tokens_.fail(token, fmt::format("'{}' of {} must be {}, not {}", spec.name, opcode_.name,
                                       range_text(spec), token.shown()));

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "tests/isa/bench_core.h"
@@ -20,9 +22,12 @@ TEST_F(Comparison, EveryConditionIsFalseForNan) {
                                           {"gt", 0b0100},
                                           {"le", 0b0011},
                                           {"ge", 0b0110}}) {
-      const std::string suffix = std::string("_") + condition + "." + std::string(suffix_of(dtype));
-      run("vcmpv" + suffix + " 0x0, 0x1000, 0x2000\nvcmpvs" + suffix + " 0x20, 0x1000, 2\nvcmp" +
-          suffix + " 0x1000, 0x2000\nget_cmpmask 0x40");
+      const std::string suffix = fmt::format("_{}.{}", condition, suffix_of(dtype));
+      run(fmt::format(R"(vcmpv{0} 0x0, 0x1000, 0x2000
+                         vcmpvs{0} 0x20, 0x1000, 2
+                         vcmp{0} 0x1000, 0x2000
+                         get_cmpmask 0x40)",
+                      suffix));
       for (const size_t at : {0x0, 0x20, 0x40})
         EXPECT_EQ(static_cast<int>(ub[at]) & 15, bits) << suffix;
     }

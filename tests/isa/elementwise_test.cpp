@@ -130,7 +130,8 @@ TEST_F(VectorAddressing, StridesPlaceEveryBlock) {
   Numbers expected(1024);
   for (int r = 0; r < 3; ++r) {
     for (int lane = 0; lane < 64; ++lane) {
-      expected[8 * (17 * r + 2 * (lane / 8)) + lane % 8] = 8 * (r + 3 * (lane / 8)) + lane % 8 + 1;
+      const int block = lane / 8;
+      expected[8 * (17 * r + 2 * block) + lane % 8] = 8 * (r + 3 * block) + lane % 8 + 1;
     }
   }
   EXPECT_EQ(get(Int32, 0x4000, 1024), expected);

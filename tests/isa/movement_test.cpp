@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <random>
@@ -131,10 +133,10 @@ TEST_F(Sort, SortingAndMergingTwiceIsAStableSort) {
   for (const DType dtype : {Float16, Float32}) {
     put(dtype, 0x4000, scores);
     put(UInt32, 0x5000, ramp(512));
-    const std::string type(suffix_of(dtype));
-    run("vbitsort." + type + " 0x0, 0x4000, 0x5000, repeat=16\n" + "vmrgsort4." + type +
-        " 0x1000, 0x0, 0x100, 0x200, 0x300, 4, 32, 32, 32, 32\n" + "vmrgsort4." + type +
-        " 0x2000, 0x1000, 0x1400, 0x1800, 0x1C00, 1, 128, 128, 128, 128");
+    run(fmt::format(R"(vbitsort.{0} 0x0, 0x4000, 0x5000, repeat=16
+                       vmrgsort4.{0} 0x1000, 0x0, 0x100, 0x200, 0x300, 4, 32, 32, 32, 32
+                       vmrgsort4.{0} 0x2000, 0x1000, 0x1400, 0x1800, 0x1C00, 1, 128, 128, 128, 128)",
+                    suffix_of(dtype)));
     EXPECT_EQ(indices_at(0x2000, 512), order);
     EXPECT_EQ(get(dtype, 0x2000, 1)[0], *std::max_element(scores.begin(), scores.end()));
   }
