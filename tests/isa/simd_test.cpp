@@ -1,9 +1,11 @@
 // Every SIMD target that this host can run, against the plain rows.
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstring>
 #include <map>
 
+#include "isa/element.h"
 #include "isa/simd/kernels.h"
 #include "tests/isa/random_instruction.h"
 
@@ -64,6 +66,21 @@ TEST_F(Simd, AgreesForRandomStridesMasksModesAndOverlaps) {
     for (int fill = 0; fill < 2; ++fill) {
       const std::vector<std::byte> ub = awkward_elements(opcode.dtype, random);
       for (int i = 0; i < 50; ++i)
+        ASSERT_TRUE(targets_agree(random_instruction(opcode, random), ub));
+    }
+  }
+}
+
+// Random data almost never makes all lanes tie, with each other or with a disabled lane's stand-in.
+TEST_F(Simd, AgreesWhenEveryElementIsTheSameSpecialValue) {
+  std::vector<std::byte> ub(kRandomUbBytes);
+  for (const auto& [name, versions] : kernels) {
+    const Opcode& opcode = *find_opcode(name);
+    const size_t size = bytes_of(opcode.dtype);
+    for (const double value : std::initializer_list<double>{0.0, -0.0, INFINITY, -INFINITY, NAN}) {
+      const uint64_t bits = encode_element(opcode.dtype, value);
+      for (size_t at = 0; at < ub.size(); at += size) std::memcpy(&ub[at], &bits, size);
+      for (int i = 0; i < 12; ++i)
         ASSERT_TRUE(targets_agree(random_instruction(opcode, random), ub));
     }
   }
