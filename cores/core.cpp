@@ -106,6 +106,7 @@ Core::Status Core::advance() {
 
 Core::Status Core::run_events() {
   const Agenda::Event scalar_event = context_.agenda.scalar();
+  pipes_.prefetch();
   for (;;) {
     const auto [now, event] = context_.agenda.next();
     if (now >= horizon_) return pass_horizon(now);

@@ -9,6 +9,20 @@
 #include "cores/vector_costs.h"
 
 namespace aicsim::cores {
+namespace {
+
+// The other cores run between an instruction's dispatch and its start, and push it out of the
+// host's cache.
+constexpr size_t kSlotsAhead = 4;
+
+void prefetch_slot(const Slot* slot) {
+  const auto address = reinterpret_cast<uintptr_t>(slot);
+  for (size_t offset = 0; offset < sizeof(Slot); offset += alignof(Slot)) {
+    __builtin_prefetch(reinterpret_cast<const void*>(address + offset));
+  }
+}
+
+}  // namespace
 
 using isa::Action;
 
@@ -29,7 +43,8 @@ void Pipes::reset() {
   scalar_awaits_ = kNothing;
   for (Lane& lane : lanes_) {
     lane.room = static_cast<uint32_t>(context_.kind.pipes[index_of(lane.pipe)].queue_depth);
-    lane.head = lane.tail = lane.current = nullptr;
+    lane.queue.clear();
+    lane.current = nullptr;
     lane.free_at = lane.all_done_at = 0;
     lane.completions.clear();
     if (lane.dma) lane.dma->reset();
@@ -47,23 +62,17 @@ bool Pipes::dispatch(Pipe pipe, Slot* slot) {
     return false;
   }
   --lane->room;
-  slot->next = nullptr;
-  if (lane->head != nullptr) {
-    lane->tail->next = slot;
-  } else {
-    lane->head = slot;
-    if (lane->current == nullptr) {
-      context_.agenda.set(context_.agenda.issue_of(lane->index),
-                          std::max(slot->dispatched, lane->free_at));
-    }
+  if (lane->queue.empty() && lane->current == nullptr) {
+    context_.agenda.set(context_.agenda.issue_of(lane->index),
+                        std::max(slot->dispatched, lane->free_at));
   }
-  lane->tail = slot;
+  lane->queue.push(slot);
   return true;
 }
 
 Cycle Pipes::drained_at() {
   for (const Lane& lane : lanes_) {
-    if (lane.head != nullptr || lane.current != nullptr) {
+    if (!lane.queue.empty() || lane.current != nullptr) {
       scalar_awaits_ = kDrain;
       return kNever;
     }
@@ -75,6 +84,14 @@ Cycle Pipes::quiet_at() const {
   Cycle quiet = 0;
   for (const Lane& lane : lanes_) quiet = std::max({quiet, lane.free_at, lane.all_done_at});
   return quiet;
+}
+
+void Pipes::prefetch() const {
+  for (const Lane& lane : lanes_) {
+    prefetch_slot(lane.current);
+    const size_t count = std::min(kSlotsAhead, lane.queue.size());
+    for (size_t i = 0; i < count; ++i) prefetch_slot(lane.queue.peek(i));
+  }
 }
 
 void Pipes::wake_scalar_unit(Cycle now) {
@@ -104,8 +121,8 @@ bool Pipes::issue(uint32_t index, Cycle now) {
         }
       }
     }
-    if (lane.head != nullptr) {
-      next = std::max(lane.head->dispatched, lane.free_at);
+    if (!lane.queue.empty()) {
+      next = std::max(lane.queue.front()->dispatched, lane.free_at);
     } else {
       next = kNever;
       if (scalar_awaits_ == kDrain) wake_scalar_unit(now);
@@ -117,8 +134,9 @@ bool Pipes::issue(uint32_t index, Cycle now) {
 
 // Takes the next instruction out of the queue.
 void Pipes::start(Lane& lane, Cycle now) {
-  Slot& slot = *lane.head;
-  lane.head = slot.next;
+  Slot& slot = *lane.queue.front();
+  prefetch_slot(lane.queue.peek(kSlotsAhead));
+  lane.queue.pop();
   ++lane.room;
   if (scalar_awaits_ == lane.pipe) wake_scalar_unit(now);
   ++context_.counters.pipes[index_of(lane.pipe)].instructions;

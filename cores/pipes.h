@@ -29,6 +29,9 @@ class Pipes {
   // The cycle by which all that has started will have completed.
   Cycle quiet_at() const;
 
+  // Call it when the core's turn begins.
+  void prefetch() const;
+
   // The agenda's events. They return false, to be called again, if it is not the core's turn.
   bool issue(uint32_t lane, Cycle now);
   bool complete(uint32_t lane, Cycle now);
@@ -50,8 +53,7 @@ class Pipes {
     Pipe pipe;
     uint32_t index;
     uint32_t room = 0;  // in the queue
-    Slot* head = nullptr;
-    Slot* tail = nullptr;
+    memory::Ring<Slot*> queue;
     Slot* current = nullptr;  // out of the queue, and waiting for a flag or sending chunks
     Cycle free_at = 0;        // for the next instruction
     Cycle all_done_at = 0;    // of the work that has been started

@@ -66,7 +66,6 @@ void ScalarUnit::fetch(Cycle now) {
   const Cycle end = now + run.cycles;
   traces::PipeCounters& counters = context_.counters.pipes[index_of(Pipe::S)];
   counters.instructions += run.instructions;
-  counters.busy_cycles += run.cycles;
   context_.task->instructions += run.instructions;
   context_.agenda.set(context_.agenda.scalar(), end);
 
@@ -76,6 +75,7 @@ void ScalarUnit::fetch(Cycle now) {
     run_.end = end;
     if (run.stop != isa::ScalarRun::Stop::OutOfBudget) close_run();
   }
+  counters.busy_cycles += run.cycles;
   if (run.stop == isa::ScalarRun::Stop::Yielded) {
     ++context_.task->instructions;
     slot_->start = end;

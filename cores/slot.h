@@ -9,8 +9,8 @@
 namespace aicsim::cores {
 
 // An instruction from its decoding to its completion. It is never copied.
-struct Slot {
-  Slot* next = nullptr;  // in a pipe's queue, or among the free
+struct alignas(64) Slot {
+  Slot* next = nullptr;  // among the free
   Cycle dispatched = 0;
   Cycle start = 0;
   isa::Instruction instruction;

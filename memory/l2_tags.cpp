@@ -58,6 +58,8 @@ void L2Tags::walk(uint64_t first_line, uint64_t count, Visit visit) {
 
 L2Tags::Outcome L2Tags::touch(uint64_t first_line, uint64_t count, bool write) {
   empty_ = false;
+  // The tags outgrow the host's cache, so ask for all of these sets before waiting for any.
+  if (count > 1) walk(first_line, count, [](uint32_t* set, uint32_t) { __builtin_prefetch(set); });
   Outcome outcome;
   const uint32_t dirty = write ? kDirtyLine : 0;
   const auto touch_all = [&](auto ways) {

@@ -15,6 +15,9 @@ class Ring {
   size_t size() const { return tail_ - head_; }
   const T& front() const { return items_[head_ & mask_]; }
 
+  // Counted from the front. Past the back it is some item that has been in the ring, or T{}.
+  const T& peek(size_t index) const { return items_[(head_ + index) & mask_]; }
+
   void push(const T& item) {
     if (size() > mask_) grow();
     items_[tail_++ & mask_] = item;
