@@ -103,33 +103,30 @@ bool Pipes::issue(uint32_t index, Cycle now) {
   Lane& lane = lanes_[index];
   const Agenda::Event event = context_.agenda.issue_of(index);
   Cycle next = now;
-  while (next <= now) {
+  for (; next <= now; next = next_issue(lane)) {
     if (lane.current == nullptr) start(lane, now);
-    if (Slot* slot = lane.current; slot != nullptr) {
-      if (slot->instruction.opcode->action == Action::WaitFlag) {
-        next = flags_.take(*slot, event);
-        if (next == kNever) break;
-        pass(lane, *slot, std::max(next, now));
-      } else {
-        if (lane.dma->ready_at() <= now) {
-          if (!context_.is_turn(now)) return false;
-          send_chunk(lane, *slot);
-        }
-        if (lane.current != nullptr) {
-          next = lane.dma->ready_at();
-          continue;
-        }
-      }
+    if (lane.current == nullptr) continue;
+    Slot& slot = *lane.current;
+    if (slot.instruction.opcode->action == Action::WaitFlag) {
+      next = flags_.take(slot, event);
+      if (next == kNever) break;
+      pass(lane, slot, std::max(next, now));
+    } else if (lane.dma->ready_at() <= now) {
+      if (!context_.is_turn(now)) return false;
+      send_chunk(lane, slot);
     }
-    if (!lane.queue.empty()) {
-      next = std::max(lane.queue.front()->dispatched, lane.free_at);
-    } else {
-      next = kNever;
-      if (scalar_awaits_ == kDrain) wake_scalar_unit(now);
-    }
+  }
+  if (scalar_awaits_ == kDrain && lane.current == nullptr && lane.queue.empty()) {
+    wake_scalar_unit(now);
   }
   context_.agenda.set(event, next);
   return true;
+}
+
+// For a pipe that is not waiting for a flag.
+Cycle Pipes::next_issue(const Lane& lane) {
+  if (lane.current != nullptr) return lane.dma->ready_at();
+  return lane.queue.empty() ? kNever : std::max(lane.queue.front()->dispatched, lane.free_at);
 }
 
 // Takes the next instruction out of the queue.

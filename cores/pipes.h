@@ -32,9 +32,10 @@ class Pipes {
   // Call it when the core's turn begins.
   void prefetch() const;
 
-  // The agenda's events. They return false, to be called again, if it is not the core's turn.
-  bool issue(uint32_t lane, Cycle now);
-  bool complete(uint32_t lane, Cycle now);
+  // The agenda's events for the lane at `index`. They return false, to be called again, if it is
+  // not the core's turn.
+  bool issue(uint32_t index, Cycle now);
+  bool complete(uint32_t index, Cycle now);
 
   // The instruction that each pipe has started and cannot yet leave behind.
   std::vector<Culprit> unfinished() const;
@@ -66,6 +67,7 @@ class Pipes {
   static constexpr Pipe kNothing = Pipe::S;
   static constexpr Pipe kDrain = Pipe::All;
 
+  static Cycle next_issue(const Lane& lane);
   void start(Lane& lane, Cycle now);
   void start_vector(Lane& lane, Slot& slot, Cycle now);
   void start_transfer(Lane& lane, Slot& slot, Cycle now);

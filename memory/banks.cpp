@@ -37,7 +37,7 @@ Cycle Banks::cycles(const isa::Footprint& footprint, FineCycles step_time) {
             (uint64_t{stream.repeat_stride} << 40)) *
            0x9E3779B97F4A7C15;
   }
-  // A pipe with one bank has no conflicts to tell apart from its rate.
+  // One group is how a chip file says that a buffer is not banked.
   if (count == 0 || groups_ == 1) return whole_cycles(footprint.steps * step_time);
 
   Answer& answer = answers_[hash >> (64 - kAnswerBits)];
@@ -57,7 +57,7 @@ Banks::Stream Banks::stream_of(const isa::Access& access) const {
           .repeat_stride = static_cast<uint32_t>(access.repeat_stride / kBankRowBytes),
           .runs = static_cast<uint8_t>(runs),
           .run_blocks = static_cast<uint8_t>(ceil_div(access.run_bytes, kBankRowBytes)),
-          .is_write = access.kind != isa::AccessKind::Read};
+          .is_write = static_cast<uint16_t>(access.kind != isa::AccessKind::Read)};
 }
 
 void Banks::want(const Pattern& pattern, uint64_t step, bool write, Wanted& wanted) const {
