@@ -2,26 +2,40 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace aicsim::traces {
 namespace {
 
-struct PackedRecord {
-  const isa::Opcode* opcode;
-  Cycle dispatched;
-  Cycle start;
-  Cycle end;
-  uint64_t flag_serial;
-  uint64_t amount;  // the count of a scalar run, or the bytes of an instruction
-  uint32_t pc;
-  uint32_t block;
-  uint32_t conflict_cycles;
-  uint16_t launch;
-  Pipe pipe;
-  uint8_t operand_count;
-};
+// Faulting in fresh memory costs more than packing, so a record is a row of numbers that mostly
+// take 2 bytes. A larger one is this mark and 8 more.
+constexpr uint16_t kLongNumber = UINT16_MAX;
+constexpr size_t kLongNumberBytes = sizeof(uint16_t) + sizeof(uint64_t);
+constexpr size_t kLongestRecordBytes = (10 + isa::kMaxOperands) * kLongNumberBytes;
+constexpr uint64_t kPipeSlots = 8;
+// Added to the step from a core's last record, so that a step back is a small number too.
+constexpr Cycle kStepBias = 1 << 14;
 
-constexpr size_t kAllOperandBytes = sizeof(isa::Instruction::operands);
+inline void put_number(std::byte*& at, uint64_t value) {
+  const auto head = static_cast<uint16_t>(std::min<uint64_t>(value, kLongNumber));
+  std::memcpy(at, &head, sizeof head);
+  at += sizeof head;
+  if (value >= kLongNumber) [[unlikely]] {
+    std::memcpy(at, &value, sizeof value);
+    at += sizeof value;
+  }
+}
+
+uint64_t take_number(const std::byte*& at) {
+  uint16_t head = 0;
+  std::memcpy(&head, at, sizeof head);
+  at += sizeof head;
+  if (head != kLongNumber) return head;
+  uint64_t value = 0;
+  std::memcpy(&value, at, sizeof value);
+  at += sizeof value;
+  return value;
+}
 
 }  // namespace
 
@@ -36,31 +50,30 @@ void Recorder::on_record(const Record& record) {
   if (kept_ == budget_ && record.core < first_closed_core_) make_room();
   if (record.core >= first_closed_core_) return;
 
-  constexpr size_t kLastStart = sizeof(Page::bytes) - sizeof(PackedRecord) - kAllOperandBytes;
-  if (log.pages.empty() || log.pages.back()->used > kLastStart) {
+  if (log.pages.empty() || log.pages.back()->used > sizeof(Page::bytes) - kLongestRecordBytes) {
     log.pages.push_back(std::make_unique_for_overwrite<Page>());
   }
-  const isa::Instruction* instruction = record.instruction;
-  const PackedRecord packed{
-      .opcode = instruction ? instruction->opcode : nullptr,
-      .dispatched = record.dispatched,
-      .start = record.start,
-      .end = record.end,
-      .flag_serial = record.flag_serial,
-      .amount = instruction ? record.bytes : record.count,
-      .pc = record.pc,
-      .block = record.block,
-      .conflict_cycles = static_cast<uint32_t>(std::min<Cycle>(record.conflict_cycles, UINT32_MAX)),
-      .launch = static_cast<uint16_t>(launches_.size() - 1),
-      .pipe = record.pipe,
-      .operand_count =
-          static_cast<uint8_t>(instruction ? instruction->opcode->operands.size() : 0)};
   Page& page = *log.pages.back();
   std::byte* at = page.bytes.data() + page.used;
-  std::memcpy(at, &packed, sizeof packed);
-  // A copy of fixed size is quicker, and the next record overwrites the excess.
-  if (instruction) std::memcpy(at + sizeof packed, instruction->operands.data(), kAllOperandBytes);
-  page.used += sizeof packed + packed.operand_count * sizeof(int64_t);
+  const isa::Instruction* instruction = record.instruction;
+  put_number(at, (launches_.size() - 1) * kPipeSlots + index_of(record.pipe));
+  put_number(at, record.pc);
+  put_number(at, record.block);
+  put_number(at, record.end - std::exchange(log.last_end, record.end) + kStepBias);
+  put_number(at, record.end - record.start);
+  put_number(at, record.start - record.dispatched);
+  if (instruction == nullptr) {
+    put_number(at, 0);
+    put_number(at, record.count);
+  } else {
+    put_number(at, instruction->opcode - opcodes_ + 1);
+    put_number(at, record.flag_serial);
+    put_number(at, record.conflict_cycles);
+    put_number(at, record.bytes);
+    const size_t operands = instruction->opcode->operands.size();
+    for (size_t i = 0; i < operands; ++i) put_number(at, instruction->operands[i]);
+  }
+  page.used = at - page.bytes.data();
   ++log.kept;
   ++kept_;
 }
@@ -93,28 +106,30 @@ Coverage Recorder::coverage() const {
 
 void Recorder::replay(int core, const std::function<void(const Record&, size_t)>& visit) const {
   isa::Instruction instruction{};
+  Cycle end = 0;
   for (const auto& page : cores_.at(core).pages) {
-    for (size_t at = 0; at < page->used;) {
-      PackedRecord packed{};
-      std::memcpy(&packed, &page->bytes[at], sizeof packed);
-      const size_t operand_bytes = packed.operand_count * sizeof(int64_t);
-      std::memcpy(instruction.operands.data(), &page->bytes[at + sizeof packed], operand_bytes);
-      at += sizeof packed + operand_bytes;
-      instruction.opcode = packed.opcode;
-      instruction.pc = packed.pc;
-      visit({.instruction = packed.opcode ? &instruction : nullptr,
-             .pc = packed.pc,
-             .block = packed.block,
-             .core = static_cast<uint16_t>(core),
-             .pipe = packed.pipe,
-             .count = packed.opcode ? 1 : packed.amount,
-             .dispatched = packed.dispatched,
-             .start = packed.start,
-             .end = packed.end,
-             .flag_serial = packed.flag_serial,
-             .conflict_cycles = packed.conflict_cycles,
-             .bytes = packed.opcode ? packed.amount : 0},
-            packed.launch);
+    for (const std::byte* at = page->bytes.data(); at != page->bytes.data() + page->used;) {
+      Record record{.core = static_cast<uint16_t>(core)};
+      const uint64_t launch_and_pipe = take_number(at);
+      record.pipe = static_cast<Pipe>(launch_and_pipe % kPipeSlots);
+      record.pc = instruction.pc = static_cast<uint32_t>(take_number(at));
+      record.block = static_cast<uint32_t>(take_number(at));
+      record.end = end += take_number(at) - kStepBias;
+      record.start = record.end - take_number(at);
+      record.dispatched = record.start - take_number(at);
+      if (const uint64_t opcode = take_number(at); opcode == 0) {
+        record.count = take_number(at);
+      } else {
+        instruction.opcode = opcodes_ + (opcode - 1);
+        record.instruction = &instruction;
+        record.flag_serial = take_number(at);
+        record.conflict_cycles = take_number(at);
+        record.bytes = take_number(at);
+        for (size_t i = 0; i < instruction.opcode->operands.size(); ++i) {
+          instruction.operands[i] = static_cast<int64_t>(take_number(at));
+        }
+      }
+      visit(record, launch_and_pipe / kPipeSlots);
     }
   }
 }

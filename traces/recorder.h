@@ -12,7 +12,7 @@
 
 namespace aicsim::traces {
 
-// About 50 MB in memory and 150 MB as a trace, which Perfetto still opens with ease.
+// About 15 MB in memory and 100 MB as a trace, which Perfetto still opens with ease.
 inline constexpr uint64_t kDefaultRecordBudget = 500'000;
 
 struct RecordedLaunch {
@@ -48,19 +48,20 @@ class Recorder final : public Listener {
   void replay(int core, const std::function<void(const Record&, size_t launch)>& visit) const;
 
  private:
-  // Records packed end to end, each with only the operands that it has.
   struct Page {
     size_t used = 0;
-    std::array<std::byte, size_t{64} << 10> bytes;
+    std::array<std::byte, size_t{16} << 10> bytes;
   };
   struct CoreLog {
     std::vector<std::unique_ptr<Page>> pages;
+    Cycle last_end = 0;
     uint64_t seen = 0;
     uint64_t kept = 0;
   };
 
   void make_room();
 
+  const isa::Opcode* opcodes_ = isa::all_opcodes().data();
   uint64_t budget_;
   uint64_t kept_ = 0;
   size_t first_closed_core_ = SIZE_MAX;  // from here up, cores take no more records

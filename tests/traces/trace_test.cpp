@@ -56,7 +56,8 @@ TEST_F(Tracing, ReplaysEveryRecordAcrossPagesAndLaunches) {
     if (i % 3 == 0) {
       recorder.on_record({.core = 2, .count = i, .start = i});
     } else {
-      record(recorder, Add, {.core = 2, .pipe = Pipe::V, .start = i, .bytes = i << 32});
+      record(recorder, Add,
+             {.core = 2, .pipe = Pipe::V, .start = i, .end = i * i, .bytes = i << 32});
     }
   }
   uint64_t i = 0;
@@ -67,6 +68,7 @@ TEST_F(Tracing, ReplaysEveryRecordAcrossPagesAndLaunches) {
     ASSERT_EQ(record.count, i % 3 == 0 ? i : 1);
     if (record.instruction) {
       ASSERT_EQ(record.bytes, i << 32);
+      ASSERT_EQ(record.end, i * i);
       ASSERT_EQ(record.instruction->operands[2], 256);
     }
     ++i;
