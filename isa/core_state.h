@@ -11,6 +11,8 @@
 namespace aicsim::isa {
 
 // Bits of the CTRL register.
+inline constexpr uint64_t kCtrlHf32 = uint64_t{1} << 46;
+inline constexpr uint64_t kCtrlHf32TiesToZero = uint64_t{1} << 47;
 inline constexpr uint64_t kCtrlKeepInfinity = uint64_t{1} << 48;
 inline constexpr uint64_t kCtrlSaturateIntegers = uint64_t{1} << 53;
 inline constexpr uint64_t kCtrlCounterMask = uint64_t{1} << 56;
@@ -28,6 +30,18 @@ struct ControlRegisters {
   uint64_t pad_value = 0;
 };
 
+// More of the same, which only the instructions around the cube take a copy of.
+struct CubeRegisters {
+  uint64_t fmatrix = 0;  // img2col: the feature map's size and padding
+  uint64_t fmatrix_b = 0;
+  uint64_t padding = 0;
+  uint64_t window_repeats = uint64_t{1} << 16;
+  uint64_t nd_matrices = 1;  // FixPipe
+  uint64_t quantisation = 0;
+  uint64_t leaky_slope = 0;
+  uint64_t column_tables = 0;
+};
+
 // Written by the vector unit as it executes.
 struct VectorRegisters {
   std::array<uint64_t, 2> compare_mask{};
@@ -42,6 +56,7 @@ struct CoreState {
   std::array<std::span<std::byte>, kSpaceCount> buffers;  // empty for GM and those the core lacks
   ControlRegisters control;
   VectorRegisters vector;
+  CubeRegisters cube;
 };
 
 }  // namespace aicsim::isa

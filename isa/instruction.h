@@ -11,7 +11,7 @@ namespace aicsim::isa {
 
 struct Opcode;
 
-inline constexpr size_t kMaxOperands = 12;
+inline constexpr size_t kMaxOperands = 16;
 
 // An instruction on its way to a pipe, every operand a number. Floats are raw bits.
 struct Instruction {
@@ -19,7 +19,8 @@ struct Instruction {
   uint32_t pc = 0;
   bool has_unknown_data = false;  // a timing-only run does not know a value that it carries
   std::array<int64_t, kMaxOperands> operands;  // in the opcode's order
-  ControlRegisters control;                    // filled in by the core at dispatch
+  ControlRegisters control;                    // see latch_registers()
+  CubeRegisters cube;                          // last, as most instructions never touch it
 };
 
 // The kernel did something that has no meaning. The core adds which instruction it was.

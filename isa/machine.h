@@ -29,4 +29,9 @@ inline constexpr int64_t kBlockBytes = 32;
 inline constexpr int64_t kBlocksPerRepeat = 8;
 inline constexpr int64_t kRepeatBytes = kBlockBytes * kBlocksPerRepeat;
 
+// A fractal of the cube's inputs has 16 rows of one block, and one of its results 16 x 16 sums.
+inline constexpr int64_t kFractalRows = 16;
+inline constexpr int64_t kFractalBytes = kFractalRows * kBlockBytes;
+inline constexpr int64_t kResultFractalBytes = kFractalRows * kFractalRows * 4;
+
 }  // namespace aicsim

@@ -55,7 +55,9 @@ enum class Action : uint8_t {
   ReadTimer,    // get_sys_cnt
   ReadCoreId,   // get_coreid
   Vector,       // queue, then execute
-  Transfer,     // queue, then move in chunks
+  Transfer,     // queue, then move in chunks to or from GM
+  Move,         // queue, then execute: from one of the core's buffers to another, or a fill
+  Matrix,       // queue, then execute on the cube
   SetFlag,      // from, to, id
   WaitFlag,     // from, to, id
   Barrier,      // pipe
@@ -87,16 +89,18 @@ struct Opcode {
   bool uses_vector_results = false;
   // Sets addresses that later footprints depend on, so even a timing-only run executes it.
   bool steers_addresses = false;
+  bool uses_cube_registers = false;
 
   // Null if the instruction touches no memory. Where addresses come from data (the gathers) it
   // lists what is known beforehand, and `execute` checks the rest. Both may throw Fault.
   FootprintFunction footprint = nullptr;
-  // Control and Vector. The caller has checked the footprint. Returns the Result operand's value.
+  // Control, Vector, Move and Matrix. The caller has checked the footprint. Returns the Result
+  // operand's value.
   ExecuteFunction execute = nullptr;
   // The row's own definition. `execute` is this, or a SIMD kernel that gives the same bits.
   ExecuteFunction execute_plain = nullptr;
-  // Transfer. Moves `bytes` of the GM access from its `first` byte on, counted through its runs in
-  // order; both are whole elements. `global` points at the base of that access.
+  // Transfer. Moves `bytes` of the GM access from its `first` byte on, counted through the runs of
+  // each repeat in order; both are whole elements. `global` points at the base of that access.
   MoveFunction move = nullptr;
   // Compute. Takes the sources in order. Returns the result, or whether a branch is taken.
   ComputeFunction compute = nullptr;
@@ -105,6 +109,12 @@ struct Opcode {
   bool has_result() const { return !operands.empty() && operands[0].role == OperandRole::Result; }
   std::optional<size_t> find_operand(std::string_view operand) const;
 };
+
+// What a core does as it dispatches an instruction, so that later writes do not reach it.
+inline void latch_registers(Instruction& instruction, const CoreState& state) {
+  instruction.control = state.control;
+  if (instruction.opcode->uses_cube_registers) instruction.cube = state.cube;
+}
 
 std::span<const Opcode> all_opcodes();
 const Opcode* find_opcode(std::string_view name);  // null if there is none

@@ -85,6 +85,7 @@ struct Row {
   std::vector<Variant> variants{Variant{}};
   bool uses_vector_results = false;
   bool steers_addresses = false;
+  bool uses_cube_registers = false;
   FootprintFunction footprint = nullptr;
   ExecuteFunction execute = nullptr;
   MoveFunction move = nullptr;

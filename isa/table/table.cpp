@@ -74,6 +74,7 @@ Opcode expand(const Row& row, const Variant& variant) {
                 .result = variant.result,
                 .uses_vector_results = row.uses_vector_results,
                 .steers_addresses = row.steers_addresses,
+                .uses_cube_registers = row.uses_cube_registers,
                 .footprint = variant.footprint != nullptr ? variant.footprint : row.footprint,
                 .execute = execute,
                 .execute_plain = execute,
