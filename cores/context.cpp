@@ -29,6 +29,7 @@ Context::Context(int core_id, const Wiring& wiring)
 void Context::record(const Slot& slot, Pipe pipe) const {
   const isa::Action action = slot.instruction.opcode->action;
   const bool is_flag = action == isa::Action::SetFlag || action == isa::Action::WaitFlag;
+  const bool is_work = slot.instruction.opcode->pipe != Pipe::S;
   record({.instruction = &slot.instruction,
           .pc = slot.instruction.pc,
           .pipe = pipe,
@@ -36,8 +37,8 @@ void Context::record(const Slot& slot, Pipe pipe) const {
           .start = slot.start,
           .end = slot.end,
           .flag_serial = is_flag ? slot.detail : 0,
-          .conflict_cycles = action == isa::Action::Vector ? slot.detail : 0,
-          .bytes = action == isa::Action::Transfer ? slot.detail : 0});
+          .bytes = is_work ? slot.detail : 0,
+          .delays = is_work ? slot.delays : traces::Delays{}});
 }
 
 void Context::record(traces::Record record) const {

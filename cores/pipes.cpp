@@ -22,6 +22,10 @@ void prefetch_slot(const Slot* slot) {
   }
 }
 
+Cycle unloaded_latency(const configs::Chip& chip, bool is_load, bool missed) {
+  return is_load ? chip.l2.latency + (missed ? chip.hbm.latency : 0) : chip.l2.write_latency;
+}
+
 }  // namespace
 
 using isa::Action;
@@ -165,7 +169,9 @@ void Pipes::start_vector(Lane& lane, Slot& slot, Cycle now) {
   const Cycle end = std::max(now + cost.occupancy + cost.latency, lane.all_done_at);
   // Later footprints cannot be worked out before the addresses are there.
   lane.free_at = opcode.steers_addresses ? end : now + cost.occupancy;
-  slot.detail = cost.conflicts;
+  slot.detail = 0;
+  slot.delays = {.conflict = static_cast<uint32_t>(cost.conflicts),
+                 .latency = static_cast<uint32_t>(end - now - cost.occupancy)};
   context_.counters.pipes[index_of(lane.pipe)].conflict_cycles += cost.conflicts;
   count_work(lane, now, end);
   finish(lane, slot, end, context_.with_values || opcode.steers_addresses);
@@ -177,6 +183,7 @@ void Pipes::start_transfer(Lane& lane, Slot& slot, Cycle now) {
   memory::Allocation* tensor = check_footprint(slot.instruction, context_, now, footprint);
   if (tensor == nullptr) {  // it is empty
     slot.detail = 0;
+    slot.delays = {};
     pass(lane, slot, now);
     return;
   }
@@ -198,8 +205,21 @@ void Pipes::start_transfer(Lane& lane, Slot& slot, Cycle now) {
 
 // A store's bytes leave as it is sent, and a load's land when it completes.
 void Pipes::send_chunk(Lane& lane, Slot& slot) {
+  const traces::MemoryCounters& traffic = context_.traffic;
+  const uint64_t& hits = lane.loading ? traffic.l2_read_hits : traffic.l2_write_hits;
+  const uint64_t& misses = lane.loading ? traffic.l2_read_misses : traffic.l2_write_misses;
+  const uint64_t hits_before = hits;
+  const uint64_t misses_before = misses;
   const memory::DmaEngine::Chunk chunk = lane.dma->send();
+  traces::PipeCounters& counters = context_.counters.pipes[index_of(lane.pipe)];
+  counters.l2_hits += hits - hits_before;
+  counters.l2_misses += misses - misses_before;
+
   const bool is_last = !lane.dma->has_chunk();
+  if (is_last && context_.listening) {
+    const Cycle latency = unloaded_latency(context_.chip, lane.loading, misses != misses_before);
+    slot.delays = lane.dma->delays(chunk.done - slot.start, latency);
+  }
   const bool lands = context_.with_values && lane.loading;
   count_work(lane, slot.start, chunk.done);
   if (lands) {

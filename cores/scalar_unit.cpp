@@ -143,6 +143,7 @@ Cycle ScalarUnit::execute(Cycle now) {
 Cycle ScalarUnit::dispatch(Pipe pipe, Cycle now) {
   slot_->dispatched = now + costs_.dispatch;
   if (!pipes_.dispatch(pipe, slot_)) return kBlocked;
+  context_.counters.pipes[index_of(pipe)].full_cycles += now - slot_->start;
   last_dispatched_ = {&slot_->instruction, pipe};
   slot_ = context_.slots.take();
   context_.counters.pipes[index_of(Pipe::S)].busy_cycles += costs_.dispatch;

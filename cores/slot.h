@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "isa/instruction.h"
+#include "traces/record.h"
 
 namespace aicsim::cores {
 
@@ -17,7 +18,8 @@ struct alignas(64) Slot {
   std::byte* global = nullptr;  // where a transfer's GM access begins
   // Only for the record.
   Cycle end = 0;
-  uint64_t detail = 0;  // a flag's serial, a vector instruction's conflicts, a transfer's bytes
+  uint64_t detail = 0;    // a flag's serial, or the bytes moved
+  traces::Delays delays;  // of work; stale for any other instruction
 };
 
 // Hands out the slot that was freed last, which is the likeliest to be in the host's cache.

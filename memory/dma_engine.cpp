@@ -32,6 +32,7 @@ void DmaEngine::start(const isa::Access& global, Cycle now) {
   runs_ = global.runs;
   run_ = 0;
   offset_ = 0;
+  port_time_used_ = 0;
   plan_chunk(now);
   chunk_time_ += instruction_time_;
 }
@@ -78,6 +79,7 @@ void DmaEngine::plan_chunk(Cycle earliest) {
 DmaEngine::Chunk DmaEngine::send() {
   const Cycle now = ready_at_;
   request_.issue_cycles = port_time_.reserve(now, chunk_time_) - now;
+  port_time_used_ += chunk_time_;
   last_done_ = std::max(last_done_, port_.transact(request_, now));
   in_flight_.push({last_done_, chunk_reserves_});
   bytes_in_flight_ += chunk_reserves_;
@@ -92,6 +94,16 @@ DmaEngine::Chunk DmaEngine::send() {
   }
   if (has_chunk()) plan_chunk(now);
   return chunk;
+}
+
+traces::Delays DmaEngine::delays(Cycle duration, Cycle latency) const {
+  const FineCycles best_byte_time = std::max(byte_time_, aligned_.time >> aligned_.bits);
+  const Cycle port = std::min(duration, whole_cycles(port_time_used_));
+  const Cycle useful = std::min(port, whole_cycles(runs_ * run_bytes_ * best_byte_time));
+  latency = std::min(latency, duration - port);
+  return {.overhead = static_cast<uint32_t>(port - useful),
+          .contention = static_cast<uint32_t>(duration - port - latency),
+          .latency = static_cast<uint32_t>(latency)};
 }
 
 }  // namespace aicsim::memory

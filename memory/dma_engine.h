@@ -6,6 +6,7 @@
 #include "memory/bandwidth.h"
 #include "memory/port.h"
 #include "memory/ring.h"
+#include "traces/record.h"
 
 namespace aicsim::memory {
 
@@ -31,6 +32,8 @@ class DmaEngine {
   Chunk send();
   // When the port can take the next transfer.
   Cycle free_at() const { return port_time_.free_at(); }
+  // Explains the `duration` of the transfer just sent, given the latency of an idle memory.
+  traces::Delays delays(Cycle duration, Cycle latency) const;
 
  private:
   struct InFlight {
@@ -66,6 +69,7 @@ class DmaEngine {
   uint64_t runs_ = 0;
   uint64_t run_ = 0;
   uint64_t offset_ = 0;
+  FineCycles port_time_used_ = 0;
 
   // The next chunk.
   Request request_;

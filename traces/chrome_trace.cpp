@@ -230,8 +230,8 @@ class CoreWriter {
       events_.print(FMT_COMPILE(R"(,"instructions":{})"), record.count);
     }
     if (record.bytes != 0) events_.print(FMT_COMPILE(R"(,"bytes":{})"), record.bytes);
-    if (record.conflict_cycles != 0) {
-      events_.print(FMT_COMPILE(R"(,"conflict_cycles":{})"), record.conflict_cycles);
+    if (record.delays.conflict != 0) {
+      events_.print(FMT_COMPILE(R"(,"conflict_cycles":{})"), record.delays.conflict);
     }
     events_.print(FMT_COMPILE("}}}}"));
   }

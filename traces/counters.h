@@ -12,6 +12,9 @@ struct PipeCounters {
   uint64_t instructions = 0;
   Cycle busy_cycles = 0;  // with at least one instruction in flight; waiting is not work
   Cycle conflict_cycles = 0;
+  Cycle full_cycles = 0;  // for which the scalar unit waited for room in this pipe's queue
+  uint64_t l2_hits = 0;   // in lines
+  uint64_t l2_misses = 0;
 };
 
 struct CoreCounters {

@@ -67,9 +67,13 @@ void Recorder::on_record(const Record& record) {
     put_number(at, record.count);
   } else {
     put_number(at, instruction->opcode - opcodes_ + 1);
-    put_number(at, record.flag_serial);
-    put_number(at, record.conflict_cycles);
-    put_number(at, record.bytes);
+    if (instruction->opcode->pipe == Pipe::S) {
+      put_number(at, record.flag_serial);
+    } else {
+      put_number(at, record.bytes);
+      std::memcpy(at, &record.delays, sizeof(Delays));
+      at += sizeof(Delays);
+    }
     const size_t operands = instruction->opcode->operands.size();
     for (size_t i = 0; i < operands; ++i) put_number(at, instruction->operands[i]);
   }
@@ -122,9 +126,13 @@ void Recorder::replay(int core, const std::function<void(const Record&, size_t)>
       } else {
         instruction.opcode = opcodes_ + (opcode - 1);
         record.instruction = &instruction;
-        record.flag_serial = take_number(at);
-        record.conflict_cycles = take_number(at);
-        record.bytes = take_number(at);
+        if (instruction.opcode->pipe == Pipe::S) {
+          record.flag_serial = take_number(at);
+        } else {
+          record.bytes = take_number(at);
+          std::memcpy(&record.delays, at, sizeof(Delays));
+          at += sizeof(Delays);
+        }
         for (size_t i = 0; i < instruction.opcode->operands.size(); ++i) {
           instruction.operands[i] = static_cast<int64_t>(take_number(at));
         }

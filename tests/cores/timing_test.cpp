@@ -77,7 +77,7 @@ TEST(VectorTiming, AConflictIsChargedOnceAndCounted) {
   const auto result = rig.run("vadd.f32 0x10000, 0, 0x4000, repeat=32");
   EXPECT_EQ(result.cycles, 1 + 64 + 20);
   EXPECT_EQ(counters_of(result, Pipe::V).conflict_cycles, 32);
-  EXPECT_EQ(rig.records[0].conflict_cycles, 32);
+  EXPECT_EQ(rig.records[0].delays.conflict, 32);
   EXPECT_EQ(rig.run("vadd.f32 0x10000, 0, 0x4100, repeat=32").cycles, 1 + 32 + 20);
 }
 

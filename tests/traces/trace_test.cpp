@@ -99,7 +99,7 @@ TEST_F(Tracing, DescribesAnInstructionAndLaysLaunchesEndToEnd) {
   Recorder recorder;
   recorder.begin_launch(*kernel, 0);
   recorder.begin_launch(*kernel, 2000);
-  record(recorder, Add, {.pipe = Pipe::V, .start = 500, .end = 750, .conflict_cycles = 9});
+  record(recorder, Add, {.pipe = Pipe::V, .start = 500, .end = 750, .delays = {.conflict = 9}});
   const nlohmann::json slice = events(recorder, "X").at(0);
   EXPECT_EQ(slice["name"], "vadd.f32");
   EXPECT_EQ(slice["ts"], 2.5);
