@@ -11,8 +11,8 @@
 namespace aicsim::kernels {
 namespace {
 
-constexpr std::array<std::string_view, 7> kFormatNames{
-    "ND", "NCHW", "NHWC", "NC1HWC0", "NDC1HWC0", "FRACTAL_Z", "FRACTAL_NZ"};
+constexpr std::array<std::string_view, 8> kFormatNames{
+    "ND", "NCHW", "NHWC", "NC1HWC0", "NDC1HWC0", "FRACTAL_Z", "FRACTAL_NZ", "HWCN"};
 
 }  // namespace
 

@@ -12,7 +12,7 @@ namespace aicsim::kernels {
 
 using Shape = std::vector<int64_t>;  // empty for a scalar
 
-enum class Format : uint8_t { ND, NCHW, NHWC, NC1HWC0, NDC1HWC0, FractalZ, FractalNZ };
+enum class Format : uint8_t { ND, NCHW, NHWC, NC1HWC0, NDC1HWC0, FractalZ, FractalNZ, HWCN };
 
 inline constexpr size_t kMaxRank = 16;
 

@@ -21,6 +21,7 @@ inline Where here(const char* file = __builtin_FILE(), int line = __builtin_LINE
 }
 
 struct Node;
+struct Product;
 
 // A value in a computation. It holds no data, only how to compute it.
 class Tensor {
@@ -42,6 +43,7 @@ struct Node {
     Alias,  // its input's bits, broadcast to `shape` or under another type's name
     Map,    // `op` on inputs that broadcast as in NumPy
     Reduce,
+    Product,  // of matrices, on the cube
   };
 
   Kind kind = Kind::Placeholder;
@@ -54,6 +56,7 @@ struct Node {
   std::optional<uint64_t> literal;
   std::string name;           // of a placeholder
   std::vector<bool> reduced;  // for each axis of a reduction's input
+  std::shared_ptr<const Product> product;
 };
 
 inline Tensor::Tensor(Node node) : node_(std::make_shared<const Node>(std::move(node))) {}
