@@ -49,10 +49,13 @@ Json operator_json(const kernels::Operator& op, const configs::Chip& chip) {
                               {"description", input.description},
                               {"dtypes", spell(input.dtypes)},
                               {"optional", input.optional},
+                              {"variadic", input.variadic},
                               {"fill", Json::array({input.fill_low, input.fill_high})}});
   }
   for (const kernels::OutputSpec& output : op.outputs) {
-    json["outputs"].push_back({{"name", output.name}, {"description", output.description}});
+    json["outputs"].push_back({{"name", output.name},
+                               {"description", output.description},
+                               {"variadic", output.variadic}});
   }
   for (const kernels::AttrSpec& attr : op.attrs) {
     json["attrs"].push_back({{"name", attr.name},
@@ -75,11 +78,17 @@ Json operator_json(const kernels::Operator& op, const configs::Chip& chip) {
   return json;
 }
 
+template <typename Spec>
+std::string tensor_names(const Spec& spec) {
+  return spec.variadic ? fmt::format("{0}0, {0}1, ...", spec.name) : spec.name;
+}
+
 // "Cast(x; dst_type)"
 std::string signature(const kernels::Operator& op) {
   std::string text;
   for (const kernels::InputSpec& input : op.inputs) {
-    text += fmt::format("{}{}{}", text.empty() ? "" : ", ", input.name, input.optional ? "?" : "");
+    text += fmt::format("{}{}{}", text.empty() ? "" : ", ", tensor_names(input),
+                        input.optional ? "?" : "");
   }
   for (const kernels::AttrSpec& attr : op.attrs)
     text += (&attr == op.attrs.data() ? "; " : ", ") + attr.name;
@@ -97,13 +106,13 @@ void print_operator(const kernels::Operator& op, const configs::Chip& chip) {
   if (!op.formats.empty()) fmt::print("  Formats: {}.\n", fmt::join(spell(op.formats), ", "));
   fmt::print("\nInputs\n");
   for (const kernels::InputSpec& input : op.inputs) {
-    print_member(input.name, input.description,
+    print_member(tensor_names(input), input.description,
                  fmt::format("{}{}", fmt::join(spell(input.dtypes), ", "),
                              input.optional ? "; optional" : ""));
   }
   fmt::print("\nOutputs\n");
   for (const kernels::OutputSpec& output : op.outputs)
-    print_member(output.name, output.description);
+    print_member(tensor_names(output), output.description);
   if (!op.attrs.empty()) fmt::print("\nAttributes\n");
   for (const kernels::AttrSpec& attr : op.attrs) {
     const std::string type = attr.choices.empty()

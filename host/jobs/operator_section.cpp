@@ -27,6 +27,16 @@ kernels::AttrValue read_attr(const kernels::AttrSpec& spec, const YamlNode& node
   return values;
 }
 
+// Only the whole call says what an index may be.
+void choose_index_fills(Job& job) {
+  for (JobInput& input : job.inputs) {
+    const auto& entries = job.op->find_input(input.name)->indexed_entries;
+    if (!entries || !std::holds_alternative<Fill>(input.source)) continue;
+    if (job.document.at("inputs").at(input.name).find("fill") != nullptr) continue;
+    input.source = uniform_fill(input.desc.dtype, 0, static_cast<double>(entries(job.call) - 1));
+  }
+}
+
 }  // namespace
 
 const kernels::Operator& read_operator(const YamlNode& node) {
@@ -53,7 +63,9 @@ std::vector<TensorDesc> read_call(Job& job) {
   }
   for (const JobInput& input : job.inputs) job.call.inputs[input.name] = input.desc;
   try {
-    return kernels::prepare_call(op, job.call);
+    std::vector<TensorDesc> outputs = kernels::prepare_call(op, job.call);
+    choose_index_fills(job);
+    return outputs;
   } catch (const kernels::KeyError& error) {
     job.fail_at(error.key(), error.cause());
   }

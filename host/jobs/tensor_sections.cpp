@@ -62,12 +62,26 @@ Fill read_fill(const YamlNode& node, DType dtype) {
 }
 
 Fill default_fill(const Job& job, const std::string& name, DType dtype) {
-  if (job.op != nullptr) {
-    for (const kernels::InputSpec& spec : job.op->inputs) {
-      if (spec.name == name) return uniform_fill(dtype, spec.fill_low, spec.fill_high);
+  const kernels::InputSpec* spec = job.op ? job.op->find_input(name) : nullptr;
+  return spec ? uniform_fill(dtype, spec->fill_low, spec->fill_high) : uniform_fill(dtype, -1, 1);
+}
+
+// The names that `section` may have: for a variadic input, those that it has and the next.
+std::vector<std::string> input_names(const kernels::Operator& op, const YamlNode& section) {
+  std::vector<std::string> names;
+  for (const kernels::InputSpec& spec : op.inputs) {
+    if (!spec.variadic) {
+      names.push_back(spec.name);
+      continue;
     }
+    for (const YamlNode& node : section.entries()) {
+      if (op.find_input(node.key()) == &spec) names.push_back(node.key());
+    }
+    size_t next = 0;
+    while (section.find(spec.name + std::to_string(next)) != nullptr) ++next;
+    names.push_back(spec.name + std::to_string(next));
   }
-  return uniform_fill(dtype, -1, 1);
+  return names;
 }
 
 // What `tensor` says of its own type and shape, and the file at `path`.
@@ -179,7 +193,7 @@ TensorDesc read_desc(const YamlNode& node) {
 void read_inputs(const std::filesystem::path& folder, Job& job) {
   const YamlNode* section = job.document.find("inputs");
   if (section == nullptr) return;
-  if (job.op != nullptr) section->allow_keys(names_of(job.op->inputs));
+  if (job.op != nullptr) section->allow_keys(input_names(*job.op, *section));
   for (const YamlNode& node : section->entries())
     job.inputs.push_back(read_input(node, folder, job));
 }
@@ -195,9 +209,11 @@ void read_outputs(const std::vector<TensorDesc>& inferred, const std::filesystem
     return;
   }
   const YamlNode* section = job.document.find("outputs");
-  if (section != nullptr) section->allow_keys(names_of(job.op->outputs));
+  std::vector<std::string> names(inferred.size());
+  for (size_t i = 0; i < names.size(); ++i) names[i] = job.op->output_name(i);
+  if (section != nullptr) section->allow_keys(names);
   for (size_t i = 0; i < inferred.size(); ++i) {
-    const std::string& name = job.op->outputs[i].name;
+    const std::string& name = names[i];
     try {
       check_size(inferred[i]);
     } catch (const InputError& error) {

@@ -16,7 +16,8 @@ std::string headline(const Run& run) {
   const Job& job = run.job;
   std::string what = job.op ? job.op->name : run.plan.launches.front().program.name;
   if (job.op != nullptr && !job.inputs.empty()) {
-    const JobInput* first = job.find_input(job.op->inputs.front().name);
+    const kernels::InputSpec& spec = job.op->inputs.front();
+    const JobInput* first = job.find_input(spec.variadic ? spec.name + "0" : spec.name);
     if (first != nullptr) what += " of " + describe(first->desc);
   }
   if (job.op != nullptr && job.has_own_kernel()) what += ", by the job's own kernel,";

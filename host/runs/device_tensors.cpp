@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/tensors/convert.h"
+
 namespace aicsim::host {
 
 DeviceTensors::DeviceTensors(const Job& job, const Plan& plan, bool timing_only,
@@ -39,15 +41,24 @@ TensorView DeviceTensors::view(const std::string& name, const TensorDesc& desc) 
 void DeviceTensors::load_inputs() {
   constexpr int64_t kSmallInputBytes = int64_t{1} << 20;
   for (const JobInput& input : job_.inputs) {
+    const bool holds_indices =
+        job_.op != nullptr && job_.op->find_input(input.name)->indexed_entries;
     if (const auto* file = std::get_if<TensorFile>(&input.source)) {
       try {
         file->read_into(input.desc.dtype, writable(input.name));
       } catch (const InputError& error) {
         job_.fail_at("inputs." + input.name, error.cause());
       }
-    } else if (!timing_only_ || (job_.has_own_kernel() && input.desc.bytes() <= kSmallInputBytes)) {
+    } else if (!timing_only_ || holds_indices ||
+               (job_.has_own_kernel() && input.desc.bytes() <= kSmallInputBytes)) {
       fill_tensor(std::get<Fill>(input.source), job_.seed, input.name, input.desc.dtype,
                   writable(input.name));
+    }
+    if (!holds_indices) continue;
+    try {
+      kernels::check_indices(*job_.op, job_.call, input.name, widen(view(input.name, input.desc)));
+    } catch (const kernels::KeyError& error) {
+      job_.fail_at(error.key(), error.cause());
     }
   }
 }

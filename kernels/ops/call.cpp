@@ -33,8 +33,37 @@ void require_one_of(const std::vector<Choice>& choices, Choice given, const std:
                                   fmt::join(names, ", ")));
 }
 
-void check_input(const Operator& op, const std::string& name, const TensorDesc& tensor) {
-  const InputSpec& spec = declared(op.inputs, name, "inputs", "input");
+// Whether `tensor` is `stem` and a number without leading zeros.
+bool is_member_of(std::string_view stem, std::string_view tensor) {
+  if (!tensor.starts_with(stem)) return false;
+  const std::string_view number = tensor.substr(stem.size());
+  return !number.empty() && number.find_first_not_of("0123456789") == std::string_view::npos &&
+         (number.size() == 1 || number.front() != '0');
+}
+
+const InputSpec& declared_input(const Operator& op, const OpCall& call, const std::string& name) {
+  const InputSpec* spec = op.find_input(name);
+  if (spec == nullptr) {
+    std::vector<std::string> names;
+    for (const InputSpec& input : op.inputs) {
+      names.push_back(input.variadic ? input.name + "0" : input.name);
+      if (input.variadic) names.push_back(input.name + "1");
+    }
+    throw KeyError("inputs." + name,
+                   fmt::format("unknown input '{}'; {}", name, suggest(name, names)));
+  }
+  if (spec->variadic) {
+    const std::vector<std::string> members = call.members(spec->name);
+    if (std::find(members.begin(), members.end(), name) == members.end()) {
+      throw KeyError("inputs." + name, fmt::format("{} has '{}' but no '{}{}'", op.name, name,
+                                                   spec->name, members.size()));
+    }
+  }
+  return *spec;
+}
+
+void check_input(const Operator& op, const InputSpec& spec, const std::string& name,
+                 const TensorDesc& tensor) {
   const std::string key = "inputs." + name;
   const std::string subject = fmt::format("{}'s input '{}'", op.name, name);
   require_one_of(spec.dtypes, tensor.dtype, key + ".dtype", subject);
@@ -68,11 +97,48 @@ void check_attribute(const Operator& op, const std::string& name, AttrValue& val
 
 }  // namespace
 
+std::vector<std::string> OpCall::members(const std::string& name) const {
+  std::vector<std::string> names;
+  while (inputs.contains(name + std::to_string(names.size()))) {
+    names.push_back(name + std::to_string(names.size()));
+  }
+  return names;
+}
+
+const InputSpec* Operator::find_input(std::string_view tensor) const {
+  const auto found = std::find_if(inputs.begin(), inputs.end(), [&](const InputSpec& spec) {
+    return spec.variadic ? is_member_of(spec.name, tensor) : spec.name == tensor;
+  });
+  return found == inputs.end() ? nullptr : &*found;
+}
+
+std::string Operator::output_name(size_t index) const {
+  const size_t last = outputs.size() - 1;
+  if (index < last || !outputs[last].variadic) return outputs.at(index).name;
+  return outputs[last].name + std::to_string(index - last);
+}
+
+void check_indices(const Operator& op, const OpCall& call, const std::string& input,
+                   const WideTensor& values) {
+  const InputSpec* spec = op.find_input(input);
+  if (spec == nullptr || !spec->indexed_entries) return;
+  const int64_t entries = spec->indexed_entries(call);
+  for (size_t i = 0; i < values.integers.size(); ++i) {
+    if (values.integers[i] >= -entries && values.integers[i] < entries) continue;
+    throw KeyError("inputs." + input,
+                   fmt::format("element {} of {} is {}, but an index must be from {} to {}", i,
+                               input, values.integers[i], -entries, entries - 1));
+  }
+}
+
 std::vector<TensorDesc> prepare_call(const Operator& op, OpCall& call) {
-  for (const auto& [name, tensor] : call.inputs) check_input(op, name, tensor);
+  for (const auto& [name, tensor] : call.inputs) {
+    check_input(op, declared_input(op, call, name), name, tensor);
+  }
   for (const InputSpec& spec : op.inputs) {
-    if (spec.optional || call.inputs.contains(spec.name)) continue;
-    throw KeyError("inputs", fmt::format("{} needs the input '{}'", op.name, spec.name));
+    const std::string first = spec.variadic ? spec.name + "0" : spec.name;
+    if (spec.optional || call.inputs.contains(first)) continue;
+    throw KeyError("inputs", fmt::format("{} needs the input '{}'", op.name, first));
   }
   for (auto& [name, value] : call.attrs) check_attribute(op, name, value);
   for (const AttrSpec& spec : op.attrs) {

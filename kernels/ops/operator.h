@@ -29,6 +29,8 @@ struct AttrSpec {
   std::vector<std::string> choices;  // of a String, if it is limited
 };
 
+struct OpCall;
+
 struct InputSpec {
   std::string name;
   std::vector<DType> dtypes;
@@ -36,11 +38,16 @@ struct InputSpec {
   bool optional = false;
   double fill_low = -1;  // the range of a random fill
   double fill_high = 1;
+  bool variadic = false;  // "x" then stands for x0, x1, ..., of which there is at least one
+  // Set for a tensor of indices: how many entries they choose from. An index i must satisfy
+  // -entries <= i < entries, and the tensor has its values even in a timing-only run.
+  std::function<int64_t(const OpCall&)> indexed_entries;
 };
 
 struct OutputSpec {
   std::string name;
   std::string description;
+  bool variadic = false;  // only the last: "y" stands for y0, y1, ..., as many as `infer` gives
 };
 
 // An operator applied to particular tensors.
@@ -50,6 +57,8 @@ struct OpCall {
   std::set<std::string> defaulted_attrs;  // those that `prepare_call` filled in
 
   const TensorDesc& input(const std::string& name) const { return inputs.at(name); }
+  // The members of a variadic input: x0, x1, ... for "x".
+  std::vector<std::string> members(const std::string& name) const;
   template <typename T>
   const T& attr(const std::string& name) const {
     return std::get<T>(attrs.at(name));
@@ -89,11 +98,20 @@ struct Operator {
   // The fewest bytes that any kernel must put through the vector unit, for the roofline.
   std::function<int64_t(const OpCall&)> least_vector_bytes;
   std::vector<Algorithm> algorithms;
+
+  // The declaration that a tensor of this name falls under; null if there is none.
+  const InputSpec* find_input(std::string_view tensor) const;
+  // The name of the tensor at this place in what `infer` returns.
+  std::string output_name(size_t index) const;
 };
 
 // Checks `call` against the declarations, gives its attributes their defaults and returns the
 // outputs. Throws KeyError.
 std::vector<TensorDesc> prepare_call(const Operator& op, OpCall& call);
+
+// Throws KeyError if `input` is a tensor of indices and one of `values` is out of range.
+void check_indices(const Operator& op, const OpCall& call, const std::string& input,
+                   const WideTensor& values);
 
 // The named algorithm, or for "auto" the first that applies. Throws KeyError.
 const Algorithm& choose_algorithm(const Operator& op, const OpCall& call, const configs::Chip& chip,
