@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,6 +39,36 @@ struct PipeDescription {
   RequestDescription unaligned_request;  // for a burst that does not start on a block
   int64_t chunk_bytes = 0;
   int64_t bytes_in_flight = 0;
+};
+
+// What moving data from one space to another costs. With GM at one end, it comes on top of the
+// pipe's own figures.
+struct PathDescription {
+  double bytes_per_cycle = 0;  // 0 if there is no such path
+  Cycle instruction_cycles = 0;
+  double burst_cycles = 0;
+  Cycle latency = 0;
+};
+
+// What an img2col load adds to the time of each fractal.
+struct Img2colDescription {
+  Cycle stride_cycles = 0;  // for each step of the horizontal stride past the first
+  int widest_stride = 1;    // a wider one, or one that is no power of two, costs the most
+  Cycle row_cycles = 0;     // for each row of the output, if the fractal spans several
+  Cycle most_cycles = 0;
+};
+
+// A step multiplies a fractal of A by a fractal of B.
+struct CubeDescription {
+  std::map<DType, double> step_cycles;  // by the type of A and B; empty if there is no cube
+  double hf32_step_cycles = 0;          // 0 if there is no such mode
+  Cycle instruction_cycles = 0;
+  Cycle latency = 0;            // from its last step to its result
+  Cycle unit_flag_latency = 0;  // from filling or emptying a unit of L0C to the other side's use
+  Img2colDescription img2col;
+
+  // 0 if the cube lacks the type.
+  double macs_per_cycle(DType dtype) const;
 };
 
 struct VectorTiming {
@@ -78,6 +109,14 @@ struct CrossCoreDescription {
   Cycle latency = 1;
 };
 
+// An operand of which a core takes only some of the values.
+struct OperandLimit {
+  const isa::Opcode* opcode = nullptr;
+  size_t operand = 0;
+  int64_t min = 0;
+  int64_t max = 0;
+};
+
 struct CoreKind {
   std::string name;
   int count = 0;
@@ -91,9 +130,31 @@ struct CoreKind {
   ScalarUnitDescription scalar_unit;
   DataCacheDescription data_cache;
   VectorDescription vector;
+  CubeDescription cube;
+  std::array<std::array<PathDescription, kSpaceCount>, kSpaceCount> paths;  // [from][to]
+  PathDescription nd_to_nz;  // takes the place of the path from GM to L1 in a load that converts
   CrossCoreDescription cross_core;
+  std::vector<const isa::Opcode*> lacks;  // though it has their pipes and buffers; sorted
+  std::vector<OperandLimit> limits;
 
   bool has(Pipe pipe) const { return pipe == Pipe::S || pipes[index_of(pipe)].queue_depth > 0; }
+  bool has(Space space) const { return space == Space::GM || bytes_of(space) > 0; }
+  int64_t bytes_of(Space space) const { return buffers[index_of(space)].bytes; }
+  const PathDescription& path(Space from, Space to) const {
+    return paths[index_of(from)][index_of(to)];
+  }
+  // The most bytes a cycle that one core can move that way; 0 if it cannot.
+  double bandwidth(Space from, Space to) const;
+
+  bool runs(const isa::Opcode& opcode) const { return !why_not(opcode); }
+  // Also false if there is no instruction of that name.
+  bool runs(std::string_view opcode) const;
+  // Whether it runs the instruction with that value of an operand: runs_with(vsel, "mode", 2).
+  bool runs_with(const isa::Opcode& opcode, std::string_view operand, int64_t value) const;
+  // What keeps it from running an instruction, as the end of a sentence: "has no pipe M".
+  std::optional<std::string> why_not(const isa::Opcode& opcode) const;
+  std::optional<std::string> why_not(const isa::Opcode& opcode, size_t operand,
+                                     int64_t value) const;
 };
 
 struct L2Description {
@@ -132,9 +193,19 @@ struct Chip {
   HbmDescription hbm;
   LaunchDescription launch;
 
+  // By name. "vector" and "cube" also find the first kind with that unit, whatever its name.
   const CoreKind* find_core_kind(std::string_view kind) const;
-  // The kind of core that has the vector unit.
+  // The kinds that run vector work and cube work. They throw InputError if there is none.
   const CoreKind& vector_cores() const;
+  const CoreKind& cube_cores() const;
+  bool has_cube() const;
+  // One core has both units, and the cube's results leave through UB.
+  bool is_coupled() const;
+  // How many blocks of a mixed launch run at once, each on a cube core and
+  // `vector_cores().cross_core.group_size` vector cores; 0 if the chip cannot run one.
+  int mixed_groups() const;
+  // Throws InputError, placed at its source line, for the first instruction that the chip lacks.
+  void check_runs(const isa::Program& program) const;
   // From a launch on that many cores to the first instruction of the last of them.
   Cycle launch_overhead(int cores) const;
   double to_microseconds(Cycle cycles) const { return static_cast<double>(cycles) / mhz; }

@@ -1,6 +1,7 @@
 // Turns a chip file's tree into a Chip. The limits are far from any real chip, and keep the
 // simulator's arithmetic and memory in bounds whatever a file says.
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <bit>
@@ -82,7 +83,8 @@ RequestDescription read_request(const YamlNode& node) {
 
 PipeDescription read_pipe(const YamlNode& node, Pipe which) {
   PipeDescription pipe;
-  if (which == Pipe::V || which == Pipe::M) {
+  // MTE1 never reaches GM, but a file may give it a port.
+  if (which == Pipe::V || which == Pipe::M || (which == Pipe::MTE1 && node.entries().size() <= 1)) {
     node.allow_keys({"queue_depth"});
   } else {
     node.allow_keys({"queue_depth", "bytes_per_cycle", "instruction_cycles", "request",
@@ -164,6 +166,111 @@ VectorDescription read_vector_unit(const YamlNode& node) {
   return unit;
 }
 
+PathDescription read_path(const YamlNode& node) {
+  node.allow_keys({"bytes_per_cycle", "instruction_cycles", "burst_cycles", "latency"});
+  PathDescription path{.bytes_per_cycle = read_bytes_per_cycle(node.at("bytes_per_cycle"))};
+  if (const YamlNode* cycles = node.find("instruction_cycles")) {
+    path.instruction_cycles = read_cycles(*cycles);
+  }
+  if (const YamlNode* cycles = node.find("burst_cycles")) {
+    path.burst_cycles = read_real(*cycles, 0, 1000);
+  }
+  if (const YamlNode* cycles = node.find("latency")) path.latency = read_cycles(*cycles);
+  return path;
+}
+
+void read_paths(const YamlNode& node, CoreKind& kind) {
+  std::vector<std::string> names{"ND_to_NZ"};
+  std::vector<PathDescription*> paths{&kind.nd_to_nz};
+  for (size_t from = 0; from < kSpaceCount; ++from) {
+    for (size_t to = 0; to < kSpaceCount; ++to) {
+      if (from == to || !kind.has(static_cast<Space>(from)) || !kind.has(static_cast<Space>(to))) {
+        continue;
+      }
+      names.push_back(fmt::format("{}_to_{}", kSpaceNames[from], kSpaceNames[to]));
+      paths.push_back(&kind.paths[from][to]);
+    }
+  }
+  node.allow_keys(names);
+  for (const YamlNode& path : node.entries()) {
+    *paths[position_of_key(path, names.begin())] = read_path(path);
+  }
+}
+
+Img2colDescription read_img2col(const YamlNode& node) {
+  node.allow_keys({"stride_cycles", "widest_stride", "row_cycles", "most_cycles"});
+  return {.stride_cycles = read_cycles(node.at("stride_cycles")),
+          .widest_stride = read_count(node.at("widest_stride"), 1, 64),
+          .row_cycles = read_cycles(node.at("row_cycles")),
+          .most_cycles = read_cycles(node.at("most_cycles"))};
+}
+
+CubeDescription read_cube(const YamlNode& node) {
+  node.allow_keys({"step_cycles", "instruction_cycles", "latency", "unit_flag_latency", "img2col"});
+  CubeDescription cube;
+  const YamlNode& steps = node.at("step_cycles");
+  steps.allow_keys({"float16", "bfloat16", "float32", "hf32", "int8", "int4"});
+  for (const YamlNode& step : steps.entries()) {
+    const double cycles = read_real(step, 0.01, 1000);
+    if (const std::optional<DType> dtype = parse_dtype(step.key())) {
+      cube.step_cycles[*dtype] = cycles;
+    } else {
+      cube.hf32_step_cycles = cycles;
+    }
+  }
+  cube.instruction_cycles = read_cycles(node.at("instruction_cycles"));
+  cube.latency = read_cycles(node.at("latency"));
+  if (const YamlNode* cycles = node.find("unit_flag_latency")) {
+    cube.unit_flag_latency = read_cycles(*cycles);
+  }
+  if (const YamlNode* loads = node.find("img2col")) cube.img2col = read_img2col(*loads);
+  return cube;
+}
+
+// Those whose name or family fits a pattern, in which * stands for anything.
+std::vector<const isa::Opcode*> opcodes_matching(const std::string& pattern,
+                                                 const YamlNode& place) {
+  std::vector<const isa::Opcode*> found;
+  std::vector<std::string> names;
+  for (const isa::Opcode& opcode : isa::all_opcodes()) {
+    if (opcode.family == pattern || fnmatch(pattern.c_str(), opcode.name.c_str(), 0) == 0) {
+      found.push_back(&opcode);
+    }
+  }
+  if (!found.empty()) return found;
+  for (const isa::Opcode& opcode : isa::all_opcodes()) names.push_back(opcode.name);
+  place.fail(fmt::format("no instruction matches '{}'; {}", pattern, suggest(pattern, names)));
+}
+
+std::vector<const isa::Opcode*> read_lacks(const YamlNode& node) {
+  std::vector<const isa::Opcode*> lacks;
+  for (const YamlNode& pattern : node.items()) {
+    const auto found = opcodes_matching(pattern.as_string(), pattern);
+    lacks.insert(lacks.end(), found.begin(), found.end());
+  }
+  std::ranges::sort(lacks);
+  return lacks;
+}
+
+// {vsel: {mode: [0, 0]}}
+std::vector<OperandLimit> read_limits(const YamlNode& node) {
+  std::vector<OperandLimit> limits;
+  for (const YamlNode& pattern : node.entries()) {
+    for (const isa::Opcode* opcode : opcodes_matching(pattern.key(), pattern)) {
+      std::vector<std::string> names;
+      for (const isa::OperandSpec& operand : opcode->operands) names.emplace_back(operand.name);
+      pattern.allow_keys(names);
+      for (const YamlNode& range : pattern.entries()) {
+        if (range.items().size() != 2) range.fail("expected [least, greatest]");
+        const int64_t least = range.items()[0].as_integer();
+        limits.push_back({opcode, position_of_key(range, names.begin()), least,
+                          range.items()[1].as_integer(least)});
+      }
+    }
+  }
+  return limits;
+}
+
 void read_flags(const YamlNode& node, CoreKind& kind) {
   node.allow_keys({"ids", "latency", "between"});
   kind.event_ids = read_count(node.at("ids"), 1, 8);
@@ -196,8 +303,8 @@ CrossCoreDescription read_cross_core(const YamlNode& node) {
 }
 
 CoreKind read_core_kind(const YamlNode& node) {
-  node.allow_keys(
-      {"count", "buffers", "pipes", "scalar", "data_cache", "vector", "flags", "cross_core"});
+  node.allow_keys({"count", "buffers", "pipes", "scalar", "data_cache", "vector", "cube", "paths",
+                   "flags", "cross_core", "lacks", "limits"});
   CoreKind kind;
   kind.name = node.key();
   kind.count = read_count(node.at("count"), 1, kMostCoresOfAKind);
@@ -226,6 +333,13 @@ CoreKind read_core_kind(const YamlNode& node) {
   } else if (const YamlNode* unit = node.find("vector")) {
     unit->fail("a core without the pipe V has no vector unit");
   }
+  if (const YamlNode* unit = node.find("cube")) {
+    if (!kind.has(Pipe::M)) unit->fail("a core without the pipe M has no cube");
+    kind.cube = read_cube(*unit);
+  }
+  if (const YamlNode* paths = node.find("paths")) read_paths(*paths, kind);
+  if (const YamlNode* lacks = node.find("lacks")) kind.lacks = read_lacks(*lacks);
+  if (const YamlNode* limits = node.find("limits")) kind.limits = read_limits(*limits);
   return kind;
 }
 

@@ -14,8 +14,9 @@ namespace aicsim::isa {
 // Constants that the text may name. They override its own `.equ` lines.
 using Defines = std::map<std::string, int64_t>;
 
-// One program for each `.kernel` line, or just one if there is no such line. A statement's source
-// is its own line of `file`. Throws InputError.
+// One program for each `.kernel` line, or just one if there is no such line. A mixed kernel gives
+// one for each of its `.core` sections, with the same name. A statement's source is its own line of
+// `file`. Throws InputError.
 std::vector<Program> assemble(std::string_view text, const std::string& file,
                               const Defines& defines = {});
 

@@ -26,6 +26,7 @@ struct BlockContext {
   ScalarCosts costs;
   uint32_t subblock = 0;  // which of the cores that share the block, in a mixed launch
   uint32_t subblocks = 1;
+  bool is_partner = false;  // it runs the part of a mixed kernel that is for `partner_kind()`
 };
 
 // What a source did in one call.
@@ -58,13 +59,16 @@ class Kernel {
   virtual ~Kernel() = default;
   virtual const std::string& name() const = 0;
   virtual const std::string& core_kind() const = 0;
+  // The kind of core that shares each block with that one; empty unless the kernel is mixed.
+  virtual std::string_view partner_kind() const { return {}; }
   // The kernel and the block's arguments must outlive the source.
   virtual std::unique_ptr<InstructionSource> start(const BlockContext& block) const = 0;
   virtual SourceLine source_of(uint32_t pc) const = 0;
 };
 
 // A kernel that interprets `program`. Throws std::invalid_argument for a statement that the
-// assembler would have refused.
-std::unique_ptr<Kernel> interpret(Program program);
+// assembler would have refused. With a partner it is a mixed kernel, in which the partner's program
+// counters follow those of `program`.
+std::unique_ptr<Kernel> interpret(Program program, std::optional<Program> partner = {});
 
 }  // namespace aicsim::isa

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -35,9 +36,12 @@ struct Knob {
 using Tiling = std::map<std::string, int64_t>;
 
 struct CompiledLaunch {
-  isa::Program program;
+  isa::Program program;  // its `core` says which kind runs it
   uint32_t blocks = 1;
   std::vector<std::string> arguments;  // the names of inputs, outputs and workspaces
+  // Makes it a mixed launch: each block runs `program` on a cube core and this on the vector cores
+  // of its group, with the same block index and arguments. They differ in get_subblockid.
+  std::optional<isa::Program> partner;
 };
 
 struct Workspace {

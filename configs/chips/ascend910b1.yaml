@@ -2,7 +2,7 @@
 # docs/chips.md explains the keys and lists the sources named in brackets.
 format_version: 1
 name: ascend910b1
-description: Ascend 910B1 (Atlas A2), vector cores
+description: Ascend 910B1 (Atlas A2), with 24 cube cores and 48 vector cores
 mhz: 1850                        # documented [ini]
 timer_mhz: 50                    # documented [api]
 
@@ -41,7 +41,7 @@ cores:
           cycles: 9.7            # assumed: as MTE2
         chunk_bytes: 16384       # assumed: as MTE2
         bytes_in_flight: 49152   # assumed: as MTE2
-    scalar:
+    scalar: &scalar
       alu: 1                     # documented [vperf]
       multiply: 2                # assumed
       divide: 16                 # assumed
@@ -51,7 +51,7 @@ cores:
       control: 1                 # documented [vperf]
       buffer_load: 9             # fitted [add]: the scalar loop
       buffer_store: 2            # assumed
-    data_cache:
+    data_cache: &data_cache
       bytes: 32768               # documented [arch]
       line_bytes: 64             # documented [api]
       ways: 4                    # assumed
@@ -100,11 +100,81 @@ cores:
       latency: 1                 # documented [pto]
       between:                   # documented [api]
         - [S, V, MTE2, MTE3]
-    cross_core:
+    cross_core: &cross_core
       ids: 16                    # documented [api]
       max_count: 15              # documented [api]
       group_size: 2              # documented [arch]
       latency: 400               # assumed: about a store and a load through L2
+
+  cube:
+    count: 24                    # documented [ini]
+    buffers:                     # documented [ini]
+      L1: {bytes: 524288}
+      L0A: {bytes: 65536}
+      L0B: {bytes: 65536}
+      L0C: {bytes: 131072}
+      BT: {bytes: 1024}
+      FB: {bytes: 7168}          # its four regions together
+    pipes:
+      M:
+        queue_depth: 16          # documented [arch]
+      MTE1:
+        queue_depth: 32          # documented [arch]
+      MTE2:
+        queue_depth: 32          # documented [arch]
+        bytes_per_cycle: 256     # documented [kpp]
+        instruction_cycles: 13   # assumed: as a vector core's
+        request:
+          bytes: 512             # documented [arch]
+          cycles: 2.9            # fitted [kpp]: 174 B a cycle into L1
+        unaligned_request:
+          bytes: 128             # assumed: the smallest request [arch]
+          cycles: 6.4            # fitted [copy]: rows with an odd pitch
+        chunk_bytes: 16384       # assumed: as a vector core's
+        bytes_in_flight: 98304   # assumed: enough to hide a miss
+      MTE3: &cube_store
+        queue_depth: 32          # documented [arch]
+        bytes_per_cycle: 128     # documented [kpp]
+        instruction_cycles: 13   # assumed: as MTE2
+        request:
+          bytes: 512             # documented [arch]
+          cycles: 2.9            # assumed: as MTE2
+        unaligned_request:
+          bytes: 128             # assumed: as MTE2
+          cycles: 6.4            # assumed: as MTE2
+        chunk_bytes: 16384       # assumed: as MTE2
+        bytes_in_flight: 98304   # assumed: as MTE2
+      FIX: *cube_store           # queue and width documented [arch, kpp]; the rest assumed
+    paths:
+      # Widths: documented [cperf]. Instruction cycles: fitted [kpp]. Latencies: fitted [matmul].
+      L1_to_L0A: {bytes_per_cycle: 256, instruction_cycles: 2, latency: 40}
+      L1_to_L0B: {bytes_per_cycle: 128, instruction_cycles: 2, latency: 40}
+      # Widths: documented [cperf]. Instruction cycles: fitted [kpp]. Latencies: assumed, as above.
+      L1_to_BT: {bytes_per_cycle: 32, latency: 40}
+      L1_to_FB: {bytes_per_cycle: 32, instruction_cycles: 15, latency: 40}
+      # Width: documented [cperf]. The rest: assumed, as L1 to FB.
+      L0C_to_L1: {bytes_per_cycle: 256, instruction_cycles: 15, latency: 40}
+      L0C_to_GM: {bytes_per_cycle: 118}   # fitted [kpp, matmul]: in bytes of L0C
+      GM_to_L0A: {bytes_per_cycle: 128}   # documented [kpp]
+      GM_to_L0B: {bytes_per_cycle: 128}   # documented [kpp]
+      ND_to_NZ: {bytes_per_cycle: 118}    # fitted [kpp, copy]
+    cube:
+      step_cycles:               # documented [cperf]
+        {float16: 1, bfloat16: 1, float32: 2, hf32: 1, int8: 1, int4: 1}
+      instruction_cycles: 2      # fitted [kpp]: back to back
+      latency: 21                # fitted [kpp]: one alone
+      unit_flag_latency: 4       # assumed
+      img2col:                   # documented [cperf]
+        {stride_cycles: 2, widest_stride: 8, row_cycles: 1, most_cycles: 14}
+    scalar: *scalar              # assumed: as a vector core's
+    data_cache: *data_cache      # assumed: as a vector core's
+    flags:
+      ids: 8                     # documented [api]
+      latency: 1                 # documented [pto]
+      between:                   # documented [api]
+        - [M, MTE1, MTE2, FIX]
+        - [MTE1, MTE2, MTE3, FIX]
+    cross_core: *cross_core      # as a vector core's
 
 l2:
   bytes: 201326592               # documented [ini]

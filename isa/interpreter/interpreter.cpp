@@ -13,13 +13,14 @@ namespace {
 
 class Interpreter final : public InstructionSource {
  public:
-  Interpreter(const DecodedProgram& decoded, const BlockContext& block)
+  Interpreter(const DecodedProgram& decoded, const BlockContext& block, uint32_t entry)
       : decoded_(decoded),
         block_(block),
         // If a taken branch were free, an endless loop would never use up its budget.
         taken_cost_(std::max(block.costs.taken_branch, 1U)),
         costs_{block.costs.alu,      block.costs.multiply, block.costs.divide,
                block.costs.floating, block.costs.alu,      block.costs.alu},
+        pc_(entry),
         registers_(decoded.register_count) {}
 
   ScalarRun next(Instruction& out, Cycle budget) override {
@@ -175,7 +176,7 @@ class Interpreter final : public InstructionSource {
   BlockContext block_;
   uint32_t taken_cost_;
   std::array<uint32_t, 6> costs_;  // by ScalarWork
-  uint32_t pc_ = 0;
+  uint32_t pc_;
   int unknown_count_ = 0;
   const DecodedStep* yielded_ = nullptr;
   std::vector<uint64_t> registers_;
@@ -184,12 +185,17 @@ class Interpreter final : public InstructionSource {
 
 class InterpretedKernel final : public Kernel {
  public:
-  explicit InterpretedKernel(Program program) : decoded_(std::move(program)) {}
+  explicit InterpretedKernel(Program program, std::string partner_kind = {},
+                             uint32_t partner_entry = 0)
+      : decoded_(std::move(program)),
+        partner_kind_(std::move(partner_kind)),
+        partner_entry_(partner_entry) {}
 
   const std::string& name() const override { return decoded_.program.name; }
   const std::string& core_kind() const override { return decoded_.program.core; }
+  std::string_view partner_kind() const override { return partner_kind_; }
   std::unique_ptr<InstructionSource> start(const BlockContext& block) const override {
-    return std::make_unique<Interpreter>(decoded_, block);
+    return std::make_unique<Interpreter>(decoded_, block, block.is_partner ? partner_entry_ : 0);
   }
   SourceLine source_of(uint32_t pc) const override {
     const std::vector<Statement>& statements = decoded_.program.statements;
@@ -198,12 +204,25 @@ class InterpretedKernel final : public Kernel {
 
  private:
   DecodedProgram decoded_;
+  std::string partner_kind_;
+  uint32_t partner_entry_;
 };
 
 }  // namespace
 
-std::unique_ptr<Kernel> interpret(Program program) {
-  return std::make_unique<InterpretedKernel>(std::move(program));
+std::unique_ptr<Kernel> interpret(Program program, std::optional<Program> partner) {
+  if (!partner) return std::make_unique<InterpretedKernel>(std::move(program));
+  program.statements.push_back({find_opcode("end")});
+  const auto entry = static_cast<uint32_t>(program.statements.size());
+  for (Statement& statement : partner->statements) {
+    for (size_t i = 0; i < statement.operands.size(); ++i) {
+      if (statement.opcode->operands.at(i).role == OperandRole::Label) {
+        statement.operands[i].value += entry;
+      }
+    }
+    program.statements.push_back(std::move(statement));
+  }
+  return std::make_unique<InterpretedKernel>(std::move(program), partner->core, entry);
 }
 
 }  // namespace aicsim::isa

@@ -71,7 +71,7 @@ class Assembler {
     if (name == ".kernel") {
       open_kernel(tokens, directive);
     } else if (name == ".core") {
-      program_.core = to_lower(read_name(tokens, "the kind of core"));
+      choose_core(to_lower(read_name(tokens, "the kind of core")));
     } else if (name == ".equ") {
       define_constant(tokens);
     } else {
@@ -101,6 +101,17 @@ class Assembler {
     kernel_line_ = line_;
     constants_ = file_constants_;
     program_ = {.name = read_name(tokens, "the kernel's name"), .core = file_core_};
+  }
+
+  // A second kind of core begins the other section of a mixed kernel.
+  void choose_core(std::string kind) {
+    if (core_line_ > kernel_line_ && kind != program_.core && !program_.statements.empty()) {
+      const std::string name = program_.name;
+      close_program();
+      program_ = {.name = name};
+    }
+    core_line_ = line_;
+    program_.core = std::move(kind);
   }
 
   void define_constant(TokenStream& tokens) {
@@ -144,6 +155,7 @@ class Assembler {
   const std::string& file_;
   int line_ = 0;
   int kernel_line_ = 0;  // of the latest .kernel
+  int core_line_ = 0;    // and .core
   Constants file_constants_;
   std::string file_core_;
   Constants constants_;

@@ -91,7 +91,13 @@ TEST_F(ChipFiles, AMistakeIsRefusedWithItsPlace) {
       {"cores: {vector: {scalar: {taken_branch: 0}}}", "taken_branch"},
       {"cores: {vector: {vector: {families: {vexpp: {}}}}}", "did you mean 'vexp'"},
       {"cores: {vector: {flags: {between: [[V, M]]}}}", "between"},
-      {"cores: {cube: {count: 2}}", "buffers"},
+      {"cores: {tensor: {count: 2}}", "buffers"},
+      {"cores: {cube: {paths: {L1_to_UB: {bytes_per_cycle: 1}}}}", "L1_to_"},
+      {"cores: {cube: {cube: {step_cycles: {fp64: 1}}}}", "float16"},
+      {"cores: {vector: {cube: {latency: 1}}}", "without the pipe M"},
+      {"cores: {vector: {lacks: [vexpp.f16]}}", "did you mean 'vexp.f16'"},
+      {"cores: {vector: {limits: {vsel: {mod: [0, 0]}}}}", "did you mean 'mode'"},
+      {"cores: {vector: {limits: {vsel: {mode: [1, 0]}}}}", "vsel.mode"},
       {"cores: []", "cores"},
   };
   for (const auto& [line, says] : mistakes) {
@@ -102,7 +108,7 @@ TEST_F(ChipFiles, AMistakeIsRefusedWithItsPlace) {
 }
 
 TEST_F(ChipFiles, WhatIsNoChipFileIsRefused) {
-  EXPECT_THAT(complaint("ascend910b"), ::testing::HasSubstr("did you mean 'ascend910b1'"));
+  EXPECT_THAT(complaint("acend910b1"), ::testing::HasSubstr("did you mean 'ascend910b1'"));
   write("orphan.yaml", "\nextends: gone.yaml");
   EXPECT_THAT(complaint("orphan.yaml"), ::testing::HasSubstr("orphan.yaml:2:"));
   for (const char* text : {"", "- a list", "mhz: 1000"}) {

@@ -1,0 +1,7 @@
+# Each figure is documented by the vendor, fitted to published measurements, or assumed.
+# docs/chips.md explains the keys and lists the sources named in brackets.
+format_version: 1
+name: ascend910b2
+extends: ascend910b1
+description: Ascend 910B2 (Atlas A2), with 24 cube cores and 48 vector cores
+mhz: 1800                        # documented [ini]

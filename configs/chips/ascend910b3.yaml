@@ -1,0 +1,11 @@
+# Each figure is documented by the vendor, fitted to published measurements, or assumed.
+# docs/chips.md explains the keys and lists the sources named in brackets.
+format_version: 1
+name: ascend910b3
+extends: ascend910b1
+description: Ascend 910B3 (Atlas A2), with 20 cube cores and 40 vector cores
+mhz: 1800                        # documented [ini]
+
+cores:
+  vector: {count: 40}            # documented [ini]
+  cube: {count: 20}              # documented [ini]
