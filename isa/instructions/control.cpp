@@ -24,6 +24,15 @@ uint64_t set_registers(const Instruction& in, CoreState& state) {
   return 0;
 }
 
+template <uint64_t CubeRegisters::*kRegister>
+Row cube_register_row(std::string mnemonic, std::string_view summary) {
+  return control_row(std::move(mnemonic), {operand::bits("value")}, summary,
+                     [](const Instruction& in, CoreState& state) -> uint64_t {
+                       state.cube.*kRegister = operand_of(in, 0);
+                       return 0;
+                     });
+}
+
 template <uint64_t kField, uint64_t kValue>
 uint64_t set_ctrl_field(const Instruction&, CoreState& state) {
   state.control.ctrl = (state.control.ctrl & ~kField) | kValue;
@@ -97,6 +106,32 @@ Section control_section() {
                         {.suffix = "_s16", .execute = kSetAtomicType<AtomicType::S16>},
                         {.suffix = "_s8", .execute = kSetAtomicType<AtomicType::S8>}},
            .summary = "Choose the type that they combine in; f32 at first"},
+          cube_register_row<&CubeRegisters::fmatrix>(
+              "set_fmatrix",
+              "Describe img2col's feature map: its width in bits 15:0 and height in 31:16, then a "
+              "byte each for the padding on the left, right, top and bottom"),
+          cube_register_row<&CubeRegisters::fmatrix_b>("set_fmatrix_b",
+                                                       "The same, for loads with `fmatrix_b=1`"),
+          cube_register_row<&CubeRegisters::padding>(
+              "set_padding", "Set the bits that img2col pads with: 32 for b32, else 16"),
+          cube_register_row<&CubeRegisters::window_repeats>(
+              "set_l3d_rpt",
+              "Make `img2colv2` load several windows, one after another: their count in bits 23:16 "
+              "(1 at first) and their stride in 15:0, in fractals along M, or along K if bit 24 is "
+              "set"),
+          cube_register_row<&CubeRegisters::nd_matrices>(
+              "set_nd_para",
+              "For FixPipe with `nz2nd`: the number of matrices in bits 15:0 (1 at first), their "
+              "stride in L0C in 31:16 (in 1024 bytes), and their stride at `dst` in 47:32 (in "
+              "elements)"),
+          cube_register_row<&CubeRegisters::quantisation>("set_quant_pre",
+                                                          "Set FixPipe's quantisation word"),
+          cube_register_row<&CubeRegisters::leaky_slope>(
+              "set_lrelu_alpha", "Set the f32 bits of FixPipe's slope for `relu=2`"),
+          cube_register_row<&CubeRegisters::column_tables>(
+              "set_fpc",
+              "Place FixPipe's tables in FB, in units of 128 bytes: slopes in bits 7:0 and "
+              "quantisation words in 15:8"),
           control_row("set_ffts_base_addr", {bits("address")},
                       "No effect: the model's cross-core flags need no mailbox", set_registers<>),
           vector_result_row<&VectorRegisters::accumulator>("get_acc_val",

@@ -1,6 +1,7 @@
 // Conversions between types, plain and scaled.
 #include <fmt/format.h>
 
+#include "isa/numerics/quantisation.h"
 #include "isa/vector/lanewise.h"
 
 namespace aicsim::isa {
@@ -70,12 +71,8 @@ struct Dequantise {
   }
 };
 
-uint8_t quantise(int64_t value, uint64_t word) {
-  const float scaled = static_cast<float>(value) * F32::load(word & 0xFFFFE000);
-  const int64_t whole = S16::load(S16::convert(scaled, Rounding::NearestEven, 0));
-  const int64_t offset = static_cast<int64_t>(word << (63 - 45)) >> (64 - 9);
-  const int64_t sum = std::clamp<int64_t>(whole, -256, 255) + offset;
-  return (word >> 46 & 1) != 0 ? S8::narrow(sum, true) : U8::narrow(sum, true);
+uint8_t quantise(int64_t value, QuantisationWord word) {
+  return word.to_byte(static_cast<float>(value) * word.scale());
 }
 
 // s16 to 8 bits: the 16 results of a block fill half a block. `kPerLane` takes 16 words from UB.
@@ -121,7 +118,7 @@ struct Quantisation {
       for (unsigned lane = 0; lane < kLanes; ++lane) {
         if (!has_lane(repeats.mask(r), lane)) continue;
         write_as(ub_at(state, start + lane / kPerBlock * dst.block_stride + lane % kPerBlock),
-                 quantise(src.get<S16>(lane), words[lane % kPerBlock]));
+                 quantise(src.get<S16>(lane), {words[lane % kPerBlock]}));
       }
     }
     return 0;

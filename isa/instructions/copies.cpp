@@ -1,4 +1,4 @@
-// Copies between GM and UB, and within UB.
+// Burst copies between GM, UB and L1.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,7 +7,7 @@
 #include "isa/numerics/atomic.h"
 #include "isa/support/arithmetic.h"
 #include "isa/table/row.h"
-#include "isa/table/semantics.h"
+#include "isa/table/transfers.h"
 
 namespace aicsim::isa {
 namespace {
@@ -76,23 +76,11 @@ void burst_footprint(const Instruction& in, const CoreState&, Footprint& footpri
   add_access(footprint, in, 1, kFrom == Space::GM ? 1 : kBlockBytes, bursts.length,
              {bursts.count, bursts.src_pitch});
   if (kFrom == kTo) footprint.steps = ceil_div(bursts.count * bursts.length, kRepeatBytes);
+  if (kFrom != kTo && kFrom != Space::GM && kTo != Space::GM) note_move(footprint);
   if (kTo == Space::GM && atomic_operation(in.control.ctrl) != AtomicOperation::None) {
     dst.kind = AccessKind::Atomic;
     dst.alignment = static_cast<uint16_t>(atomic_element_bytes(in.control.ctrl));
     require_whole_elements(bursts.length, dst.alignment, "atomic elements");
-  }
-}
-
-// Calls visit(burst, offset in it, bytes) for each burst's share of a piece of the copy.
-template <class Visit>
-void for_each_share(const Bursts& bursts, uint64_t first, uint64_t bytes, Visit visit) {
-  if (bytes == 0) return;
-  uint64_t offset = first % bursts.length;
-  for (uint64_t burst = first / bursts.length; bytes > 0; ++burst) {
-    const uint64_t share = std::min(bytes, bursts.length - offset);
-    visit(burst, offset, share);
-    bytes -= share;
-    offset = 0;
   }
 }
 
@@ -110,9 +98,9 @@ template <BurstShape kShape>
 void move_in(const Instruction& in, CoreState& state, std::byte* global, uint64_t first,
              uint64_t bytes) {
   const Bursts bursts = kShape(in);
-  for_each_share(bursts, first, bytes, [&](uint64_t burst, uint64_t offset, uint64_t share) {
+  for_each_share(bursts.length, first, bytes, [&](uint64_t burst, uint64_t offset, uint64_t share) {
     const std::byte* from = global + burst * bursts.src_pitch;
-    std::byte* to = ub_at(state, operand_of(in, 0) + burst * bursts.dst_pitch);
+    std::byte* to = bytes_at(in, state, 0) + burst * bursts.dst_pitch;
     std::memcpy(to + bursts.left_pad + offset, from + offset, share);
     if (bursts.written == bursts.length) return;
 
@@ -133,16 +121,10 @@ void move_out(const Instruction& in, CoreState& state, std::byte* global, uint64
               uint64_t bytes) {
   const Bursts bursts = kShape(in);
   const bool atomic = atomic_operation(in.control.ctrl) != AtomicOperation::None;
-  if (atomic && bytes > 0) {
-    // The atomic type may be wider than the copy's. An element goes with its first byte.
-    const uint64_t element = atomic_element_bytes(in.control.ctrl);
-    const uint64_t end = round_up(first + bytes, element);
-    first = round_up(first, element);
-    bytes = end - first;
-  }
-  for_each_share(bursts, first, bytes, [&](uint64_t burst, uint64_t offset, uint64_t share) {
+  if (atomic) keep_atomic_elements_whole(in, first, bytes);
+  for_each_share(bursts.length, first, bytes, [&](uint64_t burst, uint64_t offset, uint64_t share) {
     std::byte* to = global + burst * bursts.dst_pitch + offset;
-    const std::byte* from = ub_at(state, operand_of(in, 1) + burst * bursts.src_pitch + offset);
+    const std::byte* from = bytes_at(in, state, 1) + burst * bursts.src_pitch + offset;
     if (atomic) {
       combine_atomically(in.control.ctrl, to, from, share);
     } else {
@@ -151,12 +133,12 @@ void move_out(const Instruction& in, CoreState& state, std::byte* global, uint64
   });
 }
 
-uint64_t copy_within_ub(const Instruction& in, CoreState& state) {
+uint64_t copy_within_core(const Instruction& in, CoreState& state) {
   const Bursts bursts = block_bursts(in);
   if (bursts.empty()) return 0;
   for (uint64_t burst = 0; burst < bursts.count; ++burst) {
-    std::memmove(ub_at(state, operand_of(in, 0) + burst * bursts.dst_pitch),
-                 ub_at(state, operand_of(in, 1) + burst * bursts.src_pitch), bursts.length);
+    std::memmove(bytes_at(in, state, 0) + burst * bursts.dst_pitch,
+                 bytes_at(in, state, 1) + burst * bursts.src_pitch, bursts.length);
   }
   return 0;
 }
@@ -169,6 +151,26 @@ std::vector<RowOperand> block_copy_operands(Space from, Space to) {
           up_to("len_burst", 65535),
           up_to("src_gap", 65535).otherwise(0),
           up_to("dst_gap", 65535).otherwise(0)};
+}
+
+template <Space kFrom, Space kTo>
+Row block_copy(std::string mnemonic, Pipe pipe, std::string_view summary) {
+  Row row{.mnemonic = std::move(mnemonic),
+          .action = Action::Transfer,
+          .pipe = pipe,
+          .operands = block_copy_operands(kFrom, kTo),
+          .variants = {{"", DType::UInt8}},
+          .footprint = burst_footprint<block_bursts, kFrom, kTo>,
+          .summary = summary};
+  if (kFrom == Space::GM) {
+    row.move = move_in<block_bursts>;
+  } else if (kTo == Space::GM) {
+    row.move = move_out<block_bursts>;
+  } else {
+    row.action = kFrom == kTo ? Action::Vector : Action::Move;
+    row.execute = copy_within_core;
+  }
+  return row;
 }
 
 std::vector<RowOperand> byte_copy_operands(Space from, Space to) {
@@ -195,31 +197,23 @@ Section copy_section() {
   return {
       "Copies",
       "A copy moves `n_burst` bursts. A gap runs from the end of one burst to the start of the "
-      "next. UB addresses are multiples of 32, and GM addresses are free. While an atomic "
+      "next. UB and L1 addresses are multiples of 32, and GM addresses are free. While an atomic "
       "operation is set, copies to GM combine each element with the one already there.",
       {
-          {.mnemonic = "copy_gm_to_ubuf",
-           .action = Action::Transfer,
-           .pipe = Pipe::MTE2,
-           .operands = block_copy_operands(GM, UB),
-           .variants = {{"", DType::UInt8}},
-           .footprint = burst_footprint<block_bursts, GM, UB>,
-           .move = move_in<block_bursts>,
-           .summary = "GM to UB. The length and gaps are in blocks"},
-          {.mnemonic = "copy_ubuf_to_gm",
-           .action = Action::Transfer,
-           .pipe = Pipe::MTE3,
-           .operands = block_copy_operands(UB, GM),
-           .variants = {{"", DType::UInt8}},
-           .footprint = burst_footprint<block_bursts, UB, GM>,
-           .move = move_out<block_bursts>,
-           .summary = "UB to GM. The length and gaps are in blocks"},
-          {.mnemonic = "copy_ubuf_to_ubuf",
-           .operands = block_copy_operands(UB, UB),
-           .variants = {{"", DType::UInt8}},
-           .footprint = burst_footprint<block_bursts, UB, UB>,
-           .execute = copy_within_ub,
-           .summary = "UB to UB. The length and gaps are in blocks"},
+          block_copy<GM, UB>("copy_gm_to_ubuf", Pipe::MTE2,
+                             "GM to UB. The length and gaps are in blocks"),
+          block_copy<UB, GM>("copy_ubuf_to_gm", Pipe::MTE3,
+                             "UB to GM. The length and gaps are in blocks"),
+          block_copy<UB, UB>("copy_ubuf_to_ubuf", Pipe::V,
+                             "UB to UB. The length and gaps are in blocks"),
+          block_copy<GM, L1>("copy_gm_to_cbuf", Pipe::MTE2,
+                             "GM to L1. The length and gaps are in blocks"),
+          block_copy<L1, GM>("copy_cbuf_to_gm", Pipe::MTE3,
+                             "L1 to GM. The length and gaps are in blocks"),
+          block_copy<L1, UB>("copy_cbuf_to_ubuf", Pipe::MTE1,
+                             "L1 to UB. The length and gaps are in blocks"),
+          block_copy<UB, L1>("copy_ubuf_to_cbuf", Pipe::MTE3,
+                             "UB to L1. The length and gaps are in blocks"),
           {.mnemonic = "copy_gm_to_ubuf_align",
            .action = Action::Transfer,
            .pipe = Pipe::MTE2,

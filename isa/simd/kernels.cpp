@@ -17,9 +17,9 @@ void add_kernel(KernelList& kernels, std::string_view row, DType dtype, ExecuteF
 std::vector<Target> supported_targets() {
   std::vector<Target> targets;
   for (const int64_t id : hwy::SupportedAndGeneratedTargets()) {
-    Target target{hwy::TargetName(id)};
+    Target target{.name = hwy::TargetName(id), .narrow_sums = narrow_sums_for(id)};
     for (const auto add : {add_arithmetic_kernels, add_compound_kernels, add_function_kernels,
-                           add_movement_kernels, add_reduction_kernels}) {
+                           add_matrix_kernels, add_movement_kernels, add_reduction_kernels}) {
       add(id, target.kernels);
     }
     if (!target.kernels.empty()) targets.push_back(std::move(target));

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "isa/cube/results.h"
 #include "isa/opcode.h"
 
 namespace aicsim::isa::simd {
@@ -20,6 +21,7 @@ using KernelList = std::vector<NamedKernel>;
 struct Target {
   std::string name;
   KernelList kernels;
+  NarrowFunction narrow_sums = nullptr;
 };
 
 // Those that this host can run, the best first.
@@ -29,7 +31,11 @@ std::vector<Target> supported_targets();
 void add_arithmetic_kernels(int64_t target, KernelList& kernels);
 void add_compound_kernels(int64_t target, KernelList& kernels);
 void add_function_kernels(int64_t target, KernelList& kernels);
+void add_matrix_kernels(int64_t target, KernelList& kernels);
 void add_movement_kernels(int64_t target, KernelList& kernels);
 void add_reduction_kernels(int64_t target, KernelList& kernels);
+
+// Null if the target has no kernels.
+NarrowFunction narrow_sums_for(int64_t target);
 
 }  // namespace aicsim::isa::simd

@@ -9,10 +9,14 @@
 #define AICSIM_TARGET_HAS_KERNELS \
   (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || (HWY_TARGET == HWY_NEON && HWY_ARCH_ARM_A64))
 
+// `target`'s version of a function, or null.
+#define AICSIM_VERSION_FOR(function, target)             \
+  version_for<decltype(&HWY_STATIC_DISPATCH(function))>( \
+      target, HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX2(function), HWY_CHOOSE_NEON(function))
+
 // Calls `target`'s version of a function that adds kernels.
-#define AICSIM_ADD_KERNELS(function, target, kernels)                                   \
-  add_for_target(target, kernels, HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX2(function), \
-                 HWY_CHOOSE_NEON(function))
+#define AICSIM_ADD_KERNELS(function, target, kernels) \
+  add_with(AICSIM_VERSION_FOR(function, target), kernels)
 
 #include <hwy/detect_targets.h>
 
@@ -20,14 +24,15 @@
 
 namespace aicsim::isa::simd {
 
-using KernelAdder = void (*)(KernelList&);
+template <class Function>
+Function version_for(int64_t target, Function avx3, Function avx2, Function neon) {
+  return target == HWY_AVX3   ? avx3
+         : target == HWY_AVX2 ? avx2
+         : target == HWY_NEON ? neon
+                              : nullptr;
+}
 
-inline void add_for_target(int64_t target, KernelList& kernels, KernelAdder avx3, KernelAdder avx2,
-                           KernelAdder neon) {
-  const KernelAdder add = target == HWY_AVX3   ? avx3
-                          : target == HWY_AVX2 ? avx2
-                          : target == HWY_NEON ? neon
-                                               : nullptr;
+inline void add_with(void (*add)(KernelList&), KernelList& kernels) {
   if (add != nullptr) add(kernels);
 }
 

@@ -15,7 +15,7 @@ constexpr std::string_view kManualPreface = R"(# Instruction reference
 
 [assembly.md](assembly.md) explains the syntax, how vector operands are addressed and masked, and
 the numerics. Operands are listed in order, as `name=default` where there is a default. A range or
-default with alternatives depends on the type. Addresses are in bytes, in UB unless marked GM.
+default with alternatives depends on the type. Addresses are in bytes, in UB unless marked.
 
 This page is generated from the table in `isa/instructions/`. After changing a row, rebuild and run
 `AICSIM_UPDATE_DOCS=1 build/tests/bin/isa_tests --gtest_filter='Manual.*'`.
@@ -40,7 +40,8 @@ std::string default_cell(const OperandSpec& spec) {
 std::string range_cell(const OperandSpec& spec) {
   if (spec.is_address()) return spec.space == Space::UB ? "" : std::string(name_of(spec.space));
   if (spec.role == OperandRole::Pipe) return range_text(spec);
-  return spec.max == INT64_MAX ? "" : fmt::format("{}-{}", spec.min, spec.max);
+  if (spec.max == INT64_MAX) return "";
+  return spec.min < 0 ? range_text(spec) : fmt::format("{}-{}", spec.min, spec.max);
 }
 
 std::string operands_cell(const std::vector<Opcode>& opcodes) {

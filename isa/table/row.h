@@ -34,6 +34,9 @@ inline RowOperand integer(std::string_view name) { return {{.name = name}}; }
 inline RowOperand up_to(std::string_view name, int64_t max) {
   return {{.name = name, .min = 0, .max = max}};
 }
+inline RowOperand between(std::string_view name, int64_t min, int64_t max) {
+  return {{.name = name, .min = min, .max = max}};
+}
 inline RowOperand flag(std::string_view name) { return up_to(name, 1).otherwise(0); }
 inline RowOperand bits(std::string_view name) { return {{.name = name, .is_bits = true}}; }
 inline RowOperand pipe(std::string_view name, Pipe first, Pipe last) {
@@ -113,6 +116,11 @@ Section reduction_section();
 Section movement_section();
 Section transpose_section();
 Section sort_section();
+Section cube_load_section();
+Section img2col_section();
+Section matrix_section();
+Section fixpipe_section();
+Section result_move_section();
 
 std::span<const Section> all_sections();
 Opcode expand(const Row& row, const Variant& variant);

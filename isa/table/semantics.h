@@ -37,6 +37,12 @@ inline std::byte* ub_at(const CoreState& state, uint64_t address) {
   return state.buffers[index_of(Space::UB)].data() + address;
 }
 
+// Where an address operand points, in whichever of the core's buffers it names.
+inline std::byte* bytes_at(const Instruction& in, const CoreState& state, size_t operand) {
+  return state.buffers[index_of(in.opcode->operands[operand].space)].data() +
+         operand_of(in, operand);
+}
+
 // For an address that comes from data. Throws Fault, naming `what`.
 std::byte* checked_ub_at(const CoreState& state, std::string_view what, uint64_t address,
                          uint64_t bytes, uint64_t alignment);

@@ -58,9 +58,12 @@ std::vector<Variant> sized(char separator, std::initializer_list<int> widths) {
 
 std::span<const Section> all_sections() {
   static const std::array sections{
-      scalar_section(),    scalar_memory_section(), control_section(),    synchronisation_section(),
-      copy_section(),      elementwise_section(),   conversion_section(), comparison_section(),
-      reduction_section(), movement_section(),      transpose_section(),  sort_section()};
+      scalar_section(),          scalar_memory_section(), control_section(),
+      synchronisation_section(), copy_section(),          elementwise_section(),
+      conversion_section(),      comparison_section(),    reduction_section(),
+      movement_section(),        transpose_section(),     sort_section(),
+      cube_load_section(),       img2col_section(),       matrix_section(),
+      fixpipe_section(),         result_move_section()};
   return sections;
 }
 

@@ -55,7 +55,8 @@ TEST(Table, EveryOpcodeHasWhatItsActionNeeds) {
     EXPECT_EQ(find_opcode(opcode.name), &opcode);
     EXPECT_TRUE(opcode.name.starts_with(opcode.family));
     EXPECT_EQ(opcode.execute != nullptr,
-              opcode.action == Action::Control || opcode.action == Action::Vector);
+              opcode.action == Action::Control || opcode.action == Action::Vector ||
+                  opcode.action == Action::Move || opcode.action == Action::Matrix);
     EXPECT_EQ(opcode.move != nullptr, opcode.action == Action::Transfer);
     EXPECT_EQ(opcode.compute != nullptr,
               opcode.action == Action::Compute && opcode.work != ScalarWork::End);

@@ -16,8 +16,10 @@ class Simd : public testing::Test {
  protected:
   Simd() {
     for (const simd::Target& target : simd::supported_targets()) {
-      for (const auto& [name, execute] : target.kernels)
-        kernels[name].emplace_back(target.name, execute);
+      for (const auto& [name, execute] : target.kernels) {
+        if (find_opcode(name)->action == Action::Vector)
+          kernels[name].emplace_back(target.name, execute);
+      }
     }
   }
 
