@@ -31,11 +31,12 @@ Call make_call(std::string_view opcode, const NamedOperands& operands) {
   return call;
 }
 
-Builder::Builder(Kernel& kernel) : kernel_(kernel), block_(&kernel.body) {
+Builder::Builder(Kernel& kernel) : kernel_(kernel) {
   for (const Buffer& buffer : kernel.buffers) names_.insert(buffer.name);
   walk(std::as_const(kernel.body), [&](const Stmt& stmt) {
     if (const auto* let = stmt.as<Let>()) names_.insert(let->name);
-    if (const auto* loop = stmt.as<For>()) names_.insert(loop->variable);
+    if (const auto* assignment = stmt.as<Assign>()) names_.insert(assignment->name);
+    if (const auto* loop = stmt.as<For>()) names_.insert({loop->variable, loop->counter});
     if (const auto* call = stmt.as<Call>()) names_.insert(call->result);
   });
 }
@@ -55,10 +56,22 @@ std::string Builder::buffer(std::string_view hint, Space space, DType dtype, int
 }
 
 Expr Builder::let(std::string_view hint, const Expr& value) {
-  if (value.kind() != Expr::Kind::Binary) return value;
+  bool has_address = false;
+  value.for_each_buffer([&](const std::string&) { has_address = true; });
+  if (value.kind() != Expr::Kind::Binary || has_address) return value;
   const std::string name = unique_name(hint);
   append(Let{name, value});
   return Expr::variable(name);
+}
+
+Expr Builder::variable(std::string_view hint, const Expr& initial) {
+  Expr variable = Expr::variable(unique_name(hint));
+  assign(variable, initial);
+  return variable;
+}
+
+void Builder::assign(const Expr& variable, const Expr& value) {
+  append(Assign{variable.name(), value});
 }
 
 void Builder::call(std::string_view opcode, const NamedOperands& operands) {
@@ -75,16 +88,23 @@ Expr Builder::call_for_value(std::string_view hint, std::string_view opcode,
 }
 
 void Builder::append(decltype(Stmt::node) node, Block body) {
-  block_->push_back({std::move(node), std::move(body), source_});
+  (open_.empty() ? kernel_.body : open_.back())
+      .push_back({std::move(node), std::move(body), source_});
 }
 
 Block Builder::collect(const std::function<void()>& body) {
-  Block block;
-  Block* const outer = std::exchange(block_, &block);
   const isa::SourceLine source = source_;
+  open();
   body();
-  block_ = outer;
   source_ = source;
+  return close();
+}
+
+void Builder::open() { open_.emplace_back(); }
+
+Block Builder::close() {
+  Block block = std::move(open_.back());
+  open_.pop_back();
   return block;
 }
 

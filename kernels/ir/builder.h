@@ -28,8 +28,11 @@ class Builder {
   void set_source(const isa::SourceLine& source) { source_ = source; }
 
   std::string buffer(std::string_view hint, Space space, DType dtype, int64_t elements);
-  // Returns a constant or a variable as it is.
+  // Returns a constant or a variable as it is, and an address too, so that passes see its buffer.
   Expr let(std::string_view hint, const Expr& value);
+  // A variable that `assign` may change. An expression of it has its value where it is used.
+  Expr variable(std::string_view hint, const Expr& initial);
+  void assign(const Expr& variable, const Expr& value);
   void call(std::string_view opcode, const NamedOperands& operands = {});
   Expr call_for_value(std::string_view hint, std::string_view opcode,
                       const NamedOperands& operands = {});
@@ -43,13 +46,16 @@ class Builder {
 
   // The statements that `body` writes.
   Block collect(const std::function<void()>& body);
+  // The same in two steps: `close` returns what was written since its `open`.
+  void open();
+  Block close();
 
- private:
   std::string unique_name(std::string_view hint);
 
+ private:
   Kernel& kernel_;
   std::set<std::string> names_;
-  Block* block_;
+  std::vector<Block> open_;  // innermost last
   isa::SourceLine source_;
 };
 

@@ -30,7 +30,7 @@ int64_t fold_signed(int64_t a, int64_t b) {
 
 constexpr int kCallPrecedence = 9;
 
-constexpr std::array<ScalarOp, 14> kScalarOps{{
+constexpr std::array<ScalarOp, 26> kScalarOps{{
     {"mul", "*", 6, fold_wrapping<std::multiplies<>>},
     {"div", "/", 6, fold_signed<std::divides<>>},
     {"rem", "%", 6, fold_signed<std::modulus<>>},
@@ -44,7 +44,19 @@ constexpr std::array<ScalarOp, 14> kScalarOps{{
     {"xor", "", kCallPrecedence, fold_signed<std::bit_xor<>>},
     {"min", "", kCallPrecedence, [](int64_t a, int64_t b) { return std::min(a, b); }},
     {"max", "", kCallPrecedence, [](int64_t a, int64_t b) { return std::max(a, b); }},
+    {"sne", "", kCallPrecedence, fold_signed<std::not_equal_to<>>},
+    {"shl", "", kCallPrecedence, [](int64_t a, int64_t b) { return a << (b & 63); }},
+    {"sra", "", kCallPrecedence, [](int64_t a, int64_t b) { return a >> (b & 63); }},
+    {"shr", "", kCallPrecedence, nullptr},
+    {"fadd", "", kCallPrecedence, nullptr},
+    {"fsub", "", kCallPrecedence, nullptr},
     {"fmul", "", kCallPrecedence, nullptr},
+    {"fdiv", "", kCallPrecedence, nullptr},
+    {"fmin", "", kCallPrecedence, nullptr},
+    {"fmax", "", kCallPrecedence, nullptr},
+    {"flt", "", kCallPrecedence, nullptr},
+    {"fle", "", kCallPrecedence, nullptr},
+    {"feq", "", kCallPrecedence, nullptr},
 }};
 
 // The constant c if `expr` is `x MNEMONIC c`.
@@ -56,6 +68,8 @@ std::optional<int64_t> trailing_constant(const Expr& expr, std::string_view mnem
 std::optional<Expr> simplify_with_constant(const ScalarOp& op, const Expr& a, int64_t c) {
   const std::string_view name = op.mnemonic;
   if (c == 0 && (name == "add" || name == "sub" || name == "or")) return a;
+  if (c == 0 && (name == "shl" || name == "sra")) return a;
+  if (c == 0 && name == "and") return Expr(0);
   if (c == 1 && (name == "mul" || name == "div")) return a;
   if ((c == 0 && name == "mul") || (c == 1 && name == "rem")) return Expr(0);
   if (name == "add" || name == "mul") {
@@ -102,7 +116,7 @@ Expr Expr::binary(std::string_view mnemonic, const Expr& left, const Expr& right
   const auto b = right.constant();
   const bool may_trap = (mnemonic == "div" || mnemonic == "rem") && b <= 0;
   if (a && b && op->fold != nullptr && !may_trap) return op->fold(*a, *b);
-  if (a && (mnemonic == "add" || mnemonic == "mul" || mnemonic == "or")) {
+  if (a && (mnemonic == "add" || mnemonic == "mul" || mnemonic == "or" || mnemonic == "and")) {
     return binary(mnemonic, right, left);
   }
   if (b) {

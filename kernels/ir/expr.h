@@ -58,11 +58,15 @@ inline Expr operator*(const Expr& a, const Expr& b) { return Expr::binary("mul",
 inline Expr operator/(const Expr& a, const Expr& b) { return Expr::binary("div", a, b); }
 inline Expr operator%(const Expr& a, const Expr& b) { return Expr::binary("rem", a, b); }
 inline Expr operator|(const Expr& a, const Expr& b) { return Expr::binary("or", a, b); }
+inline Expr operator&(const Expr& a, const Expr& b) { return Expr::binary("and", a, b); }
+inline Expr operator<<(const Expr& a, const Expr& b) { return Expr::binary("shl", a, b); }
+inline Expr operator>>(const Expr& a, const Expr& b) { return Expr::binary("sra", a, b); }
 inline Expr smaller(const Expr& a, const Expr& b) { return Expr::binary("min", a, b); }
 inline Expr larger(const Expr& a, const Expr& b) { return Expr::binary("max", a, b); }
 inline Expr is_less(const Expr& a, const Expr& b) { return Expr::binary("slt", a, b); }
 inline Expr is_at_most(const Expr& a, const Expr& b) { return Expr::binary("sle", a, b); }
 inline Expr is_equal(const Expr& a, const Expr& b) { return Expr::binary("seq", a, b); }
+inline Expr is_unequal(const Expr& a, const Expr& b) { return Expr::binary("sne", a, b); }
 inline Expr divide_up(const Expr& a, int64_t b) { return (a + (b - 1)) / b; }
 
 std::string to_string(const Expr& expr);

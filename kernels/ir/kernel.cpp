@@ -28,6 +28,7 @@ void collect_uses(const Stmt& stmt, std::set<BufferUse>& uses) {
     });
   }
   for (const std::string& buffer : call->also_reads) uses.insert({buffer, pipe, false});
+  for (const std::string& buffer : call->also_writes) uses.insert({buffer, pipe, true});
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 // The loop IR. docs/compiler.md shows its text form.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <variant>
 #include <vector>
@@ -24,7 +26,13 @@ struct Buffer {
   int64_t slots = 1;
   std::string rotates_with;
   int64_t slot_stride = 0;
-  std::optional<int64_t> address;
+  std::optional<int64_t> address;  // allocation keeps one that is already there
+  // The loop through one iteration of which it keeps its data, or "" for the whole kernel. If there
+  // is none, data lasts from a write to the reads after it, and into the next iteration only if the
+  // loop starts by reading it.
+  std::optional<std::string> scope;
+  bool is_single = false;     // never given slots
+  bool is_rewritten = false;  // in GM: one core's stores may overlap, so they must be ordered
 
   int64_t bytes() const { return slots > 1 ? slots * slot_stride : elements * bytes_of(dtype); }
 };
@@ -34,19 +42,37 @@ struct Let {
   Expr value;
 };
 
+// Changes a variable. The first assignment declares it, for the rest of that block.
+struct Assign {
+  std::string name;
+  Expr value;
+};
+
 // Runs its body for variable = 0 .. count - 1.
 struct For {
   std::string variable;
   Expr count;
   int64_t stages = 1;  // how many iterations should be able to overlap
+  // A variable that counts the iterations so far of all of this loop's runs, if it has one. Slots
+  // and flags that follow it carry on from one run into the next.
+  std::string counter;
 };
 
 struct If {
   Expr condition;
 };
 
-// Its body runs on one pipe, and no instruction of it touches what another writes.
+// No instruction of its body touches what another writes.
 struct Independent {};
+
+// A core that has this unit. On a coupled chip both name the same cores.
+enum class Core : uint8_t { Vector, Cube };
+inline constexpr std::array<std::string_view, 2> kCoreNames{"vector", "cube"};
+
+// In a mixed kernel, only these cores run its body.
+struct On {
+  Core core = Core::Vector;
+};
 
 // One instruction.
 struct Call {
@@ -54,13 +80,14 @@ struct Call {
   std::string result;                   // the variable that it defines, if it has a result
   std::vector<Expr> operands;           // in the opcode's order; a result's is ignored
   std::vector<std::string> also_reads;  // buffers that it reaches through a register
+  std::vector<std::string> also_writes;
 };
 
 struct Stmt;
 using Block = std::vector<Stmt>;
 
 struct Stmt {
-  std::variant<Let, For, If, Independent, TileOp, Call> node;
+  std::variant<Let, Assign, For, If, Independent, On, TileOp, Call> node;
   Block body;
   isa::SourceLine source;
 
@@ -74,11 +101,13 @@ struct Stmt {
   }
 };
 
-// Every name is defined once. The buffers in GM are the arguments, in order.
+// Every name but that of an Assign is defined once. The buffers in GM are the arguments, in order.
 struct Kernel {
   std::string name;
   std::vector<Buffer> buffers;
   Block body;
+  Core core = Core::Vector;
+  bool has_own_flags = false;  // its author ordered the pipes, so no pass does
 
   const Buffer& buffer(const std::string& buffer_name) const;
   Buffer& buffer(const std::string& buffer_name);

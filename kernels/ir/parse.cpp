@@ -49,6 +49,8 @@ class IrParser {
   Kernel kernel() {
     expect("kernel");
     Kernel result{word()};
+    if (accept("for_cube")) result.core = Core::Cube;
+    result.has_own_flags = accept("own_flags");
     while (const auto space = accept_one_of(kSpaceNames)) {
       result.buffers.push_back(buffer(static_cast<Space>(*space)));
     }
@@ -142,11 +144,17 @@ class IrParser {
     }
   }
 
-  Buffer buffer(Space space) {
-    Buffer result{word(), space};
+  DType type() {
     const auto dtype = parse_dtype(word());
     if (!dtype) fail("a type");
-    result.dtype = *dtype;
+    return *dtype;
+  }
+
+  // A statement may start with a buffer that is named as a keyword is.
+  bool accept_keyword(std::string_view keyword) { return peek(1) != "[" && accept(keyword); }
+
+  Buffer buffer(Space space) {
+    Buffer result{word(), space, type()};
     expect("[");
     result.elements = number();
     expect("]");
@@ -158,6 +166,9 @@ class IrParser {
       result.rotates_with = word();
     }
     if (accept("at")) result.address = number();
+    if (accept_keyword("in")) result.scope = accept("kernel") ? "" : word();
+    result.is_single = accept_keyword("single");
+    result.is_rewritten = accept_keyword("rewritten");
     return result;
   }
 
@@ -167,6 +178,7 @@ class IrParser {
     result.offset = expression();
     expect(";");
     list_until("]", [&] { result.strides.push_back(number()); });
+    if (accept("as")) result.dtype = type();
     return result;
   }
 
@@ -211,6 +223,7 @@ class IrParser {
     Call made = make_call(opcode, operands);
     made.result = result;
     while (accept("reads")) made.also_reads.push_back(word());
+    while (accept("writes")) made.also_writes.push_back(word());
     return made;
   }
 
@@ -228,11 +241,22 @@ class IrParser {
       expect("=");
       return {Let{name, expression()}};
     }
+    if (accept("set")) {
+      const std::string name = word();
+      expect("=");
+      return {Assign{name, expression()}};
+    }
+    if (accept("on")) {
+      const auto core = accept_one_of(kCoreNames);
+      if (!core) fail("'vector' or 'cube'");
+      return {On{static_cast<Core>(*core)}, braced()};
+    }
     if (accept("for")) {
       const std::string variable = word();
       expect("in");
       const Expr count = expression();
-      return {For{variable, count, accept("stages") ? number() : 1}, braced()};
+      const int64_t stages = accept("stages") ? number() : 1;
+      return {For{variable, count, stages, accept("counting") ? word() : ""}, braced()};
     }
     if (accept("if")) return {If{expression()}, braced()};
     if (accept("independent")) return {Independent{}, braced()};

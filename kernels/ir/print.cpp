@@ -8,17 +8,27 @@ namespace aicsim::kernels::ir {
 namespace {
 
 std::string print_view(const View& view) {
-  return fmt::format("{}[{}; {}]", view.buffer, to_string(view.offset),
-                     fmt::join(view.strides, ", "));
+  return fmt::format("{}[{}; {}]{}", view.buffer, to_string(view.offset),
+                     fmt::join(view.strides, ", "),
+                     view.dtype ? fmt::format(" as {}", suffix_of(*view.dtype)) : "");
 }
 
 std::string print_node(const Let& let) {
   return fmt::format("let {} = {}", let.name, to_string(let.value));
 }
 
+std::string print_node(const Assign& assignment) {
+  return fmt::format("set {} = {}", assignment.name, to_string(assignment.value));
+}
+
 std::string print_node(const For& loop) {
-  return fmt::format("for {} in {}{}", loop.variable, to_string(loop.count),
-                     loop.stages > 1 ? fmt::format(" stages {}", loop.stages) : "");
+  return fmt::format("for {} in {}{}{}", loop.variable, to_string(loop.count),
+                     loop.stages > 1 ? fmt::format(" stages {}", loop.stages) : "",
+                     loop.counter.empty() ? "" : " counting " + loop.counter);
+}
+
+std::string print_node(const On& section) {
+  return fmt::format("on {}", kCoreNames[static_cast<size_t>(section.core)]);
 }
 
 std::string print_node(const If& branch) { return "if " + to_string(branch.condition); }
@@ -51,14 +61,15 @@ std::string print_node(const Call& call) {
   }
   std::string text = fmt::format("{}({})", call.opcode->name, fmt::join(operands, ", "));
   for (const std::string& buffer : call.also_reads) text += " reads " + buffer;
+  for (const std::string& buffer : call.also_writes) text += " writes " + buffer;
   return call.result.empty() ? text : call.result + " = " + text;
 }
 
 void print_block(const Block& block, size_t depth, isa::SourceLine& shown, std::string& out) {
   const std::string indent(2 * depth, ' ');
   for (const Stmt& stmt : block) {
-    const bool compound =
-        stmt.as<For>() != nullptr || stmt.as<If>() != nullptr || stmt.as<Independent>() != nullptr;
+    const bool compound = stmt.as<For>() != nullptr || stmt.as<If>() != nullptr ||
+                          stmt.as<Independent>() != nullptr || stmt.as<On>() != nullptr;
     out += indent + std::visit([](const auto& node) { return print_node(node); }, stmt.node);
     if (compound) out += " {";
     if (!stmt.source.file.empty() && stmt.source != shown) {
@@ -74,7 +85,9 @@ void print_block(const Block& block, size_t depth, isa::SourceLine& shown, std::
 }  // namespace
 
 std::string print(const Kernel& kernel) {
-  std::string out = fmt::format("kernel {}\n", kernel.name);
+  std::string out =
+      fmt::format("kernel {}{}{}\n", kernel.name, kernel.core == Core::Cube ? " for_cube" : "",
+                  kernel.has_own_flags ? " own_flags" : "");
   for (const Buffer& buffer : kernel.buffers) {
     out += fmt::format("{} {} {}[{}]", name_of(buffer.space), buffer.name, suffix_of(buffer.dtype),
                        buffer.elements);
@@ -83,6 +96,9 @@ std::string print(const Kernel& kernel) {
                          buffer.rotates_with);
     }
     if (buffer.address) out += fmt::format(" at {:#x}", *buffer.address);
+    if (buffer.scope) out += " in " + (buffer.scope->empty() ? "kernel" : *buffer.scope);
+    if (buffer.is_single) out += " single";
+    if (buffer.is_rewritten) out += " rewritten";
     out += '\n';
   }
   isa::SourceLine shown;

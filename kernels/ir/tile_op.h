@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "isa/dtype.h"
 #include "kernels/ir/expr.h"
 
 namespace aicsim::kernels::ir {
@@ -73,6 +74,7 @@ struct View {
   std::string buffer;
   Expr offset;
   std::vector<int64_t> strides;
+  std::optional<DType> dtype;  // if it is not the buffer's
 };
 
 struct TileOp {

@@ -20,9 +20,14 @@ struct Neighbour {
 class Allocator {
  public:
   Allocator(ir::Kernel& kernel, Space space, const configs::BufferDescription& memory)
-      : kernel_(kernel), memory_(memory), live_(find_live_ranges(kernel.body)) {
+      : kernel_(kernel), space_(space), memory_(memory), live_(find_live_ranges(kernel)) {
     for (ir::Buffer& buffer : kernel.buffers) {
-      if (buffer.space == space && live_.contains(buffer.name)) buffers_.push_back(&buffer);
+      if (buffer.space != space) continue;
+      if (buffer.address) {
+        given_.push_back(&buffer);
+      } else if (live_.contains(buffer.name)) {
+        buffers_.push_back(&buffer);
+      }
     }
     std::stable_sort(
         buffers_.begin(), buffers_.end(),
@@ -31,11 +36,15 @@ class Allocator {
   }
 
   // Returns the bytes that it used.
-  int64_t place_all(bool avoids_conflicts) {
+  int64_t place_all(bool shares, bool avoids_conflicts) {
+    avoids_conflicts = avoids_conflicts && space_ == Space::UB;
     for (ir::Buffer* buffer : buffers_) buffer->address.reset();
     int64_t height = 0;
+    for (const ir::Buffer* buffer : given_) {
+      height = std::max(height, buffer->address.value() + buffer->bytes());
+    }
     for (ir::Buffer* buffer : buffers_) {
-      const std::vector<int64_t> free = free_addresses(*buffer);
+      const std::vector<int64_t> free = free_addresses(*buffer, shares);
       int64_t best = free.front();
       double least = std::numeric_limits<double>::infinity();
       for (const int64_t address : free) {
@@ -50,9 +59,8 @@ class Allocator {
   }
 
  private:
-  // Some instructions ignore the mask and touch whole repeats.
   static int64_t size_of(const ir::Buffer& buffer) {
-    return round_up(buffer.bytes(), kRepeatBytes);
+    return round_up(buffer.bytes(), granule_of(buffer.space));
   }
 
   // The addresses from one multiple of this to the next share their banks.
@@ -81,22 +89,27 @@ class Allocator {
   }
 
   // Lowest first: the start of each gap and of each segment, and a repeat past those.
-  std::vector<int64_t> free_addresses(const ir::Buffer& buffer) const {
+  std::vector<int64_t> free_addresses(const ir::Buffer& buffer, bool shares) const {
     std::vector<std::pair<int64_t, int64_t>> taken;
     std::set<int64_t> starts;
+    const int64_t granule = granule_of(space_);
+    for (const ir::Buffer* other : given_) {
+      taken.emplace_back(other->address.value(), other->address.value() + other->bytes());
+      starts.insert(round_up(taken.back().second, granule));
+    }
     for (int segment = 0; segment < memory_.banks_per_group; ++segment) {
-      starts.insert(round_up(segment * segment_bytes(), kRepeatBytes));
+      starts.insert(round_up(segment * segment_bytes(), granule));
     }
     for (const ir::Buffer* other : buffers_) {
       if (!other->address) continue;
       starts.insert(*other->address + size_of(*other));
-      if (live_.at(other->name).overlaps(live_.at(buffer.name))) {
+      if (!shares || live_.at(other->name).overlaps(live_.at(buffer.name))) {
         taken.emplace_back(*other->address, *other->address + size_of(*other));
       }
     }
     std::vector<int64_t> free;
     for (const int64_t start : starts) {
-      for (const int64_t address : {start, start + kRepeatBytes}) {
+      for (const int64_t address : {start, start + granule}) {
         const auto collides = [&](const auto& span) {
           return address < span.second && span.first < address + size_of(buffer);
         };
@@ -152,9 +165,11 @@ class Allocator {
   }
 
   const ir::Kernel& kernel_;
+  Space space_;
   const configs::BufferDescription& memory_;
   std::map<std::string, LiveRange> live_;
-  std::vector<ir::Buffer*> buffers_;  // largest first
+  std::vector<ir::Buffer*> buffers_;      // largest first
+  std::vector<const ir::Buffer*> given_;  // that came with an address
   std::map<std::string, std::vector<Neighbour>> neighbours_;
   std::set<std::string> transferred_;
 };
@@ -168,6 +183,21 @@ BufferOverflow::BufferOverflow(Space space, int64_t needed, int64_t available)
       needed_(needed),
       available_(available) {}
 
+int64_t granule_of(Space space) {
+  switch (space) {
+    case Space::UB:  // some instructions ignore the mask and touch whole repeats
+      return kRepeatBytes;
+    case Space::L0C:
+      return kResultFractalBytes;
+    case Space::BT:
+      return 2 * kBlockBytes;
+    case Space::FB:
+      return 4 * kBlockBytes;
+    default:
+      return kFractalBytes;
+  }
+}
+
 void allocate_memory(ir::Kernel& kernel, const configs::CoreKind& core) {
   std::set<Space> spaces;
   for (const ir::Buffer& buffer : kernel.buffers) spaces.insert(buffer.space);
@@ -175,8 +205,15 @@ void allocate_memory(ir::Kernel& kernel, const configs::CoreKind& core) {
   for (const Space space : spaces) {
     const configs::BufferDescription& memory = core.buffers[index_of(space)];
     Allocator allocator(kernel, space, memory);
-    if (allocator.place_all(true) <= memory.bytes) continue;
-    const int64_t needed = allocator.place_all(false);
+    // A shared address makes pipes wait for each other. The scheduler sizes its tiles to fill UB,
+    // but elsewhere there may be room to do without.
+    const bool tries_apart =
+        space != Space::UB ||
+        std::any_of(kernel.buffers.begin(), kernel.buffers.end(),
+                    [](const ir::Buffer& buffer) { return buffer.scope.has_value(); });
+    if (tries_apart && allocator.place_all(false, true) <= memory.bytes) continue;
+    if (allocator.place_all(true, true) <= memory.bytes) continue;
+    const int64_t needed = allocator.place_all(true, false);
     if (needed > memory.bytes) throw BufferOverflow(space, needed, memory.bytes);
   }
 }

@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <map>
 
 #include "isa/support/arithmetic.h"
+#include "kernels/ir/builder.h"
 #include "kernels/passes/passes.h"
 
 namespace aicsim::kernels::passes {
@@ -15,50 +17,74 @@ std::map<std::string, int> count_uses(const ir::Block& block) {
   return counts;
 }
 
-void rotate_buffer(ir::Buffer& buffer, ir::Stmt& loop_stmt, const configs::CoreKind& core) {
-  const ir::For& loop = *loop_stmt.as<ir::For>();
-  // Whole rows of banks apart, so that a placement that avoids conflicts does so in every slot.
-  const int64_t bank_row = core.buffers[index_of(buffer.space)].bank_groups * kBlockBytes;
-  buffer.slot_stride = round_up(buffer.bytes(), std::max(bank_row, kRepeatBytes));
-  buffer.slots = loop.stages;
-  buffer.rotates_with = loop.variable;
-
-  const ir::Expr base = ir::Expr::address_of(buffer.name);
-  const ir::Expr slot = base + ir::Expr::variable(loop.variable) % loop.stages * buffer.slot_stride;
-  ir::walk(loop_stmt.body, [&](ir::Stmt& stmt) {
-    auto* call = stmt.as<ir::Call>();
-    if (call == nullptr) return;
-    for (ir::Expr& operand : call->operands) {
-      operand =
-          operand.substitute([&](const ir::Expr& leaf) { return leaf == base ? slot : leaf; });
-    }
-  });
+bool is_or_holds_loop(const ir::Stmt& stmt, const std::string& variable) {
+  const auto* loop = stmt.as<ir::For>();
+  return (loop != nullptr && loop->variable == variable) ||
+         std::any_of(stmt.body.begin(), stmt.body.end(),
+                     [&](const ir::Stmt& inner) { return is_or_holds_loop(inner, variable); });
 }
 
-void rotate_in_block(ir::Block& block, ir::Kernel& kernel,
-                     const std::map<std::string, int>& uses_in_kernel,
-                     const configs::CoreKind& core) {
-  for (ir::Stmt& stmt : block) {
-    rotate_in_block(stmt.body, kernel, uses_in_kernel, core);
-    const auto* loop = stmt.as<ir::For>();
-    if (loop == nullptr || loop->stages < 2) continue;
-    const std::map<std::string, int> uses_in_loop = count_uses(stmt.body);
-    for (const ir::BufferUse& use : ir::uses_of(stmt)) {
-      ir::Buffer& buffer = kernel.buffer(use.buffer);
-      // One that is used outside the loop too carries data in or out of it.
-      const bool is_local = uses_in_loop.at(use.buffer) == uses_in_kernel.at(use.buffer);
-      if (ir::is_transfer_pipe(use.pipe) && is_local && buffer.space != Space::GM &&
-          buffer.slots == 1) {
-        rotate_buffer(buffer, stmt, core);
+class BufferRotator {
+ public:
+  BufferRotator(ir::Kernel& kernel, const configs::CoreKind& core)
+      : kernel_(kernel), core_(core), names_(kernel), uses_in_kernel_(count_uses(kernel.body)) {}
+
+  // Inner loops first, so that a buffer goes with the innermost that it can.
+  void rotate_in(ir::Block& block, bool is_in_loop) {
+    for (ir::Stmt& stmt : block) {
+      const auto* loop = stmt.as<ir::For>();
+      rotate_in(stmt.body, is_in_loop || loop != nullptr);
+      if (loop == nullptr || loop->stages < 2) continue;
+      const std::map<std::string, int> uses_in_loop = count_uses(stmt.body);
+      for (const ir::BufferUse& use : ir::uses_of(stmt)) {
+        ir::Buffer& buffer = kernel_.buffer(use.buffer);
+        // One that is used outside the loop too carries data in or out of it.
+        const bool is_local = uses_in_loop.at(use.buffer) == uses_in_kernel_.at(use.buffer) &&
+                              (!buffer.scope || is_or_holds_loop(stmt, *buffer.scope));
+        const bool joins_pipes = ir::is_transfer_pipe(use.pipe) || use.pipe == Pipe::M;
+        if (joins_pipes && is_local && buffer.space != Space::GM && buffer.slots == 1 &&
+            !buffer.is_single) {
+          rotate(buffer, stmt, is_in_loop);
+        }
       }
     }
   }
-}
+
+ private:
+  void rotate(ir::Buffer& buffer, ir::Stmt& loop_stmt, bool runs_again) {
+    ir::For& loop = *loop_stmt.as<ir::For>();
+    // Whole rows of banks apart, so that a placement that avoids conflicts does so in every slot.
+    const int64_t bank_row = core_.buffers[index_of(buffer.space)].bank_groups * kBlockBytes;
+    buffer.slot_stride = round_up(buffer.bytes(), std::max(bank_row, granule_of(buffer.space)));
+    buffer.slots = loop.stages;
+    buffer.rotates_with = loop.variable;
+    if (runs_again && loop.counter.empty()) {
+      loop.counter = names_.unique_name(loop.variable + ".total");
+    }
+
+    const ir::Expr base = ir::Expr::address_of(buffer.name);
+    const ir::Expr turn = ir::Expr::variable(runs_again ? loop.counter : loop.variable);
+    const ir::Expr slot = base + turn % loop.stages * buffer.slot_stride;
+    ir::walk(loop_stmt.body, [&](ir::Stmt& stmt) {
+      auto* call = stmt.as<ir::Call>();
+      if (call == nullptr) return;
+      for (ir::Expr& operand : call->operands) {
+        operand =
+            operand.substitute([&](const ir::Expr& leaf) { return leaf == base ? slot : leaf; });
+      }
+    });
+  }
+
+  ir::Kernel& kernel_;
+  const configs::CoreKind& core_;
+  ir::Builder names_;
+  std::map<std::string, int> uses_in_kernel_;
+};
 
 }  // namespace
 
 void double_buffer(ir::Kernel& kernel, const configs::CoreKind& core) {
-  rotate_in_block(kernel.body, kernel, count_uses(kernel.body), core);
+  BufferRotator(kernel, core).rotate_in(kernel.body, false);
 }
 
 }  // namespace aicsim::kernels::passes

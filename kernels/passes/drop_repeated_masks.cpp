@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "kernels/passes/passes.h"
 
 namespace aicsim::kernels::passes {
@@ -33,6 +35,9 @@ void follow_masks(ir::Block& block, KnownMask& known, bool drops) {
         stmt = block.erase(stmt);
         continue;
       }
+    } else if (stmt->as<ir::Assign>() != nullptr) {
+      const auto varies = [](const ir::Expr& word) { return !word.constant(); };
+      if (std::any_of(known.words.begin(), known.words.end(), varies)) known.words.clear();
     } else if (stmt->as<ir::Independent>() != nullptr) {
       follow_masks(stmt->body, known, drops);
     } else {

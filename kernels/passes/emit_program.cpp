@@ -1,5 +1,6 @@
 // Each subexpression is computed once, in the outermost loop where its variables are known.
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <stdexcept>
 
@@ -27,6 +28,10 @@ class Emitter {
       emit("get_arg", {address, immediate_operand(argument++)});
       values_["&" + buffer.name] = {address, 0};
     }
+    ir::walk(kernel_.body, [&](const ir::Stmt& stmt) {
+      const auto* loop = stmt.as<ir::For>();
+      if (loop != nullptr && !loop->counter.empty()) emit_assignment({loop->counter, 0});
+    });
     emit_block(kernel_.body);
     emit("end", {});
 
@@ -45,6 +50,8 @@ class Emitter {
   struct Computed {
     Operand operand;
     size_t scope = 0;
+    bool is_natural = false;  // known not to be negative
+    bool changes = false;     // a variable's own register
   };
 
   Operand new_register() { return {true, registers_++}; }
@@ -55,25 +62,55 @@ class Emitter {
     scopes_.back().push_back({isa::find_opcode(opcode), std::move(operands), source_});
   }
 
-  Computed compute(const Expr& expr) {
-    if (const auto value = expr.constant()) return {immediate_operand(*value), 0};
-    if (expr.kind() != Expr::Kind::Binary) {
-      const auto known = values_.find(to_string(expr));
-      if (known == values_.end()) throw std::logic_error("the IR never defines " + to_string(expr));
-      return known->second;
+  Computed look_up(const Expr& leaf) const {
+    const auto known = values_.find(to_string(leaf));
+    if (known == values_.end()) {
+      throw InputError({source_.file, source_.line},
+                       "'" + to_string(leaf) + "' is used outside the block that defines it");
     }
+    Computed value = known->second;
+    if (value.changes) value.scope = innermost_scope();
+    return value;
+  }
+
+  static Computed known(int64_t value) { return {immediate_operand(value), 0, value >= 0}; }
+
+  Computed compute(const Expr& expr) {
+    if (const auto value = expr.constant()) return known(*value);
+    if (expr.kind() != Expr::Kind::Binary) return look_up(expr);
     const Computed a = compute(expr.left());
     const Computed b = compute(expr.right());
-    const auto [entry, is_new] =
-        results_.try_emplace(std::tuple(expr.op().mnemonic, a.operand.is_register, a.operand.value,
-                                        b.operand.is_register, b.operand.value));
-    if (is_new) {
-      entry->second = {new_register(), std::max(a.scope, b.scope)};
-      scopes_[entry->second.scope].push_back({isa::find_opcode(expr.op().mnemonic),
-                                              {entry->second.operand, a.operand, b.operand},
-                                              source_});
+    const std::string_view op = expr.op().mnemonic;
+    const auto divisor = static_cast<uint64_t>(expr.right().constant().value_or(0));
+    if (a.is_natural && b.is_natural && std::has_single_bit(divisor)) {
+      if (op == "rem") return combine("and", a, known(b.operand.value - 1));
+      if (op == "div") return combine("sra", a, known(std::countr_zero(divisor)));
     }
-    return entry->second;
+    return combine(op, a, b);
+  }
+
+  static bool gives_natural(std::string_view op, const Computed& a, const Computed& b) {
+    if (op == "slt" || op == "sle" || op == "seq" || op == "sne") return true;
+    if (op == "max" || op == "and") return a.is_natural || b.is_natural;
+    return a.is_natural && b.is_natural &&
+           (op == "add" || op == "mul" || op == "div" || op == "rem" || op == "min" || op == "sra");
+  }
+
+  Computed combine(std::string_view op, const Computed& a, const Computed& b) {
+    const std::tuple key(op, a.operand.is_register, a.operand.value, b.operand.is_register,
+                         b.operand.value);
+    const bool changes = a.changes || b.changes;
+    if (const auto found = results_.find(key); found != results_.end()) return found->second;
+    // The test around a division may be what keeps its divisor from 0.
+    const bool may_fault =
+        (op == "div" || op == "rem") && (b.operand.is_register || b.operand.value == 0);
+    const Computed result{new_register(),
+                          may_fault ? innermost_scope() : std::max(a.scope, b.scope),
+                          gives_natural(op, a, b)};
+    scopes_[result.scope].push_back(
+        {isa::find_opcode(op), {result.operand, a.operand, b.operand}, source_});
+    if (!changes) results_[key] = result;
+    return result;
   }
 
   Computed compute_placed(const Expr& expr) {
@@ -86,11 +123,30 @@ class Emitter {
 
   Operand operand_of(const Expr& expr) { return compute_placed(expr).operand; }
 
+  // The expression's value here, whatever is assigned later.
+  Computed snapshot(const Expr& expr) {
+    const Computed value = compute_placed(expr);
+    if (!value.changes) return value;
+    const Computed copy{new_register(), innermost_scope()};
+    emit("mov", {copy.operand, value.operand});
+    return copy;
+  }
+
+  void emit_assignment(const ir::Assign& assignment) {
+    const Operand value = operand_of(assignment.value);
+    const auto [entry, is_new] = values_.try_emplace(assignment.name);
+    if (is_new) entry->second = {new_register(), innermost_scope(), false, true};
+    emit("mov", {entry->second.operand, value});
+  }
+
   std::vector<isa::Statement> emit_nested(const ir::Stmt& stmt) {
     scopes_.emplace_back();
     emit_block(stmt.body);
     std::vector<isa::Statement> code = std::move(scopes_.back());
     scopes_.pop_back();
+    const auto has_ended = [&](const auto& entry) { return entry.second.scope >= scopes_.size(); };
+    std::erase_if(values_, has_ended);
+    std::erase_if(results_, has_ended);
     source_ = stmt.source;
     return code;
   }
@@ -100,10 +156,19 @@ class Emitter {
   }
 
   void emit_loop(const ir::Stmt& stmt, const ir::For& loop) {
-    const Operand count = operand_of(loop.count);
+    const Operand count = snapshot(loop.count).operand;
     const Operand index = new_register();
-    values_[loop.variable] = {index, scopes_.size()};
-    const std::vector<isa::Statement> body = emit_nested(stmt);
+    values_[loop.variable] = {index, scopes_.size(), true};
+    Operand counter;
+    if (!loop.counter.empty()) {
+      counter = values_.at(loop.counter).operand;
+      values_[loop.counter] = {counter, scopes_.size(), true};
+    }
+    std::vector<isa::Statement> body = emit_nested(stmt);
+    if (!loop.counter.empty()) {
+      values_[loop.counter] = {counter, 0, true, true};
+      body.push_back({isa::find_opcode("add"), {counter, counter, immediate_operand(1)}, source_});
+    }
     emit("mov", {index, immediate_operand(0)});
     if (loop.count.constant() <= 0) {
       emit("bge", {index, count, immediate_operand(std::ssize(body) + 3)});
@@ -134,7 +199,9 @@ class Emitter {
     for (const Expr& operand : call.operands) operands.push_back(operand_of(operand));
     if (!call.result.empty()) {
       operands.front() = new_register();
-      values_[call.result] = {operands.front(), innermost_scope()};
+      values_[call.result] = {operands.front(), innermost_scope(),
+                              call.opcode->name.starts_with("get_block_") ||
+                                  call.opcode->name.starts_with("get_subblock")};
     }
     emit(call.opcode->name, std::move(operands));
   }
@@ -143,7 +210,9 @@ class Emitter {
     for (const ir::Stmt& stmt : block) {
       source_ = stmt.source;
       if (const auto* let = stmt.as<ir::Let>()) {
-        values_[let->name] = compute_placed(let->value);
+        values_[let->name] = snapshot(let->value);
+      } else if (const auto* assignment = stmt.as<ir::Assign>()) {
+        emit_assignment(*assignment);
       } else if (const auto* loop = stmt.as<ir::For>()) {
         emit_loop(stmt, *loop);
       } else if (const auto* branch = stmt.as<ir::If>()) {

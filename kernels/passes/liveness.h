@@ -17,6 +17,6 @@ struct LiveRange {
 
 // For each buffer that an instruction uses. A buffer that a transfer uses in a loop is live all
 // through that loop, since sharing it would make the pipes wait for each other.
-std::map<std::string, LiveRange> find_live_ranges(const ir::Block& body);
+std::map<std::string, LiveRange> find_live_ranges(const ir::Kernel& kernel);
 
 }  // namespace aicsim::kernels::passes

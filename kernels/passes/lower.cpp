@@ -19,22 +19,58 @@ constexpr std::array<Pass, 5> kPasses{{
     {"synchronize-pipes", synchronize_pipes},  // last, as shared addresses add hazards
 }};
 
+bool is_mixed(const ir::Kernel& kernel, const configs::Chip& chip) {
+  bool mixed = false;
+  ir::walk(kernel.body, [&](const ir::Stmt& stmt) {
+    const auto* section = stmt.as<ir::On>();
+    mixed |= section != nullptr && &cores_for(section->core, chip) != &cores_for(kernel.core, chip);
+  });
+  return mixed;
+}
+
+void allocate_for(ir::Kernel kernel, const configs::CoreKind& core) {
+  select_core(kernel, core);
+  for (const Pass& pass : kPasses) {
+    pass.run(kernel, core);
+    if (pass.run == allocate_memory) return;
+  }
+}
+
 }  // namespace
 
 isa::Program lower(ir::Kernel kernel, const configs::Chip& chip, const IrObserver& observer) {
+  const configs::CoreKind& core = cores_for(kernel.core, chip);
+  select_core(kernel, core);
   if (observer) observer(kernel.name, "schedule", ir::print(kernel));
   for (const Pass& pass : kPasses) {
-    pass.run(kernel, chip.vector_cores());
+    pass.run(kernel, core);
     if (observer) observer(kernel.name, pass.name, ir::print(kernel));
   }
-  return emit_program(kernel, chip.vector_cores());
+  return emit_program(kernel, core);
+}
+
+CompiledLaunch lower_launch(ir::Kernel kernel, uint32_t blocks, std::vector<std::string> arguments,
+                            const configs::Chip& chip, const IrObserver& observer) {
+  if (!is_mixed(kernel, chip))
+    return {lower(std::move(kernel), chip, observer), blocks, std::move(arguments)};
+
+  const auto lower_part = [&](ir::Core core) {
+    kernel.core = core;
+    const IrObserver naming_the_part = [&](const std::string& name, std::string_view pass,
+                                           const std::string& text) {
+      observer(name + "." + std::string(ir::kCoreNames[static_cast<size_t>(core)]), pass, text);
+    };
+    return lower(kernel, chip, observer ? naming_the_part : IrObserver{});
+  };
+  return {lower_part(ir::Core::Cube), blocks, std::move(arguments), lower_part(ir::Core::Vector)};
 }
 
 void check_fits(ir::Kernel kernel, const configs::Chip& chip) {
-  for (const Pass& pass : kPasses) {
-    pass.run(kernel, chip.vector_cores());
-    if (pass.run == allocate_memory) return;
+  const configs::CoreKind& own = cores_for(kernel.core, chip);
+  if (is_mixed(kernel, chip)) {
+    allocate_for(kernel, kernel.core == ir::Core::Cube ? chip.vector_cores() : chip.cube_cores());
   }
+  allocate_for(std::move(kernel), own);
 }
 
 }  // namespace aicsim::kernels::passes

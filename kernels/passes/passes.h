@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "configs/chip.h"
 #include "isa/program.h"
@@ -13,13 +15,19 @@
 
 namespace aicsim::kernels::passes {
 
+// The chip's cores of that sort. Throws InputError if it has none.
+const configs::CoreKind& cores_for(ir::Core core, const configs::Chip& chip);
+
+// Keeps of a mixed kernel what this kind of core runs.
+void select_core(ir::Kernel& kernel, const configs::CoreKind& core);
+
 // Turns each tile operation into the fewest, fastest instructions, with loops if it needs them.
 void map_instructions(ir::Kernel& kernel, const configs::CoreKind& core);
 
 // Removes the mask settings that change nothing.
 void drop_repeated_masks(ir::Kernel& kernel, const configs::CoreKind& core);
 
-// In a loop of several stages, gives each buffer that a transfer uses one copy a stage.
+// In a loop of several stages, gives each buffer that passes data between pipes one copy a stage.
 void double_buffer(ir::Kernel& kernel, const configs::CoreKind& core);
 
 // Gives buffers addresses. Those that are never live together may share one, and operands of one
@@ -32,6 +40,9 @@ void synchronize_pipes(ir::Kernel& kernel, const configs::CoreKind& core);
 // Turns loops into branches and expressions into registers.
 isa::Program emit_program(const ir::Kernel& kernel, const configs::CoreKind& core);
 
+// What the address and the room of a buffer in this space are multiples of.
+int64_t granule_of(Space space);
+
 class BufferOverflow : public InputError {
  public:
   BufferOverflow(Space space, int64_t needed, int64_t available);
@@ -43,8 +54,12 @@ class BufferOverflow : public InputError {
   int64_t available_;
 };
 
-// All of the above.
+// All of the above, for the cores that the kernel names.
 isa::Program lower(ir::Kernel kernel, const configs::Chip& chip, const IrObserver& observer = {});
+
+// The same as a launch, which is a mixed one if the kernel has sections for another kind of core.
+CompiledLaunch lower_launch(ir::Kernel kernel, uint32_t blocks, std::vector<std::string> arguments,
+                            const configs::Chip& chip, const IrObserver& observer = {});
 
 // Goes only as far as allocation. Throws BufferOverflow.
 void check_fits(ir::Kernel kernel, const configs::Chip& chip);

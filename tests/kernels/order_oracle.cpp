@@ -14,6 +14,8 @@ namespace {
 
 using Serials = std::array<uint64_t, kPipeCount>;  // by pipe: an instruction's place in the block
 
+using Exempt = std::array<bool, kPipeCount>;
+
 struct OrderingFault : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -35,14 +37,16 @@ void for_each_run(const isa::Access& access, bool counts, const Visit& visit) {
 
 class BlockOracle {
  public:
-  explicit BlockOracle(std::map<uint64_t, uint64_t>& written) : gm_written_(written) {
-    state_.buffers[index_of(Space::UB)] = ub_;
+  // `written` is null if GM may be written twice.
+  BlockOracle(std::map<uint64_t, uint64_t>* written, std::span<std::byte> ub)
+      : gm_written_(written) {
+    state_.buffers[index_of(Space::UB)] = ub;
   }
 
   void follow(isa::InstructionSource& source) {
     while (source.next(in_, UINT32_MAX).stop != isa::ScalarRun::Stop::Finished) {
       ++serial_;
-      in_.control = state_.control;
+      isa::latch_registers(in_, state_);
       const uint64_t result = step();
       if (in_.opcode->has_result()) source.deliver(result);
     }
@@ -104,6 +108,8 @@ class BlockOracle {
   }
 
   void touch_memory() {
+    if (in_.opcode->steers_addresses && in_.opcode->footprint == nullptr)
+      in_.opcode->execute(in_, state_);
     if (in_.opcode->footprint == nullptr) return;
     isa::Footprint footprint;
     in_.opcode->footprint(in_, state_, footprint);
@@ -113,12 +119,16 @@ class BlockOracle {
       const bool writes = access.kind != isa::AccessKind::Read;
       for_each_run(access, counts, [&](uint64_t first, uint64_t end) {
         if (access.space == Space::GM) {
-          if (writes) write_gm(first, end);
+          if (access.kind == isa::AccessKind::Write) write_gm(first, end);
           return;
         }
-        for (uint64_t unit = first / kUnit; unit * kUnit < end; ++unit) {
-          if (unit >= history_.size()) history_.resize(unit + 1);
-          touch(history_[unit], writes);
+        // A reduction writes single elements.
+        const uint64_t size = access.space == Space::UB ? 4 : kBlockBytes;
+        std::vector<History>& history = history_[index_of(access.space)];
+        if (history.size() * size < end) history.resize(end / size + 1);
+        const Exempt exempt = access.space == Space::L0C ? ordered_by_the_cube() : Exempt{};
+        for (uint64_t unit = first / size; unit * size < end; ++unit) {
+          touch(history[unit], writes, exempt);
         }
       });
     }
@@ -128,11 +138,29 @@ class BlockOracle {
     }
   }
 
-  void touch(History& history, bool writes) {
+  int64_t operand(std::string_view name) const {
+    const auto index = in_.opcode->find_operand(name);
+    return index ? in_.operands[*index] : 0;
+  }
+
+  // The pipes whose accesses to L0C the hardware keeps ahead of this instruction's.
+  Exempt ordered_by_the_cube() const {
+    Exempt exempt{};
+    if (in_.opcode->pipe == Pipe::M) {
+      exempt[index_of(Pipe::M)] = operand("init") != 0 || operand("use_bias") != 0 ||
+                                  operand("m") / 16 * (operand("n") / 16) >= 10;
+    }
+    if (operand("unit_flag") != 0) {
+      exempt[index_of(in_.opcode->pipe == Pipe::M ? Pipe::FIX : Pipe::M)] = true;
+    }
+    return exempt;
+  }
+
+  void touch(History& history, bool writes, const Exempt& exempt) {
     const size_t own = index_of(in_.opcode->pipe);
     for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
       const uint64_t conflict = std::max(history.written[pipe], writes ? history.read[pipe] : 0);
-      if (conflict != serial_ && conflict > finished_[own][pipe]) {
+      if (conflict != serial_ && conflict > finished_[own][pipe] && !exempt[pipe]) {
         fail(fmt::format("nothing orders it after an access on {}", kPipeNames[pipe]));
       }
     }
@@ -140,18 +168,15 @@ class BlockOracle {
   }
 
   void write_gm(uint64_t first, uint64_t end) {
-    const auto earlier = gm_written_.upper_bound(first);
-    if (earlier != gm_written_.end() && earlier->second < end)
+    if (gm_written_ == nullptr) return;
+    const auto earlier = gm_written_->upper_bound(first);
+    if (earlier != gm_written_->end() && earlier->second < end)
       fail("those bytes are already written");
-    gm_written_[end] = first;
+    (*gm_written_)[end] = first;
   }
 
-  static constexpr size_t kUnit = 4;  // a reduction writes single elements
-  static constexpr size_t kUbBytes = size_t{192} << 10;
-
-  std::map<uint64_t, uint64_t>& gm_written_;  // from the end of each run to its start
-  std::vector<std::byte> ub_ = std::vector<std::byte>(kUbBytes);
-  std::vector<History> history_;  // for each unit of UB
+  std::map<uint64_t, uint64_t>* gm_written_;  // from the end of each run to its start
+  std::array<std::vector<History>, kSpaceCount> history_;
   isa::CoreState state_;
   isa::Instruction in_{};
   uint64_t serial_ = 0;
@@ -162,12 +187,18 @@ class BlockOracle {
 }  // namespace
 
 std::string find_ordering_fault(const isa::Program& program, uint32_t blocks,
-                                const std::vector<uint64_t>& arguments) {
+                                const std::vector<uint64_t>& arguments,
+                                const OracleOptions& options) {
+  constexpr size_t kLargestUb = size_t{1} << 20;
+  std::vector<std::byte> ub(kLargestUb);
   const auto kernel = isa::interpret(program);
   std::map<uint64_t, uint64_t> gm_written;
   try {
     for (uint32_t block = 0; block < blocks; ++block) {
-      BlockOracle(gm_written).follow(*kernel->start({block, blocks, arguments}));
+      for (uint32_t part = 0; part < options.subblocks; ++part) {
+        BlockOracle(options.stores_once ? &gm_written : nullptr, ub)
+            .follow(*kernel->start({block, blocks, arguments, {}, part, options.subblocks}));
+      }
     }
   } catch (const OrderingFault& fault) {
     return fault.what();

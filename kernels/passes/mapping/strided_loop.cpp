@@ -48,7 +48,7 @@ StridedLoop to_strided_loop(const ir::TileOp& tile, const ir::Kernel& kernel) {
   StridedLoop loop;
   for (const ir::Extent& extent : tile.extents) loop.outer.push_back({extent});
   const auto add_operand = [&](const ir::View& view) {
-    const DType dtype = kernel.buffer(view.buffer).dtype;
+    const DType dtype = view.dtype.value_or(kernel.buffer(view.buffer).dtype);
     loop.dtypes.push_back(dtype);
     loop.bases.push_back(ir::Expr::address_of(view.buffer) + view.offset * bytes_of(dtype));
     for (size_t i = 0; i < loop.outer.size(); ++i) {

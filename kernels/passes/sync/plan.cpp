@@ -62,6 +62,8 @@ class SyncPlanner {
           if (ordering_.orders(from, source, to, later)) continue;
           if (within_pipe) {
             plan_.barriers[sink].set(to);
+          } else if (!problem_.has_flags[pair]) {
+            plan_.barriers[sink].set(index_of(Pipe::All));
           } else {
             plan_.flags.push_back({from, to, source, sink, distance});
           }
@@ -114,7 +116,11 @@ SyncPlan plan_synchronization(const SyncProblem& problem) {
   for (;;) {
     SyncPlanner planner(problem, barriers);
     const auto short_of_ids = planner.run();
-    if (!short_of_ids) return planner.plan();
+    if (!short_of_ids) {
+      SyncPlan plan = planner.plan();
+      plan.ran_short = barriers != problem.given_barriers;
+      return plan;
+    }
     barriers[*short_of_ids].set(index_of(Pipe::All));
   }
 }

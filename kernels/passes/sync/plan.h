@@ -29,6 +29,7 @@ struct SyncProblem {
   std::vector<Barriers> given_barriers;  // for each statement, those that it is itself
   IdCounts ids_taken{};                  // by flags inside the statements, counted from 0
   int64_t event_ids = 0;
+  PipePairs has_flags;  // other pairs are ordered by barriers of all pipes
 };
 
 // Set after statement `source`, and waited for before `sink`, `distance` iterations later.
@@ -47,6 +48,7 @@ struct SyncPlan {
   std::vector<PlannedFlag> flags;
   std::vector<Barriers> barriers;  // before each statement
   IdCounts ids_taken{};
+  bool ran_short = false;  // of event ids
 };
 
 // Adds nothing that is already implied, and never lets a flag be set while it may still be set.
