@@ -16,6 +16,7 @@
 namespace aicsim::cores {
 
 class CrossCoreFlags;
+class Repertoire;
 class VectorCosts;
 
 // What a core is plugged into.
@@ -28,6 +29,7 @@ struct Wiring {
   Sequencer& sequencer;
   CrossCoreFlags& cross_core;
   VectorCosts& vector_costs;
+  const Repertoire& repertoire;
 };
 
 // An instruction to name in a finding.

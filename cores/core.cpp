@@ -64,14 +64,20 @@ void Core::join(Task& task, Cycle now) {
   needs_values_ = false;
 }
 
-void Core::start_block(uint32_t block, Cycle now) {
+void Core::start_block(uint32_t block, int member, Cycle now) {
   const Task& task = *context_.task;
   context_.block = block;
   // So that what a block computes does not depend on which one had the core before it.
   context_.state.control = {};
   context_.state.vector = {};
-  scalar_.start(task.kernel->start({block, task.blocks, task.arguments, context_.kind.scalar}),
-                now);
+  context_.state.cube = {};
+  isa::BlockContext place{block, task.blocks, task.arguments, context_.kind.scalar};
+  if (member > 0) {
+    place.subblock = static_cast<uint32_t>(member - 1);
+    place.subblocks = static_cast<uint32_t>(task.crew.partners);
+    place.is_partner = true;
+  }
+  scalar_.start(task.kernel->start(place), now);
 }
 
 traces::CoreCounters Core::counters(Cycle now) const {
@@ -185,6 +191,11 @@ traces::Finding Core::deadlock(Cycle now) const {
       const bool setter_stuck = std::ranges::count(stuck, setter, &Culprit::pipe) > 0;
       return fmt::format("waits for flag {} from pipe {}, which {}", instruction.operands[2],
                          name_of(setter), setter_stuck ? "is waiting too" : "has nothing to run");
+    }
+    if (who.pipe != Pipe::S) {
+      return action == isa::Action::Matrix
+                 ? "waits for a FixPipe instruction with unit_flag=3 to empty its part of L0C"
+                 : "waits for a `mad` with unit_flag=3 to fill all of its part of L0C";
     }
     const bool drains =
         action == isa::Action::Barrier && static_cast<Pipe>(instruction.operands[0]) == Pipe::All;

@@ -37,7 +37,8 @@ class Core {
   Core& operator=(const Core&) = delete;
 
   void join(Task& task, Cycle now);
-  void start_block(uint32_t block, Cycle now);
+  // `member` is the core's place in its group of the task's crew.
+  void start_block(uint32_t block, int member, Cycle now);
   // Call it only when the sequencer has this core first, having taken it out of the sequencer.
   Status advance();
   // After its last block.

@@ -9,6 +9,7 @@ namespace {
 
 constexpr int64_t kJoinAllBlocks = 0;
 constexpr int64_t kJoinGroup = 1;
+constexpr int64_t kJoinKinds = 2;
 
 int64_t mode_of_signal(const isa::Instruction& signal) { return (signal.operands[1] >> 4) & 3; }
 int64_t id_of_signal(const isa::Instruction& signal) { return (signal.operands[1] >> 8) & 15; }
@@ -19,9 +20,8 @@ int64_t id_of_signal(const isa::Instruction& signal) { return (signal.operands[1
 
 }  // namespace
 
-void CrossCoreFlags::reset(int first_core, int cores) {
-  first_core_ = first_core;
-  cores_ = cores;
+void CrossCoreFlags::reset(const Crew& crew) {
+  crew_ = crew;
   counters_.clear();
   meetings_.clear();
 }
@@ -35,32 +35,57 @@ void CrossCoreFlags::check_id(int64_t id, const configs::CoreKind& kind) {
   }
 }
 
-void CrossCoreFlags::check_signal(const isa::Instruction& signal, const configs::CoreKind& kind) {
+void CrossCoreFlags::check_signal(const isa::Instruction& signal,
+                                  const configs::CoreKind& kind) const {
   check_id(id_of_signal(signal), kind);
   if ((signal.operands[1] & 1) == 0) {
     refuse_signal("bit 0 of the message must be set: it is 1 | mode << 4 | id << 8");
   }
-  if (mode_of_signal(signal) > kJoinGroup) {
-    refuse_signal(fmt::format("a launch on one kind of core has the modes 0 and 1, not {}",
-                              mode_of_signal(signal)));
+  const int64_t mode = mode_of_signal(signal);
+  if (mode > kJoinGroup && crew_.partners == 0) {
+    refuse_signal(fmt::format("a launch on one kind of core has the modes 0 and 1, not {}", mode));
   }
+  if (mode > kJoinKinds) refuse_signal(fmt::format("the modes are 0 to 2, not {}", mode));
+  if (mode == kJoinGroup && !kind.has(Pipe::V)) {
+    refuse_signal(
+        "mode 1 joins the vector cores of a group; mode 2 reaches them from its cube core");
+  }
+}
+
+CrossCoreFlags::Cores CrossCoreFlags::peers_of(int core) const {
+  return crew_.is_partner(core) ? Cores{crew_.first_partner, crew_.groups * crew_.partners}
+                                : Cores{crew_.first_leader, crew_.groups};
 }
 
 void CrossCoreFlags::signal(Context& core, const isa::Instruction& signal, Cycle now) {
   const int64_t id = id_of_signal(signal);
-  const bool all = mode_of_signal(signal) == kJoinAllBlocks;
-  const int size = all ? cores_ : core.kind.cross_core.group_size;
-  const int first = first_core_ + (core.id - first_core_) / size * size;
+  const int64_t mode = mode_of_signal(signal);
+  const bool is_partner = crew_.is_partner(core.id);
+  const int per_block = is_partner ? crew_.partners : 1;
+  const Cores peers = peers_of(core.id);
+  const int size = mode == kJoinAllBlocks ? peers.count
+                   : mode == kJoinGroup   ? core.kind.cross_core.group_size
+                                          : per_block;
+  const int first = peers.first + (core.id - peers.first) / size * size;
 
-  Meeting& meeting = meetings_[{id, mode_of_signal(signal), first}];
+  Meeting& meeting = meetings_[{id, mode, first}];
   meeting.signals.resize(static_cast<size_t>(size));
-  meeting.needed = all ? core.task->blocks : static_cast<uint32_t>(size);
+  meeting.needed = mode == kJoinAllBlocks ? core.task->blocks * static_cast<uint32_t>(per_block)
+                                          : static_cast<uint32_t>(size);
+  meeting.released = {first, size};
+  if (mode == kJoinKinds) {
+    const int group = crew_.group_of(core.id);
+    meeting.released = is_partner ? Cores{crew_.core_of(group, 0), 1}
+                                  : Cores{crew_.core_of(group, 1), crew_.partners};
+  }
   if (meeting.signals[static_cast<size_t>(core.id - first)]++ == 0) ++meeting.present;
   if (meeting.present < meeting.needed) return;
 
-  for (int member = 0; member < size; ++member) {
-    if (--meeting.signals[static_cast<size_t>(member)] == 0) --meeting.present;
-    count_up(core, first + member, id, now);
+  for (uint32_t& signals : meeting.signals) {
+    if (--signals == 0) --meeting.present;
+  }
+  for (int member = 0; member < meeting.released.count; ++member) {
+    count_up(core, meeting.released.first + member, id, now);
   }
 }
 
@@ -97,20 +122,18 @@ Cycle CrossCoreFlags::take(Context& core, int64_t id) {
 std::string CrossCoreFlags::explain_wait(const Context& core, int64_t id) const {
   for (const auto& [key, meeting] : meetings_) {
     const auto [meeting_id, mode, first] = key;
-    const auto size = static_cast<int>(meeting.signals.size());
-    if (meeting_id != id || meeting.present == 0 || core.id < first || core.id >= first + size) {
-      continue;
-    }
+    if (meeting_id != id || meeting.present == 0 || !meeting.released.holds(core.id)) continue;
     if (meeting.needed > meeting.signals.size()) {
       return fmt::format(
           "waits for all {} blocks, but only {} can run at once: mode 0 cannot work with more "
           "blocks than cores",
-          meeting.needed, cores_);
+          core.task->blocks, crew_.groups);
     }
     const auto absent = std::ranges::find(meeting.signals, 0U) - meeting.signals.begin() + first;
-    return fmt::format("waits for core {}{}: {} of the {} cores that mode {} joins have signalled",
-                       absent, absent < first_core_ + cores_ ? "" : ", which has no block",
-                       meeting.present, meeting.needed, mode);
+    return fmt::format(
+        "waits for core {}{}: {} of the {} cores that mode {} joins have signalled", absent,
+        peers_of(first).holds(static_cast<int>(absent)) ? "" : ", which has no block",
+        meeting.present, meeting.needed, mode);
   }
   return fmt::format("waits for cross-core flag {}, which no core has signalled", id);
 }

@@ -14,11 +14,10 @@ namespace aicsim::cores {
 // The counters through which cores signal each other. Every call is a shared action.
 class CrossCoreFlags {
  public:
-  // A launch runs on `cores` cores from `first_core` on.
-  void reset(int first_core, int cores);
+  void reset(const Crew& crew);
 
   // These throw isa::Fault unless the core can run that ffts_cross_core_sync or wait_flag_dev.
-  static void check_signal(const isa::Instruction& signal, const configs::CoreKind& kind);
+  void check_signal(const isa::Instruction& signal, const configs::CoreKind& kind) const;
   static void check_id(int64_t id, const configs::CoreKind& kind);
 
   // The core has arrived. When all that the signal's mode joins have, their counters go up.
@@ -37,17 +36,26 @@ class CrossCoreFlags {
     Context* waiter = nullptr;
   };
 
-  // Some consecutive cores that meet on one flag.
+  struct Cores {
+    int first = 0;
+    int count = 0;
+
+    bool holds(int core) const { return core >= first && core < first + count; }
+  };
+
+  // Some consecutive cores that signal on one flag.
   struct Meeting {
+    Cores released;                 // when all have
     std::vector<uint32_t> signals;  // of each core, not yet matched by the others
     uint32_t present = 0;           // cores with some
     uint32_t needed = 0;
   };
 
+  // The launch's cores that are of the same kind as this one.
+  Cores peers_of(int core) const;
   void count_up(Context& signaller, int core, int64_t id, Cycle now);
 
-  int first_core_ = 0;
-  int cores_ = 0;
+  Crew crew_;
   std::map<std::pair<int, int64_t>, Counter> counters_;            // by core and id
   std::map<std::tuple<int64_t, int64_t, int>, Meeting> meetings_;  // by id, mode and first core
 };

@@ -7,6 +7,7 @@
 
 #include "cores/context.h"
 #include "cores/flags.h"
+#include "cores/unit_flags.h"
 #include "memory/dma_engine.h"
 #include "memory/ring.h"
 
@@ -55,10 +56,14 @@ class Pipes {
     uint32_t index;
     uint32_t room = 0;  // in the queue
     memory::Ring<Slot*> queue;
-    Slot* current = nullptr;  // out of the queue, and waiting for a flag or sending chunks
+    Slot* current = nullptr;  // out of the queue, and waiting for flags or sending chunks
     Cycle free_at = 0;        // for the next instruction
     Cycle all_done_at = 0;    // of the work that has been started
-    bool loading = false;     // the current transfer reads GM
+    bool awaits_units = false;
+    // Of the current transfer.
+    bool loading = false;  // it reads GM
+    isa::UnitFlag unit_flag = isa::UnitFlag::Ignore;
+    Cycle begun = 0;  // later than its start if it waited for units
     memory::Ring<Completion> completions;
     std::unique_ptr<memory::DmaEngine> dma;
   };
@@ -70,8 +75,12 @@ class Pipes {
   static Cycle next_issue(const Lane& lane);
   void start(Lane& lane, Cycle now);
   void start_vector(Lane& lane, Slot& slot, Cycle now);
+  // These set `awaits_units`, to be called again, if the other side of L0C has yet to run.
+  void start_on_chip(Lane& lane, Slot& slot, Cycle now);
   void start_transfer(Lane& lane, Slot& slot, Cycle now);
-  void send_chunk(Lane& lane, Slot& slot);
+  void send_chunk(Lane& lane, Slot& slot, Cycle now);
+  void start_empty(Lane& lane, Slot& slot, Cycle now);
+  void wake_unit_waiters(Cycle now);
   void pass(Lane& lane, Slot& slot, Cycle end);
   void count_work(Lane& lane, Cycle start, Cycle end);
   void finish(Lane& lane, Slot& slot, Cycle end, bool has_effect);
@@ -84,6 +93,8 @@ class Pipes {
   Pipe scalar_awaits_ = kNothing;
   std::vector<Lane> lanes_;
   std::array<Lane*, kPipeCount + 1> lane_of_{};
+  UnitFlags units_;
+  isa::Access draining_{};  // the part of L0C that a transfer with a unit flag is reading
 };
 
 }  // namespace aicsim::cores

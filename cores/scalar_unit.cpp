@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cores/cross_core_flags.h"
+#include "cores/repertoire.h"
 #include "isa/opcode.h"
 
 namespace aicsim::cores {
@@ -103,10 +104,13 @@ Cycle ScalarUnit::execute(Cycle now) {
                ? kBlocked
                : retire(std::max({cycle, now, slot_->start + costs_.dispatch}), costs_.dispatch);
   };
+  context_.repertoire.check(instruction);
   switch (instruction.opcode->action) {
     case Action::Vector:
     case Action::Transfer:
-      instruction.control = context_.state.control;
+    case Action::Move:
+    case Action::Matrix:
+      isa::latch_registers(instruction, context_.state);
       return dispatch(instruction.opcode->pipe, now);
     case Action::SetFlag:
       flags_.check(instruction);
@@ -126,7 +130,7 @@ Cycle ScalarUnit::execute(Cycle now) {
       return pipe == Pipe::All ? wait_until(pipes_.drained_at()) : dispatch(pipe, now);
     }
     case Action::SignalCores:
-      CrossCoreFlags::check_signal(instruction, context_.kind);
+      context_.cross_core.check_signal(instruction, context_.kind);
       return dispatch(static_cast<Pipe>(instruction.operands[0]), now);
     case Action::WaitCores: {
       CrossCoreFlags::check_id(instruction.operands[0], context_.kind);

@@ -14,12 +14,13 @@ struct alignas(64) Slot {
   Slot* next = nullptr;  // among the free
   Cycle dispatched = 0;
   Cycle start = 0;
-  isa::Instruction instruction;
   std::byte* global = nullptr;  // where a transfer's GM access begins
   // Only for the record.
   Cycle end = 0;
   uint64_t detail = 0;    // a flag's serial, or the bytes moved
   traces::Delays delays;  // of work; stale for any other instruction
+  // Last, as most instructions never touch its end.
+  isa::Instruction instruction;
 };
 
 // Hands out the slot that was freed last, which is the likeliest to be in the host's cache.

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "cores/crew.h"
 #include "cores/sequencer.h"
 #include "isa/instruction_source.h"
 #include "traces/finding.h"
@@ -46,6 +47,7 @@ class FindingLog {
 struct Task {
   const isa::Kernel* kernel = nullptr;
   uint32_t blocks = 1;
+  Crew crew;
   std::span<const uint64_t> arguments;
   bool timing_only = false;
   std::span<traces::Listener* const> listeners;

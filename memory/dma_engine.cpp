@@ -21,11 +21,16 @@ void DmaEngine::reset() {
   in_flight_.clear();
   bytes_in_flight_ = 0;
   last_done_ = 0;
-  run_ = runs_ = 0;
+  sent_bytes_ = total_bytes_ = 0;
 }
 
-void DmaEngine::start(const isa::Access& global, Cycle now) {
+void DmaEngine::start(const isa::Access& global, const Path& path, Cycle now, Cycle last_chunk_at) {
   request_.kind = global.kind;
+  path_ = path;
+  last_chunk_at_ = last_chunk_at;
+  repeat_stride_ = global.repeat_stride;
+  total_bytes_ = global.run_bytes * global.runs * global.repeats;
+  sent_bytes_ = 0;
   base_ = global.base;
   run_bytes_ = global.run_bytes;
   run_stride_ = global.run_stride;
@@ -34,7 +39,12 @@ void DmaEngine::start(const isa::Access& global, Cycle now) {
   offset_ = 0;
   port_time_used_ = 0;
   plan_chunk(now);
-  chunk_time_ += instruction_time_;
+  chunk_time_ += instruction_time_ + path.instruction_cycles * kFineCycle;
+}
+
+Cycle DmaEngine::streaming_cycles(uint64_t bytes, const Path& path) const {
+  return whole_cycles(bytes *
+                      std::max({byte_time_, aligned_.time >> aligned_.bits, path.byte_time}));
 }
 
 // A chunk is some whole bursts, or a piece of a long one.
@@ -57,16 +67,24 @@ void DmaEngine::plan_chunk(Cycle earliest) {
   const Runs& runs = request_.runs;
   FineCycles request_time = 0;
   chunk_reserves_ = 0;
-  for (uint32_t run = 0; run < runs.count; ++run) {
+  // Bursts a whole number of requests apart all cost the same.
+  const int bits = std::max(aligned_.bits, unaligned_.bits);
+  const bool alike = (runs.stride >> bits) << bits == runs.stride;
+  const uint64_t copies = alike ? runs.count : 1;
+  for (uint32_t run = 0; run < (alike ? 1 : runs.count); ++run) {
     const uint64_t address = runs.address + run * runs.stride;
     const RequestCost& cost = address % kBlockBytes == 0 ? aligned_ : unaligned_;
     const uint64_t requests =
-        ((address + runs.bytes - 1) >> cost.bits) - (address >> cost.bits) + 1;
+        copies * (((address + runs.bytes - 1) >> cost.bits) - (address >> cost.bits) + 1);
     request_time += requests * cost.time;
     chunk_reserves_ += requests << cost.bits;
   }
-  chunk_time_ = std::max(request_time, runs.bytes * runs.count * byte_time_);
+  const uint64_t bytes = runs.bytes * runs.count;
+  const uint64_t bursts = offset_ == 0 ? runs.count : 0;
+  chunk_time_ = std::max(
+      {request_time, bytes * byte_time_, bytes * path_.byte_time + bursts * path_.burst_time});
 
+  if (sent_bytes_ + bytes == total_bytes_) earliest = std::max(earliest, last_chunk_at_);
   ready_at_ = std::max(earliest, port_time_.free_at());
   while (!in_flight_.empty() && (in_flight_.front().done <= ready_at_ ||
                                  bytes_in_flight_ + chunk_reserves_ > most_in_flight_)) {
@@ -86,21 +104,25 @@ DmaEngine::Chunk DmaEngine::send() {
 
   const Runs& runs = request_.runs;
   const Chunk chunk{
-      .first = run_ * run_bytes_ + offset_, .bytes = runs.bytes * runs.count, .done = last_done_};
+      .first = sent_bytes_, .bytes = runs.bytes * runs.count, .done = last_done_ + path_.latency};
+  sent_bytes_ += chunk.bytes;
   offset_ += runs.bytes;
   if (offset_ == run_bytes_) {
     offset_ = 0;
     run_ += runs.count;
+  }
+  if (run_ == runs_) {
+    run_ = 0;
+    base_ += repeat_stride_;
   }
   if (has_chunk()) plan_chunk(now);
   return chunk;
 }
 
 traces::Delays DmaEngine::delays(Cycle duration, Cycle latency) const {
-  const FineCycles best_byte_time = std::max(byte_time_, aligned_.time >> aligned_.bits);
   const Cycle port = std::min(duration, whole_cycles(port_time_used_));
-  const Cycle useful = std::min(port, whole_cycles(runs_ * run_bytes_ * best_byte_time));
-  latency = std::min(latency, duration - port);
+  const Cycle useful = std::min(port, streaming_cycles(total_bytes_, path_));
+  latency = std::min(latency + path_.latency, duration - port);
   return {.overhead = static_cast<uint32_t>(port - useful),
           .contention = static_cast<uint32_t>(duration - port - latency),
           .latency = static_cast<uint32_t>(latency)};

@@ -20,13 +20,24 @@ class DmaEngine {
     Cycle done = 0;
   };
 
+  // What the way from the port to the buffer adds.
+  struct Path {
+    FineCycles byte_time = 0;
+    FineCycles burst_time = 0;
+    Cycle instruction_cycles = 0;
+    Cycle latency = 0;
+  };
+
   DmaEngine(const configs::PipeDescription& description, Port& port);
 
   void reset();
 
-  // Begins a transfer, once the one before has sent its last chunk.
-  void start(const isa::Access& global, Cycle now);
-  bool has_chunk() const { return run_ < runs_; }
+  // Begins a transfer, once the one before has sent its last chunk. Its own last chunk goes no
+  // sooner than `last_chunk_at`.
+  void start(const isa::Access& global, const Path& path, Cycle now, Cycle last_chunk_at = 0);
+  // The least time for which a transfer of that many bytes holds the port.
+  Cycle streaming_cycles(uint64_t bytes, const Path& path) const;
+  bool has_chunk() const { return sent_bytes_ < total_bytes_; }
   // When the next chunk can go, and sending it then.
   Cycle ready_at() const { return ready_at_; }
   Chunk send();
@@ -63,7 +74,12 @@ class DmaEngine {
   Cycle last_done_ = 0;
 
   // The transfer, and how much of it has been sent.
-  uint64_t base_ = 0;
+  Path path_;
+  Cycle last_chunk_at_ = 0;
+  uint64_t base_ = 0;  // of the current repeat
+  uint64_t repeat_stride_ = 0;
+  uint64_t total_bytes_ = 0;
+  uint64_t sent_bytes_ = 0;
   uint64_t run_bytes_ = 0;
   uint64_t run_stride_ = 0;
   uint64_t runs_ = 0;

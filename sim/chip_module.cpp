@@ -26,6 +26,40 @@ uint64_t count_buffer_bytes(const configs::Chip& chip) {
   return bytes;
 }
 
+const configs::CoreKind& kind_named(const configs::Chip& chip, const isa::Kernel& kernel,
+                                    std::string_view name) {
+  if (const configs::CoreKind* kind = chip.find_core_kind(name)) return *kind;
+  std::vector<std::string> kinds;
+  for (const configs::CoreKind& kind : chip.core_kinds) kinds.push_back(kind.name);
+  throw InputError(fmt::format("kernel '{}' runs on '{}' cores, and chip '{}' has none; {}",
+                               kernel.name(), name, chip.name, suggest(name, kinds)));
+}
+
+int first_core_of(const configs::Chip& chip, const configs::CoreKind& kind) {
+  int first = 0;
+  for (const configs::CoreKind* earlier = chip.core_kinds.data(); earlier != &kind; ++earlier) {
+    first += earlier->count;
+  }
+  return first;
+}
+
+cores::Crew crew_for(const configs::Chip& chip, const isa::Kernel& kernel) {
+  const configs::CoreKind& kind = kind_named(chip, kernel, kernel.core_kind());
+  cores::Crew crew{.groups = kind.count, .first_leader = first_core_of(chip, kind)};
+  if (kernel.partner_kind().empty()) return crew;
+
+  const configs::CoreKind& partner = kind_named(chip, kernel, kernel.partner_kind());
+  crew.first_partner = first_core_of(chip, partner);
+  crew.partners = partner.cross_core.group_size;
+  crew.groups = std::min(kind.count, partner.count / crew.partners);
+  if (&partner == &kind || crew.groups == 0) {
+    throw InputError(fmt::format(
+        "kernel '{}' is mixed, and chip '{}' has no group of a {} core and separate {} cores",
+        kernel.name(), chip.name, kernel.core_kind(), kernel.partner_kind()));
+  }
+  return crew;
+}
+
 }  // namespace
 
 ChipModule::ChipModule(const sc_core::sc_module_name& name, configs::Chip description,
@@ -51,13 +85,15 @@ ChipModule::ChipModule(const sc_core::sc_module_name& name, configs::Chip descri
 
 void ChipModule::add_cores(const configs::CoreKind& kind, std::byte*& storage) {
   vector_costs_.push_back(std::make_unique<cores::VectorCosts>(kind));
+  repertoires_.push_back(std::make_unique<cores::Repertoire>(kind));
   for (int i = 0; i < kind.count; ++i) {
     const auto id = static_cast<int>(cores_.size());
     ports_.push_back(
         std::make_unique<memory::SocketPort>(fmt::format("core_{}", id).c_str(), clock_));
     ports_.back()->socket.bind(l2_.cores);
-    const cores::Wiring wiring{description_, kind,       *ports_.back(), global_memory_,
-                               traffic_,     sequencer_, cross_core_,    *vector_costs_.back()};
+    const cores::Wiring wiring{
+        description_, kind,        *ports_.back(),        global_memory_,      traffic_,
+        sequencer_,   cross_core_, *vector_costs_.back(), *repertoires_.back()};
     cores_.push_back(std::make_unique<cores::Core>(id, wiring, storage));
     storage += cores::Core::storage_bytes(kind);
   }
@@ -70,31 +106,17 @@ void ChipModule::submit(const Launch& launch) {
   if (launch.blocks == 0) {
     throw InputError(fmt::format("kernel '{}' needs at least one block", kernel.name()));
   }
-  int first_core = 0;
-  std::vector<std::string> kinds;
-  for (const configs::CoreKind& kind : description_.core_kinds) {
-    if (kind.name == kernel.core_kind()) {
-      const std::span all(std::as_const(cores_));
-      traffic_ = {};
-      l2_.drop_backlog();
-      hbm_.drop_backlog();
-      const Cycle now = clock_.cycle_after(sc_core::SC_ZERO_TIME);
-      scheduler_.emplace(launch,
-                         TaskScheduler::Resources{description_.launch,
-                                                  all.subspan(static_cast<size_t>(first_core),
-                                                              static_cast<size_t>(kind.count)),
-                                                  first_core, sequencer_, cross_core_, traffic_,
-                                                  std::min(clock_.last_cycle(), cores::kNever / 2)},
-                         now);
-      wake_.notify(clock_.delay_to(now));
-      return;
-    }
-    first_core += kind.count;
-    kinds.push_back(kind.name);
-  }
-  throw InputError(fmt::format("kernel '{}' runs on '{}' cores, and chip '{}' has none; {}",
-                               kernel.name(), kernel.core_kind(), description_.name,
-                               suggest(kernel.core_kind(), kinds)));
+  const cores::Crew crew = crew_for(description_, kernel);
+  traffic_ = {};
+  l2_.drop_backlog();
+  hbm_.drop_backlog();
+  const Cycle now = clock_.cycle_after(sc_core::SC_ZERO_TIME);
+  scheduler_.emplace(
+      launch,
+      TaskScheduler::Resources{description_.launch, cores_, crew, sequencer_, cross_core_, traffic_,
+                               std::min(clock_.last_cycle(), cores::kNever / 2)},
+      now);
+  wake_.notify(clock_.delay_to(now));
 }
 
 void ChipModule::run() {

@@ -9,6 +9,7 @@
 #include "configs/chip.h"
 #include "cores/core.h"
 #include "cores/cross_core_flags.h"
+#include "cores/repertoire.h"
 #include "cores/vector_costs.h"
 #include "memory/hbm.h"
 #include "memory/l2.h"
@@ -49,6 +50,7 @@ class ChipModule final : public sc_core::sc_module {
   cores::Sequencer sequencer_;
   cores::CrossCoreFlags cross_core_;
   std::vector<std::unique_ptr<cores::VectorCosts>> vector_costs_;
+  std::vector<std::unique_ptr<cores::Repertoire>> repertoires_;
   std::vector<std::unique_ptr<memory::SocketPort>> ports_;
   std::vector<std::unique_ptr<cores::Core>> cores_;
 

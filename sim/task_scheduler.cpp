@@ -1,6 +1,7 @@
 #include "sim/task_scheduler.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace aicsim::sim {
 namespace {
@@ -24,6 +25,7 @@ TaskScheduler::TaskScheduler(const Launch& launch, const Resources& resources, C
       resources_(resources),
       task_{.kernel = launch.kernel,
             .blocks = launch.blocks,
+            .crew = resources.crew,
             .arguments = launch.arguments,
             .timing_only = launch.timing_only,
             .listeners = launch.listeners,
@@ -31,24 +33,33 @@ TaskScheduler::TaskScheduler(const Launch& launch, const Resources& resources, C
             .deadline = now + std::min(launch.max_cycles.value_or(cores::kNever),
                                        std::max(resources.last_cycle, now) - now)},
       last_progress_(std::chrono::steady_clock::now()) {
-  resources_.cores = resources.cores.first(std::min<size_t>(resources.cores.size(), launch.blocks));
+  cores::Crew& crew = task_.crew;
+  crew.groups = static_cast<int>(std::min<int64_t>(crew.groups, launch.blocks));
+  for (int id = 0; std::cmp_less(id, resources.cores.size()); ++id) {
+    const bool leads = id >= crew.first_leader && id < crew.first_leader + crew.groups;
+    if (leads || crew.is_partner(id)) working_.push_back(&core_at(id));
+  }
+  unfinished_.assign(static_cast<size_t>(crew.groups), crew.group_size());
   resources_.sequencer.clear();
-  resources_.cross_core.reset(resources.first_core, static_cast<int>(resources_.cores.size()));
+  resources_.cross_core.reset(crew);
 }
 
 TaskScheduler::~TaskScheduler() {
-  for (const auto& core : resources_.cores) core->leave();
+  for (cores::Core* core : working_) core->leave();
 }
 
 void TaskScheduler::start_cores() {
   const configs::LaunchDescription& costs = resources_.costs;
+  const cores::Crew& crew = task_.crew;
   Cycle start = task_.start + costs.task_cycles;
-  int id = resources_.first_core;
-  for (const auto& core : resources_.cores) {
-    core->join(task_, start);
-    core->start_block(blocks_started_++, start + costs.first_block_cycles);
-    resources_.sequencer.place(id++, task_.start);
-    start += costs.core_cycles;
+  for (int group = 0; group < crew.groups; ++group, ++blocks_started_) {
+    for (int member = 0; member < crew.group_size(); ++member) {
+      const int id = crew.core_of(group, member);
+      core_at(id).join(task_, start);
+      core_at(id).start_block(blocks_started_, member, start + costs.first_block_cycles);
+      resources_.sequencer.place(id, task_.start);
+      start += costs.core_cycles;
+    }
   }
 }
 
@@ -71,35 +82,44 @@ Cycle TaskScheduler::run(Cycle until) {
 
 void TaskScheduler::run_turn(cores::Sequencer::Turn turn) {
   using Kind = cores::Core::Status::Kind;
-  cores::Core& core = *resources_.cores[static_cast<size_t>(turn.core - resources_.first_core)];
+  cores::Core& core = core_at(turn.core);
   resources_.sequencer.remove(turn.core);
   const cores::Core::Status status = core.advance();
   if (status.kind == Kind::Running) {
     resources_.sequencer.place(turn.core, status.cycle);
   } else if (status.kind == Kind::Finished) {
-    end_block(core, turn.core, status.cycle);
+    end_block(turn.core, status.cycle);
   } else {
     task_.findings.add(core.failure());
     end(status.cycle);
   }
 }
 
-void TaskScheduler::end_block(cores::Core& core, int id, Cycle now) {
-  if (blocks_started_ < task_.blocks) {
-    core.start_block(blocks_started_++, now + resources_.costs.next_block_cycles);
-    resources_.sequencer.place(id, now);
-  } else {
-    resources_.sequencer.remove(id);
-    core.report_flags_left_set(now);
+void TaskScheduler::end_block(int id, Cycle now) {
+  const cores::Crew& crew = task_.crew;
+  const int group = crew.group_of(id);
+  int& unfinished = unfinished_[static_cast<size_t>(group)];
+  if (--unfinished > 0) return;
+  unfinished = crew.group_size();
+  const bool has_next = blocks_started_ < task_.blocks;
+  for (int member = 0; member < crew.group_size(); ++member) {
+    const int core = crew.core_of(group, member);
+    if (has_next) {
+      core_at(core).start_block(blocks_started_, member, now + resources_.costs.next_block_cycles);
+      resources_.sequencer.place(core, now);
+    } else {
+      core_at(core).report_flags_left_set(now);
+    }
   }
+  if (has_next) ++blocks_started_;
   if (++blocks_done_ == task_.blocks) end(now);
 }
 
 // Cores that are stuck at the same instruction make one finding.
 void TaskScheduler::report_deadlock() {
   Cycle now = task_.start;
-  for (const auto& core : resources_.cores) now = std::max(now, core->quiet_at());
-  for (const auto& core : resources_.cores) core->report_deadlock(now);
+  for (cores::Core* core : working_) now = std::max(now, core->quiet_at());
+  for (cores::Core* core : working_) core->report_deadlock(now);
   end(now);
 }
 
@@ -127,7 +147,7 @@ LaunchResult TaskScheduler::take_result() {
                       .completed = blocks_done_ == task_.blocks,
                       .counters = {.memory = resources_.traffic},
                       .findings = task_.findings.take()};
-  for (const auto& core : resources_.cores) result.counters.cores.push_back(core->counters(now_));
+  for (cores::Core* core : working_) result.counters.cores.push_back(core->counters(now_));
   return result;
 }
 

@@ -13,15 +13,15 @@
 namespace aicsim::sim {
 
 // Sees one launch through. It starts the cores one after another, gives the next block to whichever
-// is free first, and lets each core run in the sequencer's order.
+// group of them is free first, and lets each core run in the sequencer's order.
 class TaskScheduler {
  public:
-  // `cores` are of the kernel's kind, and numbered from `first_core`. The launch may not go past
-  // `last_cycle`. Everything given must outlive the scheduler.
+  // `cores` are all the chip's, and `crew` those that could run the kernel. The launch may not go
+  // past `last_cycle`. Everything given must outlive the scheduler.
   struct Resources {
     const configs::LaunchDescription& costs;
     std::span<const std::unique_ptr<cores::Core>> cores;
-    int first_core;
+    cores::Crew crew;
     cores::Sequencer& sequencer;
     cores::CrossCoreFlags& cross_core;
     const traces::MemoryCounters& traffic;
@@ -42,9 +42,10 @@ class TaskScheduler {
   LaunchResult take_result();
 
  private:
+  cores::Core& core_at(int id) const { return *resources_.cores[static_cast<size_t>(id)]; }
   void start_cores();
   void run_turn(cores::Sequencer::Turn turn);
-  void end_block(cores::Core& core, int id, Cycle now);
+  void end_block(int id, Cycle now);
   void report_deadlock();
   void report_progress();
   void end(Cycle now);
@@ -52,6 +53,8 @@ class TaskScheduler {
   const Launch& launch_;
   Resources resources_;
   cores::Task task_;
+  std::vector<cores::Core*> working_;  // in the order of their numbers
+  std::vector<int> unfinished_;        // members of each group that are still in its block
   uint32_t blocks_started_ = 0;
   uint32_t blocks_done_ = 0;
   bool ended_ = false;

@@ -45,7 +45,9 @@ class Rig : private traces::Listener {
   }
 
   sim::LaunchResult run(const std::string& text, uint32_t blocks = 1) {
-    const auto kernel = isa::interpret(isa::assemble(text, "test.s", defines).front());
+    const std::vector<isa::Program> sections = isa::assemble(text, "test.s", defines);
+    const auto kernel = isa::interpret(
+        sections[0], sections.size() > 1 ? std::optional(sections[1]) : std::nullopt);
     records.clear();
     sim::Launch launch = options;
     launch.kernel = kernel.get();
