@@ -24,7 +24,8 @@ cores:
        set_atomic_bf16, set_atomic_s32, set_atomic_s8, vshl, vshr, "vcmpv*_eq.s32",
        "vconv_f322f16[rafcz]", "vconv_f322f32*", "vconv_f162[su]8r", "vconv_s322f32?",
        "vconv_f162s4?", vconv_s42f16, "vconv_f322s16*", "vconv_f162s16[afcz]", "vconv_s162f16?",
-       vconv_s162f32, "vconv_*s64*", vcopy, vbrcb, vgatherb, vreducev2, vbitsort, vmrgsort4]
+       vconv_s162f32, "vconv_*s64*", vcopy, vbrcb, vgatherb, vreducev2, vbitsort, vmrgsort4,
+       "*nd2nz*", "load_cbuf_*_transpose*"]
     limits:                      # documented [api]
       vsel: {mode: [0, 2]}
       vcmax: {order: [0, 1]}

@@ -90,8 +90,10 @@ cores:
        vcmax.f32, vcmin.f32, vcgadd.f32, vcgmax.f32, vcgmin.f32, vcpadd.f32,
        "vconv_f322f16[rafcz]", "vconv_f322f32*", "vconv_f162[su]8r", "vconv_s322f32?",
        "vconv_*s4*", "vconv_*s16*", "vconv_*s64*",
-       vcopy, vbrcb, vgather, vgatherb, vreducev2, scatter_vnchwconv_b32, vbitsort, vmrgsort4]
+       vcopy, vbrcb, vgather, vgatherb, vreducev2, scatter_vnchwconv_b32, vbitsort, vmrgsort4,
+       "*nd2nz*", "load_cbuf_*_transpose*", "img2colv2*", set_fmatrix_b, set_l3d_rpt]
     limits:                      # documented [api]
+      mad: {use_bias: [0, 0], unit_flag: [0, 0]}
       vsel: {mode: [0, 0]}
       vcmax: {order: [0, 0]}
       vcmin: {order: [0, 0]}

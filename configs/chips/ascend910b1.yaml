@@ -175,6 +175,7 @@ cores:
         - [M, MTE1, MTE2, FIX]
         - [MTE1, MTE2, MTE3, FIX]
     cross_core: *cross_core      # as a vector core's
+    lacks: ["img2col_*"]         # documented [api]: it has only version 2
 
 l2:
   bytes: 201326592               # documented [ini]
