@@ -55,7 +55,8 @@ TEST(Scheduling, AKernelRunsOnItsOwnKindOfCore) {
   EXPECT_EQ(result.counters.cores.at(0).core, 4);
 
   chip.core_kinds.pop_back();
-  EXPECT_THROW(Rig(chip).run("end"), InputError);
+  EXPECT_TRUE(Rig(chip).run("end").completed) << "any kind with a vector unit will do";
+  EXPECT_THROW(Rig(chip).run(".core cube\n end"), InputError);
   EXPECT_THROW(rig.run("end", 0), InputError);
 }
 
