@@ -25,7 +25,8 @@ void check_top_level(const YamlNode& root) {
     }
   }
   root.allow_keys({"chip", "op", "attrs", "inputs", "outputs", "algorithm", "tiling", "tune",
-                   "kernel", "workspaces", "l2", "seed", "tolerance", "format_version"});
+                   "kernel", "workspaces", "workspace_limit", "l2", "seed", "tolerance",
+                   "format_version"});
 
   const bool has_op = root.find("op") != nullptr;
   const bool has_kernel = root.find("kernel") != nullptr;
@@ -37,8 +38,9 @@ void check_top_level(const YamlNode& root) {
   if (!has_op) refuse("attrs", "attributes belong to an operator, and the job has no 'op'");
   if (!has_kernel) refuse("workspaces", "these are for a 'kernel'; an operator declares its own");
   if (has_kernel) {
-    refuse("tiling", "this steers the compiler, but the job runs its own 'kernel' as written");
-    refuse("algorithm", "this steers the compiler, but the job runs its own 'kernel' as written");
+    for (const char* key : {"tiling", "algorithm", "workspace_limit"}) {
+      refuse(key, "this steers the compiler, but the job runs its own 'kernel' as written");
+    }
   }
 }
 
@@ -64,6 +66,8 @@ void read_run_settings(const YamlNode& root, Job& job) {
   if (const YamlNode* node = root.find("algorithm")) job.algorithm = node->as_string();
   for (const YamlNode& knob : entries_of(root, "tiling"))
     job.tiling[knob.key()] = knob.as_integer();
+  if (const YamlNode* node = root.find("workspace_limit"))
+    job.workspace_limit = node->as_integer(0);
   if (const YamlNode* node = root.find("l2")) job.warm_l2 = node->as_choice({"cold", "warm"}) == 1;
   if (const YamlNode* node = root.find("seed")) job.seed = node->as_integer(0);
   if (const YamlNode* node = root.find("tolerance")) {

@@ -24,7 +24,7 @@ inline constexpr std::string_view kDefaultChip = "ascend910b1";
 struct JobInput {
   std::string name;
   TensorDesc desc;
-  std::variant<Fill, TensorFile> source;
+  std::variant<Fill, TensorFile, std::vector<std::byte>> source;
 };
 
 // One that has an input's name is that tensor, updated in place.
@@ -55,6 +55,7 @@ struct Job {
   kernels::OpCall call;
   std::string algorithm = "auto";
   kernels::Tiling tiling;
+  std::optional<int64_t> workspace_limit;  // in bytes
 
   std::vector<KernelLaunch> launches;  // of the user's own kernels
   std::vector<kernels::Workspace> workspaces;

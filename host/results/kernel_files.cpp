@@ -34,7 +34,7 @@ YamlNode launch_node(const KernelLaunch& launch, const std::string& entry) {
 // The job without what steers the compiler, and with paths that hold from any folder.
 YamlNode portable_document(const Job& job) {
   YamlNode document = job.document;
-  for (const char* key : {"algorithm", "tiling", "tune", "kernel", "workspaces"})
+  for (const char* key : {"algorithm", "tiling", "tune", "kernel", "workspaces", "workspace_limit"})
     document.erase(key);
   document.put("chip", job.chip_file ? path_node(*job.chip_file) : YamlNode::scalar(job.chip.name));
   document.put("seed", YamlNode::scalar(std::to_string(job.seed)));

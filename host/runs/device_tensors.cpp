@@ -49,6 +49,8 @@ void DeviceTensors::load_inputs() {
       } catch (const InputError& error) {
         job_.fail_at("inputs." + input.name, error.cause());
       }
+    } else if (const auto* bytes = std::get_if<std::vector<std::byte>>(&input.source)) {
+      std::ranges::copy(*bytes, writable(input.name).begin());
     } else if (!timing_only_ || holds_indices ||
                (job_.has_own_kernel() && input.desc.bytes() <= kSmallInputBytes)) {
       fill_tensor(std::get<Fill>(input.source), job_.seed, input.name, input.desc.dtype,
@@ -63,8 +65,18 @@ void DeviceTensors::load_inputs() {
   }
 }
 
+void DeviceTensors::fill_others_with_junk() {
+  constexpr std::byte kJunk{0x7E};  // NaN in float16, and huge in every other type
+  for (const auto& [name, tensor] : tensors_) {
+    if (job_.find_input(name) == nullptr) std::ranges::fill(writable(name), kJunk);
+  }
+}
+
 void DeviceTensors::restore() {
-  if (job_.has_own_kernel()) load_inputs();
+  const bool updates_an_input = std::ranges::any_of(job_.outputs, [&](const JobOutput& output) {
+    return job_.find_input(output.name) != nullptr;
+  });
+  if (job_.has_own_kernel() || updates_an_input) load_inputs();
   if (timing_only_) return;
   for (const auto& [name, tensor] : tensors_) {
     if (job_.find_input(name) == nullptr) std::ranges::fill(tensor.writable, std::byte{0});

@@ -19,6 +19,8 @@ class DeviceTensors {
   // A timing-only run makes only the values that could steer a kernel: those from files, and the
   // small inputs of the user's own kernels.
   void load_inputs();
+  // Shows up a byte that a kernel never writes, or reads before it does.
+  void fill_others_with_junk();
   // Undoes what launches did to the values, and leaves L2 as it is.
   void restore();
 

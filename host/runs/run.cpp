@@ -152,6 +152,7 @@ Run run_job(Job job, const RunOptions& options) {
   if (!options.timing_only) check_host_memory(run.job, compares, host_memory_bytes());
   if (!report(options, "inputs")) return run;
   tensors.load_inputs();
+  if (options.junk) tensors.fill_others_with_junk();
   run.wall.inputs = watch.lap();
   const auto wide_inputs = compares ? widen_inputs(run.job, tensors) : kernels::WideTensors{};
   run.wall.reference = watch.lap();

@@ -28,6 +28,7 @@ struct RunOptions {
   bool timing_only = false;
   bool reference = true;
   bool trace = true;
+  bool junk = false;  // outputs and workspaces start as junk instead of zeros
   uint64_t trace_budget = traces::kDefaultRecordBudget;
   // Of all launches together. Left out, the user's own kernels get default_cycle_limit().
   std::optional<Cycle> max_cycles;

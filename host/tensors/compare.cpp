@@ -42,14 +42,6 @@ double root_mean_square(std::span<const double> values, double limit, double uni
   return count == 0 ? 0 : std::sqrt(squares / static_cast<double>(count)) / unit;
 }
 
-Shape unravel(size_t position, const Shape& shape) {
-  Shape index(shape.size());
-  auto rest = static_cast<int64_t>(position);
-  for (size_t axis = shape.size(); axis-- > 0; rest /= shape[axis])
-    index[axis] = rest % shape[axis];
-  return index;
-}
-
 // Calls check(position, got, expected) for each element.
 template <typename Wide, typename Check>
 void for_each_pair(const TensorView& got, const std::vector<Wide>& expected, Check check) {
@@ -105,6 +97,14 @@ void compare_integers(const TensorView& tensor, const std::vector<int64_t>& refe
 }
 
 }  // namespace
+
+Shape unravel(size_t position, const Shape& shape) {
+  Shape index(shape.size());
+  auto rest = static_cast<int64_t>(position);
+  for (size_t axis = shape.size(); axis-- > 0; rest /= shape[axis])
+    index[axis] = rest % shape[axis];
+  return index;
+}
 
 double default_tolerance(DType dtype) {
   switch (dtype) {

@@ -28,6 +28,9 @@ struct Comparison {
   bool passed() const { return mismatches == 0; }
 };
 
+// The index of the element at that row-major position.
+Shape unravel(size_t position, const Shape& shape);
+
 double default_tolerance(DType dtype);
 
 // Integers must be equal. A float must be within the tolerance or be the reference correctly

@@ -1,1 +1,1 @@
-aicsim_tests(kernels aicsim_kernels aicsim_sim)
+aicsim_tests(kernels aicsim::checker)

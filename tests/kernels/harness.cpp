@@ -73,7 +73,7 @@ Cycle execute(const Compiled& compiled, const Arrays& inputs, Arrays& outputs,
 Array Dice::array(DType dtype, const Shape& shape, double low, double high) {
   Array result{dtype, shape};
   for (int64_t i = 0; i < element_count(shape); ++i) {
-    const double unit = static_cast<double>(engine_() >> 11) * 0x1p-53;
+    const double unit = static_cast<double>(bits() >> 11) * 0x1p-53;
     const double value = low + (high - low) * unit;
     result.values.push_back(dtype == DType::Bool ? static_cast<double>(unit < 0.5)
                                                  : round_to(dtype, value));
@@ -81,21 +81,21 @@ Array Dice::array(DType dtype, const Shape& shape, double low, double high) {
   return result;
 }
 
-Shape Dice::shape(int64_t rank, int64_t most_elements) {
-  const Shape extents{1,  1,  2,  3,  5,   7,   8,   13,  16,   17,  31,
-                      32, 48, 64, 65, 127, 129, 256, 300, 1031, 4100};
-  Shape result;
-  while (std::ssize(result) < rank) {
-    const int64_t extent = pick(extents);
-    if (extent * element_count(result) > most_elements) continue;
-    result.insert(result.begin() + between(0, std::ssize(result)), extent);
-  }
-  return result;
+Checker vector_checker(const std::string& op) {
+  return Checker(op).set_program_check(
+      [](const isa::Program& program, uint32_t blocks, size_t arguments) {
+        std::vector<uint64_t> addresses;
+        while (addresses.size() < arguments) addresses.push_back((addresses.size() + 1) << 40);
+        return find_ordering_fault(program, blocks, addresses);
+      });
 }
 
-Tiling Dice::tiling() {
+Tiling Dice::tiling(const configs::Chip& chip) {
   Tiling result;
-  if (!one_in(3)) result["cores"] = pick<int64_t>({1, 1, 2, 3, 5, 7, 24, 48});
+  if (!one_in(3)) {
+    result["cores"] =
+        std::min<int64_t>(pick<int64_t>({1, 1, 2, 3, 5, 7, 24, 48}), chip.vector_cores().count);
+  }
   if (!one_in(3)) result["buffers"] = between(1, 4);
   if (!one_in(3)) result["tile"] = pick<int64_t>({40, 64, 100, 256, 500, 1000});
   if (one_in(3)) result["outer_tile"] = pick<int64_t>({1, 2, 5, 16, 40, 100});

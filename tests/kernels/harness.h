@@ -2,11 +2,12 @@
 #pragma once
 
 #include <map>
-#include <random>
 #include <string>
 #include <vector>
 
 #include "configs/chip.h"
+#include "host/checker/checker.h"
+#include "host/checker/shapes.h"
 #include "kernels/compiled.h"
 #include "kernels/tensor_desc.h"
 
@@ -28,28 +29,16 @@ Cycle execute(const Compiled& compiled, const Arrays& inputs, Arrays& outputs,
 
 double round_to(DType dtype, double value);
 
-// The same numbers from every standard library.
-class Dice {
+class Dice : public AwkwardShapes {
  public:
-  explicit Dice(uint64_t seed) : engine_(seed) {}
-
-  int64_t between(int64_t low, int64_t high) {
-    return low + static_cast<int64_t>(engine_() % static_cast<uint64_t>(high - low + 1));
-  }
-  bool one_in(int64_t n) { return between(1, n) == 1; }
-  template <typename T>
-  T pick(const std::vector<T>& from) {
-    return from[static_cast<size_t>(between(0, std::ssize(from) - 1))];
-  }
+  using AwkwardShapes::AwkwardShapes;
 
   Array array(DType dtype, const Shape& shape, double low, double high);
-  // Extents that favour 1, primes and the edges of blocks and repeats.
-  Shape shape(int64_t rank, int64_t most_elements);
   // Leaves each knob to the compiler now and then.
-  Tiling tiling();
-
- private:
-  std::mt19937_64 engine_;
+  Tiling tiling(const configs::Chip& chip = default_chip());
 };
+
+// For operators that use only the vector unit: it also fails on accesses that nothing orders.
+Checker vector_checker(const std::string& op);
 
 }  // namespace aicsim::kernels::testing
