@@ -157,13 +157,20 @@ const Algorithm& choose_algorithm(const Operator& op, const OpCall& call, const 
   const bool is_automatic = equal_ignoring_case(name, "auto");
   std::vector<std::string> names{"auto"};
   std::vector<std::string> objections;
+  const Algorithm* fallback = nullptr;
   for (const Algorithm& algorithm : op.algorithms) {
     names.push_back(algorithm.name);
     if (!is_automatic && !equal_ignoring_case(name, algorithm.name)) continue;
     const auto objection = algorithm.objection ? algorithm.objection(call, chip) : std::nullopt;
-    if (!objection) return algorithm;
-    objections.push_back(fmt::format("'{}' does not apply: {}", algorithm.name, *objection));
+    if (objection) {
+      objections.push_back(fmt::format("'{}' does not apply: {}", algorithm.name, *objection));
+    } else if (!is_automatic || !algorithm.is_preferred || algorithm.is_preferred(call, chip)) {
+      return algorithm;
+    } else if (fallback == nullptr) {
+      fallback = &algorithm;
+    }
   }
+  if (fallback != nullptr) return *fallback;
   throw KeyError("algorithm", objections.empty() ? fmt::format("{} has no algorithm '{}'; {}",
                                                                op.name, name, suggest(name, names))
                                                  : fmt::format("{}", fmt::join(objections, "; ")));

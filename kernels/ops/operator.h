@@ -80,6 +80,8 @@ struct Algorithm {
   std::function<std::vector<Knob>(const configs::Chip&)> knobs;
   std::function<Compiled(const OpCall&, const configs::Chip&, const Tiling&, const IrObserver&)>
       compile;
+  // The heuristic: false makes "auto" look further down the list first. Null means true.
+  std::function<bool(const OpCall&, const configs::Chip&)> is_preferred;
 };
 
 struct Operator {
@@ -97,6 +99,8 @@ struct Operator {
   std::function<std::vector<WideTensor>(const OpCall&, const WideTensors&)> reference;
   // The fewest bytes that any kernel must put through the vector unit, for the roofline.
   std::function<int64_t(const OpCall&)> least_vector_bytes;
+  // The multiply-adds of the problem, if they are the cube's work.
+  std::function<int64_t(const OpCall&)> least_cube_macs;
   std::vector<Algorithm> algorithms;
 
   // The declaration that a tensor of this name falls under; null if there is none.
@@ -113,7 +117,8 @@ std::vector<TensorDesc> prepare_call(const Operator& op, OpCall& call);
 void check_indices(const Operator& op, const OpCall& call, const std::string& input,
                    const WideTensor& values);
 
-// The named algorithm, or for "auto" the first that applies. Throws KeyError.
+// The named algorithm. For "auto", the first that applies and is preferred, or else the first that
+// applies. Throws KeyError.
 const Algorithm& choose_algorithm(const Operator& op, const OpCall& call, const configs::Chip& chip,
                                   std::string_view name);
 
