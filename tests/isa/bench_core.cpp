@@ -29,14 +29,26 @@ testing::Matcher<Numbers> same_numbers(const Numbers& expected) {
   return testing::Pointwise(IsSameNumber(), expected);
 }
 
-void check_footprint(const Footprint& footprint, size_t ub_bytes, size_t gm_bytes) {
+void check_footprint(const Footprint& footprint, size_t buffer_bytes, size_t gm_bytes) {
   for (const Access& access : footprint) {
-    const size_t size = access.space == Space::UB ? ub_bytes : gm_bytes;
+    const size_t size = access.space == Space::GM ? gm_bytes : buffer_bytes;
     if (access.base > size || access.extent > size - access.base) {
       throw Fault(Fault::Kind::OutOfBounds, "the footprint is out of bounds");
     }
     if (access.base % access.alignment != 0) {
       throw Fault(Fault::Kind::Misaligned, "the footprint is misaligned");
+    }
+  }
+}
+
+void move_in_pieces(const Instruction& in, CoreState& state, const Footprint& footprint,
+                    std::byte* gm, uint64_t piece_bytes) {
+  for (const Access& access : footprint) {
+    if (access.space != Space::GM) continue;
+    for (uint64_t end = access.run_bytes * access.runs * access.repeats; end > 0;) {
+      const uint64_t bytes = std::min(end, piece_bytes);
+      end -= bytes;
+      in.opcode->move(in, state, gm + access.base, end, bytes);
     }
   }
 }
@@ -47,14 +59,18 @@ testing::Matcher<std::function<void()>> faults(Fault::Kind kind, const std::stri
                      testing::Property(&Fault::what, testing::HasSubstr(part))));
 }
 
-BenchCore::BenchCore() : ub(kUbBytes), gm(4096) { state.buffers[index_of(Space::UB)] = ub; }
+BenchCore::BenchCore() : ub(kUbBytes), gm(4096), cube_buffers_(kSpaceCount * kUbBytes) {
+  for (size_t space = index_of(Space::L1); space < kSpaceCount; ++space)
+    state.buffers[space] = {&cube_buffers_[space * kUbBytes], kUbBytes};
+  state.buffers[index_of(Space::UB)] = ub;
+}
 
 void BenchCore::run(std::string_view assembly) {
   const auto kernel = interpret(assemble(assembly, "test.s").at(0));
   const auto source = kernel->start({.index = 3, .count = 5, .arguments = arguments});
   Instruction in;
   while (source->next(in, UINT64_MAX).stop == ScalarRun::Stop::Yielded) {
-    in.control = state.control;
+    latch_registers(in, state);
     if (in.opcode->footprint != nullptr) {
       in.opcode->footprint(in, state, footprint);
       check_footprint(footprint, ub.size(), gm.size());
@@ -67,21 +83,17 @@ uint64_t BenchCore::perform(const Instruction& in) {
   const Opcode& opcode = *in.opcode;
   if (opcode.execute_plain != nullptr) return opcode.execute_plain(in, state);
   if (opcode.footprint == nullptr) return 0;
+  if (opcode.action == Action::Transfer) {
+    move_in_pieces(in, state, footprint, gm.data(), piece_bytes);
+    return 0;
+  }
   uint64_t loaded = 0;
   for (const Access& access : footprint) {
     std::byte* at = memory(access.space, access.base);
-    if (opcode.action != Action::Transfer) {
-      if (opcode.has_result()) {
-        std::memcpy(&loaded, at, access.extent);
-      } else {
-        std::memcpy(at, &in.operands[1], access.extent);
-      }
-    } else if (access.space == Space::GM) {
-      for (uint64_t end = access.runs * access.run_bytes; end > 0;) {
-        const uint64_t bytes = std::min(end, piece_bytes);
-        end -= bytes;
-        opcode.move(in, state, at, end, bytes);
-      }
+    if (opcode.has_result()) {
+      std::memcpy(&loaded, at, access.extent);
+    } else {
+      std::memcpy(at, &in.operands[1], access.extent);
     }
   }
   return loaded;
@@ -99,7 +111,9 @@ uint64_t BenchCore::r0_after(const std::string& assembly) {
 }
 
 std::byte* BenchCore::memory(Space space, uint64_t address) {
-  return &(space == Space::UB ? ub : gm).at(address);
+  if (space == Space::GM) return &gm.at(address);
+  return space == Space::UB ? &ub.at(address)
+                            : &cube_buffers_.at(index_of(space) * kUbBytes + address);
 }
 
 void BenchCore::put(DType dtype, uint64_t address, const Numbers& values, Space space) {

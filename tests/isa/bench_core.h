@@ -20,13 +20,16 @@ Numbers ramp(size_t count, double first = 0, double step = 1);
 testing::Matcher<Numbers> same_numbers(const Numbers& expected);
 
 // Throws Fault as a core would.
-void check_footprint(const Footprint& footprint, size_t ub_bytes, size_t gm_bytes);
+void check_footprint(const Footprint& footprint, size_t buffer_bytes, size_t gm_bytes);
+// Moves all of a transfer, `piece_bytes` at a time and the last piece first.
+void move_in_pieces(const Instruction& in, CoreState& state, const Footprint& footprint,
+                    std::byte* gm, uint64_t piece_bytes);
 // Matches a function that throws such a Fault.
 testing::Matcher<std::function<void()>> faults(Fault::Kind kind, const std::string& part);
 
 class BenchCore : public testing::Test {
  protected:
-  static constexpr size_t kUbBytes = size_t{128} * 1024;
+  static constexpr size_t kUbBytes = size_t{128} * 1024;  // and the size of every other buffer
 
   BenchCore();
 
@@ -52,6 +55,8 @@ class BenchCore : public testing::Test {
  private:
   std::byte* memory(Space space, uint64_t address);
   uint64_t perform(const Instruction& in);
+
+  std::vector<std::byte> cube_buffers_;
 };
 
 }  // namespace aicsim::isa

@@ -22,6 +22,12 @@ std::string doc_text(const std::string& name) {
   return text.str();
 }
 
+std::string documented_kernel(const std::string& name) {
+  const std::string page = doc_text("assembly.md");
+  const size_t start = page.find(".kernel " + name);
+  return page.substr(start, page.find("```", start) - start);
+}
+
 TEST_F(Manual, TheReferenceIsUpToDate) {
   if (std::getenv("AICSIM_UPDATE_DOCS") != nullptr)
     std::ofstream(doc_path("isa.md")) << instruction_manual();
@@ -30,23 +36,35 @@ TEST_F(Manual, TheReferenceIsUpToDate) {
 }
 
 TEST_F(Manual, TheWorkedKernelComputesWhatItSays) {
-  const std::string page = doc_text("assembly.md");
-  const size_t start = page.find("```asm\n");
-  ASSERT_NE(start, std::string::npos);
-  const std::string kernel = page.substr(start + 7, page.find("```", start + 7) - start - 7);
-
   // This core is block 3 of 5, so it has tile 3 and the short tile 8.
   constexpr int kTile = 2048;
   constexpr int kCount = 8 * kTile + 101;
   gm.resize(0x40000);
   arguments = {0, 0x20000, kCount};
   put(DType::Float32, 0, ramp(kCount + 8), Space::GM);
-  run(kernel);
+  run(documented_kernel("scale_and_shift"));
   Numbers expected(kCount + 8);
   for (int i = 0; i < kCount; ++i) {
     if (i / kTile % 5 == 3) expected[i] = 0.5 * i + 1;
   }
   EXPECT_EQ(get(DType::Float32, 0x20000, expected.size(), Space::GM), expected);
+}
+
+TEST_F(Manual, TheWorkedMatMulComputesWhatItSays) {
+  Numbers a(size_t{32} * 48);
+  Numbers b(size_t{48} * 64);
+  for (size_t i = 0; i < a.size(); ++i) a[i] = static_cast<double>(i * i % 11) - 5;
+  for (size_t i = 0; i < b.size(); ++i) b[i] = static_cast<double>(i * i % 13) - 6;
+  Numbers c(size_t{32} * 64);
+  for (size_t i = 0; i < c.size(); ++i) {
+    for (size_t p = 0; p < 48; ++p) c[i] += a[i / 64 * 48 + p] * b[p * 64 + i % 64];
+  }
+  gm.resize(0x6000);
+  arguments = {0, 0x2000, 0x4000};
+  put(DType::Float16, 0, a, Space::GM);
+  put(DType::Float16, 0x2000, b, Space::GM);
+  run(documented_kernel("small_matmul"));
+  EXPECT_EQ(get(DType::Float16, 0x4000, c.size(), Space::GM), c);
 }
 
 TEST(Table, EveryOpcodeHasWhatItsActionNeeds) {
