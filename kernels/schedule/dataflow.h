@@ -69,5 +69,7 @@ Dataflow simplify(const Dataflow& flow);
 // `to_whole_tiles` it copies every such operand out to the size of a tile, which takes room but
 // lets an instruction run along the whole tile with no bank conflict.
 Dataflow expand_broadcasts(const Dataflow& flow, bool to_whole_tiles);
+// The same, but every axis and unused value stays.
+Dataflow expand_broadcasts_in_place(const Dataflow& flow, bool to_whole_tiles);
 
 }  // namespace aicsim::kernels::schedule

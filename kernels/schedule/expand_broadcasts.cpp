@@ -46,7 +46,7 @@ ValueId laid_out_along(Dataflow& flow, ValueId id, AxisSet axes) {
 
 }  // namespace
 
-Dataflow expand_broadcasts(const Dataflow& flow, bool to_whole_tiles) {
+Dataflow expand_broadcasts_in_place(const Dataflow& flow, bool to_whole_tiles) {
   Dataflow result{flow.extents, flow.reduced};
   std::vector<ValueId> renumbered;
   for (Value value : flow.values) {
@@ -63,7 +63,11 @@ Dataflow expand_broadcasts(const Dataflow& flow, bool to_whole_tiles) {
     }
     renumbered.push_back(result.add(value));
   }
-  return simplify(result);
+  return result;
+}
+
+Dataflow expand_broadcasts(const Dataflow& flow, bool to_whole_tiles) {
+  return simplify(expand_broadcasts_in_place(flow, to_whole_tiles));
 }
 
 }  // namespace aicsim::kernels::schedule

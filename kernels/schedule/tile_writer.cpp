@@ -77,6 +77,11 @@ void TileWriter::leave_tile(AxisSet axes) {
   }
 }
 
+void TileWriter::move_to(size_t axis, const Expr& start, const Expr& count) {
+  tile_start_[axis] = start;
+  tile_extent_[axis].count = count;
+}
+
 void TileWriter::write(const std::vector<ValueId>& ids, const Expr& is_first, bool stays_live) {
   for (const ValueId id : ids) {
     const Value& value = tiled_.value(id);

@@ -21,6 +21,11 @@ class TileWriter {
   // Moves to the tile with that number among those of `axes`, and back out of its loop.
   void enter_tile(AxisSet axes, const ir::Expr& number);
   void leave_tile(AxisSet axes);
+  // The same along one axis, for loops of the caller's own.
+  void move_to(size_t axis, const ir::Expr& start, const ir::Expr& count);
+
+  // The value is in this buffer already, so leave it out of what `write` is given.
+  void supply(ValueId id, const std::string& buffer) { buffers_[id] = buffer; }
 
   // `is_first` must hold for just one of the cores and iterations that compute the same values.
   // `stays_live` if code after these values may read them.
