@@ -41,6 +41,7 @@ struct KernelLaunch {
   isa::Program program;
   uint32_t blocks = 1;
   std::vector<Argument> arguments;
+  std::optional<isa::Program> partner;  // for the vector cores of a mixed launch
 };
 
 struct Job {

@@ -95,19 +95,39 @@ std::vector<isa::Program> assemble_source(const YamlNode& launch,
   }
 }
 
-isa::Program choose_entry(const YamlNode& launch, std::vector<isa::Program> programs) {
-  const std::vector<std::string> names = names_of(programs);
+// The sections of the chosen kernel.
+std::vector<isa::Program> choose_entry(const YamlNode& launch, std::vector<isa::Program> programs) {
+  std::vector<std::string> names;
+  for (const isa::Program& program : programs) {
+    if (!holds(names, program.name)) names.push_back(program.name);
+  }
   const YamlNode* entry = launch.find("entry");
-  if (entry == nullptr && programs.size() == 1) return std::move(programs.front());
+  if (entry == nullptr && names.size() == 1) return programs;
   if (entry == nullptr) {
     launch.fail(fmt::format("the source has the kernels {}; choose one with 'entry'",
                             fmt::join(names, ", ")));
   }
-  for (isa::Program& program : programs) {
-    if (program.name == entry->as_string()) return std::move(program);
+  if (!holds(names, entry->as_string())) {
+    entry->fail(fmt::format("the source has no kernel '{}'; {}", entry->as_string(),
+                            suggest(entry->as_string(), names)));
   }
-  entry->fail(fmt::format("the source has no kernel '{}'; {}", entry->as_string(),
-                          suggest(entry->as_string(), names)));
+  std::erase_if(programs,
+                [&](const isa::Program& other) { return other.name != entry->as_string(); });
+  return programs;
+}
+
+void take_sections(const YamlNode& node, std::vector<isa::Program> sections, KernelLaunch& launch) {
+  if (sections.size() > 1) {
+    if (sections[0].core == "vector") std::swap(sections[0], sections[1]);
+    if (sections.size() > 2 || sections[0].core == sections[1].core) {
+      node.at("source").fail(fmt::format(
+          "kernel '{}' has {} sections, but may have only one, or one `.core cube` and one "
+          "`.core vector`",
+          sections[0].name, sections.size()));
+    }
+    launch.partner = std::move(sections[1]);
+  }
+  launch.program = std::move(sections[0]);
 }
 
 void read_launch(const YamlNode& node, const std::filesystem::path& folder, Job& job) {
@@ -121,7 +141,7 @@ void read_launch(const YamlNode& node, const std::filesystem::path& folder, Job&
     for (const YamlNode& arg : args->items())
       launch.arguments.push_back(read_argument(arg, tensors));
   }
-  launch.program = choose_entry(node, assemble_source(node, folder, job));
+  take_sections(node, choose_entry(node, assemble_source(node, folder, job)), launch);
   job.launches.push_back(std::move(launch));
 }
 

@@ -69,6 +69,10 @@ KernelFiles make_kernel_files(const Job& job, const Plan& plan) {
       program.name = fmt::format("{}_{}", launch.program.name, copy);
     }
     files.assembly += (files.assembly.empty() ? "" : "\n") + isa::disassemble(program);
+    if (launch.partner) {
+      const std::string section = isa::disassemble(*launch.partner);
+      files.assembly += section.substr(section.find('\n'));  // without a .kernel line of its own
+    }
     launches.append(launch_node(launch, program.name));
   }
 

@@ -6,8 +6,9 @@
 
 namespace aicsim::host {
 
-Plan make_plan(const Job& job, const kernels::IrObserver& observer) {
-  if (job.has_own_kernel()) return {job.launches, job.workspaces};
+namespace {
+
+Plan compile_plan(const Job& job, const kernels::IrObserver& observer) {
   try {
     auto [algorithm, compiled] = kernels::compile_within(*job.op, job.call, job.chip, job.algorithm,
                                                          job.tiling, job.workspace_limit, observer);
@@ -15,12 +16,34 @@ Plan make_plan(const Job& job, const kernels::IrObserver& observer) {
     for (kernels::CompiledLaunch& launch : compiled.launches) {
       plan.launches.push_back({std::move(launch.program),
                                launch.blocks,
-                               {launch.arguments.begin(), launch.arguments.end()}});
+                               {launch.arguments.begin(), launch.arguments.end()},
+                               std::move(launch.partner)});
     }
     return plan;
   } catch (const kernels::KeyError& error) {
     job.fail_at(error.key(), error.cause());
   }
+}
+
+void check_chip_runs(const Job& job, const isa::Program& program) {
+  try {
+    job.chip.check_runs(program);
+  } catch (const InputError& error) {
+    if (job.has_own_kernel() && !error.place().file.empty()) throw;
+    job.fail_at(job.has_own_kernel() ? "kernel" : "op", error.cause());
+  }
+}
+
+}  // namespace
+
+Plan make_plan(const Job& job, const kernels::IrObserver& observer) {
+  Plan plan =
+      job.has_own_kernel() ? Plan{job.launches, job.workspaces} : compile_plan(job, observer);
+  for (const KernelLaunch& launch : plan.launches) {
+    check_chip_runs(job, launch.program);
+    if (launch.partner) check_chip_runs(job, *launch.partner);
+  }
+  return plan;
 }
 
 }  // namespace aicsim::host

@@ -16,7 +16,8 @@ struct Plan {
   kernels::Tiling tiling;
 };
 
-// Compiles the job's operator, unless it has its own kernels. Throws InputError.
+// Compiles the job's operator, unless it has its own kernels. Throws InputError, also for an
+// instruction that the chip lacks.
 Plan make_plan(const Job& job, const kernels::IrObserver& observer = {});
 
 }  // namespace aicsim::host

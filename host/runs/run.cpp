@@ -76,7 +76,7 @@ void launch_all(Run& run, const RunOptions& options, const DeviceTensors& tensor
 
     run.launches.push_back(launch_on_device(run, launch));
     run.completed = run.launches.back().completed;
-    run.totals.add(run.launches.back());
+    run.totals.add(run.launches.back(), run.job.chip);
     for (traces::Finding finding : run.launches.back().findings) {
       finding.cycle += offset;
       if (finding.kind == "max_cycles" && !options.max_cycles) {
@@ -94,7 +94,7 @@ void launch_all(Run& run, const RunOptions& options, const DeviceTensors& tensor
 void simulate(Run& run, const RunOptions& options, DeviceTensors& tensors) {
   Stopwatch watch;
   for (const KernelLaunch& launch : run.plan.launches)
-    run.kernels.push_back(isa::interpret(launch.program));
+    run.kernels.push_back(isa::interpret(launch.program, launch.partner));
   if (options.trace) run.recorder = std::make_unique<traces::Recorder>(options.trace_budget);
   if (run.job.warm_l2) {
     launch_all(run, options, tensors, "warm-up", nullptr);

@@ -18,14 +18,23 @@ void add_memory(traces::MemoryCounters& sum, const traces::MemoryCounters& part)
   sum.hbm_write_bytes += part.hbm_write_bytes;
 }
 
-void add_cores(Totals& totals, const std::vector<traces::CoreCounters>& cores) {
+const configs::CoreKind& kind_of_core(const configs::Chip& chip, int core) {
+  const configs::CoreKind* kind = chip.core_kinds.data();
+  while (core >= kind->count) core -= kind++->count;
+  return *kind;
+}
+
+void add_cores(Totals& totals, const std::vector<traces::CoreCounters>& cores,
+               const configs::Chip& chip) {
   Cycle all = 0;
   Cycle slowest = 0;
   for (const traces::CoreCounters& core : cores) {
     const Cycle span = core.end - std::min(core.start, core.end);
     all += span;
     slowest = std::max(slowest, span);
+    const configs::CoreKind& kind = kind_of_core(chip, core.core);
     for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
+      if (kind.has(static_cast<Pipe>(pipe))) totals.pipe_cycles[pipe] += span;
       totals.pipes[pipe].instructions += core.pipes[pipe].instructions;
       totals.pipes[pipe].busy_cycles += core.pipes[pipe].busy_cycles;
       totals.pipes[pipe].conflict_cycles += core.pipes[pipe].conflict_cycles;
@@ -44,7 +53,7 @@ double share(uint64_t part, uint64_t whole) {
 }
 
 double Totals::ratio(Pipe pipe) const {
-  return share(pipes[index_of(pipe)].busy_cycles, core_cycles);
+  return share(pipes[index_of(pipe)].busy_cycles, pipe_cycles[index_of(pipe)]);
 }
 
 uint64_t Totals::gm_read_bytes() const {
@@ -68,10 +77,10 @@ double Totals::l2_read_hit_rate() const {
   return share(memory.l2_read_hits, memory.l2_read_hits + memory.l2_read_misses);
 }
 
-void Totals::add(const sim::LaunchResult& launch) {
+void Totals::add(const sim::LaunchResult& launch, const configs::Chip& chip) {
   cycles += launch.cycles;
   instructions += launch.instructions;
-  add_cores(*this, launch.counters.cores);
+  add_cores(*this, launch.counters.cores, chip);
   add_memory(memory, launch.counters.memory);
 }
 

@@ -16,11 +16,12 @@ struct Totals {
   Cycle slowest_cores = 0;  // the same for just the slowest core of each launch
   Cycle average_cores = 0;  // and for the average one
   std::array<traces::PipeCounters, kPipeCount> pipes{};
+  std::array<Cycle, kPipeCount> pipe_cycles{};  // core_cycles of just the cores with each pipe
   traces::MemoryCounters memory;
 
-  void add(const sim::LaunchResult& launch);
+  void add(const sim::LaunchResult& launch, const configs::Chip& chip);
 
-  // The share of the cores' time for which the pipe was busy.
+  // The share of the time for which the pipe was busy, on the cores that have it.
   double ratio(Pipe pipe) const;
   uint64_t gm_read_bytes() const;
   uint64_t gm_write_bytes() const;

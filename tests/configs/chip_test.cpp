@@ -58,6 +58,39 @@ TEST_F(ChipFiles, EveryBuiltInChipIsNamedAsItsFileAndSurvivesPrinting) {
   }
 }
 
+// The vendor's ratings: dense float16, in TFLOPS.
+TEST(BuiltInChips, ReachTheirRatedPeaks) {
+  const std::map<std::string, double> peaks{{"ascend910b1", 363.7}, {"ascend910b2", 353.9},
+                                            {"ascend910b3", 294.9}, {"ascend910b4", 270.3},
+                                            {"ascend910a", 262.1},  {"ascend310p", 69.5},
+                                            {"ascend310", 11.0}};
+  for (const std::string& name : builtin_chip_names()) {
+    const Chip chip = load_chip(name);
+    const CoreKind& cores = chip.cube_cores();
+    const double macs = cores.cube.macs_per_cycle(DType::Float16);
+    EXPECT_NEAR(2 * macs * cores.count * chip.mhz / 1e6, peaks.at(name), 0.05) << name;
+    EXPECT_EQ(cores.cube.macs_per_cycle(DType::Int8), 2 * macs);
+  }
+}
+
+TEST(BuiltInChips, ResultsLeaveTheCubeThroughFixPipeOrThroughUb) {
+  for (const std::string& name : builtin_chip_names()) {
+    SCOPED_TRACE(name);
+    const Chip chip = load_chip(name);
+    const CoreKind& cores = chip.cube_cores();
+    EXPECT_EQ(chip.is_coupled(), !name.starts_with("ascend910b"));
+    EXPECT_EQ(cores.runs("copy_matrix_cc_to_ubuf.f32"), chip.is_coupled());
+    EXPECT_EQ(chip.mixed_groups(), chip.is_coupled() ? 0 : cores.count);
+    for (const char* newer : {"copy_matrix_cc_to_gm.f32", "copy_gm_to_cbuf_multi_nd2nz_b16",
+                              "mad.bf16", "mad.f32", "copy_cbuf_to_bt", "wait_flag_dev"}) {
+      EXPECT_NE(cores.runs(newer), chip.is_coupled()) << newer;
+    }
+    EXPECT_NE(cores.runs("img2col_cbuf_to_ca.b16") && name != "ascend310p",
+              cores.runs("img2colv2_cbuf_to_ca.b16"));
+    EXPECT_TRUE(chip.vector_cores().runs_with(*isa::find_opcode("vsel.f16"), "mode", 0));
+  }
+}
+
 TEST_F(ChipFiles, ExtendsMergesAtEveryDepthAndFollowsRelativePaths) {
   write("base/few.yaml", "extends: ascend910b1\ncores: {vector: {count: 8}}\nmhz: 900");
   write("base/wide.yaml", "extends: few.yaml\ncores: {vector: {pipes: {V: {queue_depth: 7}}}}");

@@ -12,10 +12,15 @@
 namespace aicsim::testing {
 
 // round_chip.yaml, changed by settings such as "l2.ways=1".
-inline configs::Chip round_chip(const std::vector<std::string>& settings = {}) {
-  configs::YamlNode tree = configs::load_chip_tree(AICSIM_SOURCE_DIR "/tests/sim/round_chip.yaml");
+inline configs::Chip round_chip(const std::vector<std::string>& settings = {},
+                                const std::string& file = "round_chip.yaml") {
+  configs::YamlNode tree = configs::load_chip_tree(file, AICSIM_SOURCE_DIR "/tests/sim");
   for (const std::string& setting : settings) configs::apply_setting(tree, setting);
   return configs::read_chip(tree);
+}
+
+inline configs::Chip round_cube_chip(const std::vector<std::string>& settings = {}) {
+  return round_chip(settings, "round_cube_chip.yaml");
 }
 
 class Rig : private traces::Listener {
