@@ -37,27 +37,71 @@ T parameter_of(const ColumnParameter& parameter, uint64_t column) {
   return read_as<T>(parameter.table + column * sizeof(T));
 }
 
-void scale_row(const ResultConversion& conversion, const std::byte* from, std::byte* to,
-               uint64_t column) {
-  const bool is_scaled = conversion.is_scaled();
-  std::array<float, kSumsPerRow> values;
-  for (uint64_t i = 0; i < kSumsPerRow; ++i) {
-    const QuantisationWord word{parameter_of<uint64_t>(conversion.word, column + i)};
-    const float sum = conversion.from == DType::Int32
-                          ? static_cast<float>(word.shifted(read_as<int32_t>(from + 4 * i)))
-                          : read_as<float>(from + 4 * i);
-    if (sum < 0 && conversion.negatives != Negatives::Kept) {
-      values[i] = conversion.negatives == Negatives::Zeroed
-                      ? 0
-                      : sum * F32::load(parameter_of<uint32_t>(conversion.slope, column + i));
-    } else {
-      values[i] = is_scaled ? sum * word.scale() : sum;
+// The parameters of 16 columns, unpacked so that the compiler can work on a row at once.
+class ColumnScales {
+ public:
+  ColumnScales(const ResultConversion& conversion, uint64_t column) : conversion_(conversion) {
+    const bool is_scaled = conversion.is_scaled();
+    for (uint64_t i = 0; i < kSumsPerRow; ++i) {
+      const QuantisationWord word{parameter_of<uint64_t>(conversion.word, column + i)};
+      scale_[i] = std::bit_cast<int32_t>(is_scaled ? word.scale() : 1);
+      slope_[i] = conversion.negatives == Negatives::Sloped
+                      ? parameter_of<int32_t>(conversion.slope, column + i)
+                      : scale_[i];
+      shift_[i] = word.shift();
+      shifts_ = shifts_ || shift_[i] != 0;
+      offset_[i] = word.offset();
+      least_[i] = word.least();
     }
-    if (conversion.to == DType::Int8) write_as(to + i, word.to_byte(values[i]));
   }
-  if (conversion.to == DType::Int8) return;
-  narrow_sums({reinterpret_cast<const std::byte*>(values.data()), 0, to, 0, 1}, conversion.to,
-              false, conversion.ctrl);
+
+  void convert(const std::byte* from, std::byte* to) const {
+    auto sums = read_as<Lanes>(from);
+    if (conversion_.from == DType::Int32) {
+      for (uint64_t i = 0; shifts_ && i < kSumsPerRow; ++i) {
+        if (shift_[i] != 0) sums[i] = std::clamp(sums[i] >> shift_[i], INT16_MIN, INT16_MAX);
+      }
+      for (int32_t& sum : sums) sum = std::bit_cast<int32_t>(static_cast<float>(sum));
+    }
+    const int32_t zeroes = conversion_.negatives == Negatives::Zeroed ? -1 : 0;
+    std::array<float, kSumsPerRow> values;
+    for (uint64_t i = 0; i < kSumsPerRow; ++i) {
+      const int32_t negative = (sums[i] & INT32_MAX) > 0x7F800000 ? 0 : sums[i] >> 31;  // not NaN
+      const int32_t factor = (slope_[i] & negative) | (scale_[i] & ~negative);
+      values[i] =
+          std::bit_cast<float>(sums[i] & ~(negative & zeroes)) * std::bit_cast<float>(factor);
+    }
+    if (conversion_.to != DType::Int8) {
+      return narrow_sums({reinterpret_cast<const std::byte*>(values.data()), 0, to, 0, 1},
+                         conversion_.to, false, conversion_.ctrl);
+    }
+    std::array<uint8_t, kSumsPerRow> bytes;
+    for (uint64_t i = 0; i < kSumsPerRow; ++i)
+      bytes[i] = quantised_byte(values[i], offset_[i], least_[i]);
+    write_as(to, bytes);
+  }
+
+ private:
+  using Lanes = std::array<int32_t, kSumsPerRow>;  // floats as their bits
+
+  const ResultConversion& conversion_;
+  Lanes scale_;
+  Lanes slope_;
+  Lanes shift_;
+  Lanes offset_;
+  Lanes least_;
+  bool shifts_ = false;
+};
+
+void scale_rows(const ResultConversion& conversion, const SumRows& rows, uint64_t column,
+                uint64_t column_step) {
+  const bool has_table = conversion.word.table != nullptr || conversion.slope.table != nullptr;
+  const uint64_t alike = has_table && column_step != 0 ? 1 : rows.count;
+  for (uint64_t first = 0; first < rows.count; first += alike) {
+    const ColumnScales scales(conversion, column + first * column_step);
+    for (uint64_t row = first; row < first + alike; ++row)
+      scales.convert(rows.from + row * rows.from_stride, rows.to + row * rows.to_stride);
+  }
 }
 
 }  // namespace
@@ -70,10 +114,12 @@ void narrow_sums_plain(const SumRows& rows, DType to, bool rectify, uint64_t ctr
 
 void convert_sums(const ResultConversion& conversion, const SumRows& rows, uint64_t column,
                   uint64_t column_step) {
+  if (conversion.is_scaled() || conversion.negatives == Negatives::Sloped) {
+    return scale_rows(conversion, rows, column, column_step);
+  }
   const bool rectifies = conversion.negatives == Negatives::Zeroed;
-  const bool copies = conversion.from == conversion.to && conversion.negatives == Negatives::Kept;
-  const bool multiplies = conversion.is_scaled() || conversion.negatives == Negatives::Sloped;
-  if (conversion.from == DType::Float32 && !copies && !multiplies) {
+  const bool copies = conversion.from == conversion.to && !rectifies;
+  if (conversion.from == DType::Float32 && !copies) {
     return narrow_sums(rows, conversion.to, rectifies, conversion.ctrl);
   }
   for (uint64_t row = 0; row < rows.count; ++row) {
@@ -81,8 +127,6 @@ void convert_sums(const ResultConversion& conversion, const SumRows& rows, uint6
     std::byte* to = rows.to + row * rows.to_stride;
     if (copies) {
       std::memcpy(to, from, kSumRowBytes);
-    } else if (multiplies) {
-      scale_row(conversion, from, to, column + row * column_step);
     } else {
       for (uint64_t at = 0; at < kSumRowBytes; at += 4)
         write_as(to + at, std::max(read_as<int32_t>(from + at), 0));

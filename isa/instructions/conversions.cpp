@@ -72,7 +72,7 @@ struct Dequantise {
 };
 
 uint8_t quantise(int64_t value, QuantisationWord word) {
-  return word.to_byte(static_cast<float>(value) * word.scale());
+  return quantised_byte(static_cast<float>(value) * word.scale(), word.offset(), word.least());
 }
 
 // s16 to 8 bits: the 16 results of a block fill half a block. `kPerLane` takes 16 words from UB.

@@ -15,6 +15,9 @@ constexpr uint64_t alignment_in(Space space) {
 
 // Row-major matrices on their way to fractals, in bytes.
 struct NdToNz {
+  static constexpr uint64_t kBatch = 4;  // rows
+  static constexpr uint64_t kRowsAhead = 8;
+
   explicit NdToNz(const Instruction& in)
       : element(element_bytes(in)),
         matrices(operand_of(in, 2)),
@@ -74,19 +77,47 @@ struct NdToNz {
     std::memcpy(to, from + begin, end - begin);
   }
 
+  // Taking several rows at once fills whole lines of the host's cache. Rows are too short and far
+  // apart for the host to fetch ahead by itself.
+  void scatter_batch(const std::byte* from, std::byte* to) const {
+    const uint64_t whole = row_bytes - row_bytes % kBlockBytes;
+    const uint64_t from_stride = src_row;
+    const uint64_t to_stride = dst_row;
+    const uintptr_t ahead = reinterpret_cast<uintptr_t>(from) + kRowsAhead * from_stride;
+    std::byte* group = to;
+    for (uint64_t at = 0; at < whole; at += kBlockBytes, group += dst_group) {
+#pragma GCC unroll 4
+      for (uint64_t row = 0; row < kBatch; ++row) {
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead + row * from_stride + at), 0, 2);
+        std::memcpy(group + row * to_stride, from + row * from_stride + at, kBlockBytes);
+      }
+    }
+    for (uint64_t row = 0; whole < row_bytes && row < kBatch; ++row)
+      scatter(from + row * src_row, to + row * dst_row, whole, row_bytes);
+  }
+
+  void scatter_matrix(const std::byte* from, std::byte* to, uint64_t first, uint64_t bytes) const {
+    if (first % row_bytes == 0) {
+      const uint64_t batch_bytes = kBatch * row_bytes;
+      for (uint64_t row = first / row_bytes; bytes >= batch_bytes; row += kBatch) {
+        scatter_batch(from + row * src_row, to + row * dst_row);
+        first += batch_bytes;
+        bytes -= batch_bytes;
+      }
+    }
+    for_each_share(row_bytes, first, bytes, [&](uint64_t row, uint64_t offset, uint64_t share) {
+      scatter(from + row * src_row, to + row * dst_row, offset, offset + share);
+    });
+  }
+
   static void move(const Instruction& in, CoreState& state, std::byte* global, uint64_t first,
                    uint64_t bytes) {
     const NdToNz copy(in);
-    std::byte* const dst = bytes_at(in, state, 0);
     for_each_share(copy.rows * copy.row_bytes, first, bytes,
-                   [&](uint64_t matrix, uint64_t from_byte, uint64_t matrix_share) {
-                     const std::byte* from = global + matrix * copy.src_matrix;
-                     std::byte* to = dst + matrix * copy.dst_matrix;
-                     for_each_share(copy.row_bytes, from_byte, matrix_share,
-                                    [&](uint64_t row, uint64_t offset, uint64_t share) {
-                                      copy.scatter(from + row * copy.src_row,
-                                                   to + row * copy.dst_row, offset, offset + share);
-                                    });
+                   [&](uint64_t matrix, uint64_t offset, uint64_t share) {
+                     copy.scatter_matrix(global + matrix * copy.src_matrix,
+                                         bytes_at(in, state, 0) + matrix * copy.dst_matrix, offset,
+                                         share);
                    });
   }
 };

@@ -1,6 +1,8 @@
 // FixPipe, which takes results from L0C to GM or L1.
 #include <fmt/format.h>
 
+#include <vector>
+
 #include "isa/cube/results.h"
 #include "isa/numerics/atomic.h"
 #include "isa/table/row.h"
