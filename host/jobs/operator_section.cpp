@@ -23,7 +23,15 @@ kernels::AttrValue read_attr(const kernels::AttrSpec& spec, const YamlNode& node
   }
   if (!node.is_list()) return std::vector<int64_t>{node.as_integer()};
   std::vector<int64_t> values;
-  for (const YamlNode& item : node.items()) values.push_back(item.as_integer());
+  // Paddings are usually written as a pair for each axis.
+  for (const YamlNode& item : node.items()) {
+    if (!node.items().front().is_list()) {
+      values.push_back(item.as_integer());
+      continue;
+    }
+    if (!item.is_list() || item.items().size() != 2) item.fail("expected a pair such as [1, 1]");
+    for (const YamlNode& half : item.items()) values.push_back(half.as_integer());
+  }
   return values;
 }
 
