@@ -6,7 +6,6 @@
 
 #include "cores/access_check.h"
 #include "cores/cross_core_flags.h"
-#include "cores/cube_costs.h"
 #include "cores/vector_costs.h"
 
 namespace aicsim::cores {
@@ -24,18 +23,9 @@ void prefetch_slot(const Slot* slot) {
   }
 }
 
-Cycle unloaded_latency(const configs::Chip& chip, bool is_load, bool missed) {
-  return is_load ? chip.l2.latency + (missed ? chip.hbm.latency : 0) : chip.l2.write_latency;
-}
-
-const isa::Access& access_to_results(const isa::Footprint& footprint) {
-  return *std::ranges::find(footprint, Space::L0C, &isa::Access::space);
-}
-
 }  // namespace
 
 using isa::Action;
-using isa::UnitFlag;
 
 Pipes::Pipes(Context& context, Flags& flags)
     : context_(context), flags_(flags), units_(context.kind) {
@@ -197,128 +187,6 @@ void Pipes::start_vector(Lane& lane, Slot& slot, Cycle now) {
   context_.counters.pipes[index_of(lane.pipe)].conflict_cycles += cost.conflicts;
   count_work(lane, now, end);
   finish(lane, slot, end, context_.with_values || opcode.steers_addresses);
-}
-
-void Pipes::start_on_chip(Lane& lane, Slot& slot, Cycle now) {
-  context_.culprit = {&slot.instruction, lane.pipe};
-  isa::Footprint footprint;
-  check_footprint(slot.instruction, context_, now, footprint);
-  if (footprint.count == 0) return start_empty(lane, slot, now);
-  const isa::Work& work = footprint.work;
-  const bool multiplies = slot.instruction.opcode->action == Action::Matrix;
-  const WorkCost cost = multiplies ? matrix_cost(context_.kind, slot.instruction, work)
-                                   : move_cost(context_.kind, footprint);
-  UnitFlags::Permit permit{.begin = now};
-  if (work.unit_flag != UnitFlag::Ignore) {
-    // It may have been following the other side for a while by the time that is known.
-    const Cycle earliest = std::max(slot.start, now - std::min(now, cost.occupancy));
-    const auto given =
-        units_.permit(access_to_results(footprint), !multiplies, earliest, cost.occupancy);
-    lane.current = &slot;
-    lane.awaits_units = !given;
-    if (!given) return;
-    permit = *given;
-  }
-  lane.current = nullptr;
-  lane.free_at = permit.begin + cost.occupancy;
-  const Cycle end = std::max({lane.free_at + cost.latency, lane.all_done_at, permit.settled + 1});
-  if (work.unit_flag == UnitFlag::WaitAndFlip) {
-    // A result is written after the cube's latency, and read before the path's.
-    const Cycle delay = multiplies ? cost.latency : 0;
-    units_.flip(access_to_results(footprint), multiplies, permit.begin + delay,
-                lane.free_at + delay, end);
-    wake_unit_waiters(now);
-  }
-  slot.detail = multiplies || work.from == work.to ? 0 : work.bytes;
-  context_.traffic.path_bytes[index_of(work.from)][index_of(work.to)] += slot.detail;
-  slot.delays = {.blocked = static_cast<uint32_t>(permit.begin - slot.start),
-                 .latency = static_cast<uint32_t>(end - lane.free_at)};
-  count_work(lane, permit.begin, end);
-  finish(lane, slot, end, context_.with_values);
-}
-
-void Pipes::start_transfer(Lane& lane, Slot& slot, Cycle now) {
-  context_.culprit = {&slot.instruction, lane.pipe};
-  isa::Footprint footprint;
-  memory::Allocation* tensor = check_footprint(slot.instruction, context_, now, footprint);
-  if (tensor == nullptr) return start_empty(lane, slot, now);
-  const isa::Access& to = footprint.accesses[0];
-  const isa::Access& from = footprint.accesses[1];
-  lane.current = &slot;
-  lane.loading = from.space == Space::GM;
-  lane.unit_flag = from.space == Space::L0C ? footprint.work.unit_flag : UnitFlag::Ignore;
-  const isa::Access& global = lane.loading ? from : to;
-  slot.detail = bytes_in(global);
-  const memory::DmaEngine::Path path =
-      transfer_path(context_.kind, *slot.instruction.opcode, footprint);
-
-  UnitFlags::Permit permit{.begin = now};
-  if (lane.unit_flag != UnitFlag::Ignore) {
-    const auto given =
-        units_.permit(from, true, now, lane.dma->streaming_cycles(slot.detail, path));
-    lane.awaits_units = !given;
-    if (!given) return;
-    permit = *given;
-    draining_ = from;
-  }
-  context_.traffic.path_bytes[index_of(from.space)][index_of(to.space)] += slot.detail;
-  if (!lane.loading) tensor->note_kernel_write(!context_.with_values);
-  if (context_.with_values) slot.global = context_.port.bytes_at(global.base);
-  lane.begun = permit.begin;
-  lane.dma->start(global, path, permit.begin, permit.settled);
-}
-
-void Pipes::start_empty(Lane& lane, Slot& slot, Cycle now) {
-  slot.detail = 0;
-  slot.delays = {};
-  pass(lane, slot, now);
-}
-
-void Pipes::wake_unit_waiters(Cycle now) {
-  for (const Lane& lane : lanes_) {
-    if (lane.awaits_units) context_.agenda.set(context_.agenda.issue_of(lane.index), now);
-  }
-}
-
-// A store's bytes leave as it is sent, and a load's land when it completes.
-void Pipes::send_chunk(Lane& lane, Slot& slot, Cycle now) {
-  const traces::MemoryCounters& traffic = context_.traffic;
-  const uint64_t& hits = lane.loading ? traffic.l2_read_hits : traffic.l2_write_hits;
-  const uint64_t& misses = lane.loading ? traffic.l2_read_misses : traffic.l2_write_misses;
-  const uint64_t hits_before = hits;
-  const uint64_t misses_before = misses;
-  memory::DmaEngine::Chunk chunk = lane.dma->send();
-  chunk.done = std::max(chunk.done, lane.all_done_at);
-  traces::PipeCounters& counters = context_.counters.pipes[index_of(lane.pipe)];
-  counters.l2_hits += hits - hits_before;
-  counters.l2_misses += misses - misses_before;
-
-  const bool is_last = !lane.dma->has_chunk();
-  if (is_last && context_.listening) {
-    const Cycle latency = unloaded_latency(context_.chip, lane.loading, misses != misses_before);
-    slot.delays = lane.dma->delays(chunk.done - lane.begun, latency);
-    slot.delays.blocked = static_cast<uint32_t>(lane.begun - slot.start);
-  }
-  const bool lands = context_.with_values && lane.loading;
-  count_work(lane, lane.begun, chunk.done);
-  if (lands) {
-    slot.end = chunk.done;
-    expect(lane, {chunk.done, &slot, chunk.first, static_cast<uint32_t>(chunk.bytes), is_last});
-  } else if (context_.with_values && (is_last || lane.unit_flag == UnitFlag::Ignore)) {
-    // The `mad` that it follows has its effect all at once, so the values wait for the last chunk.
-    const uint64_t first = lane.unit_flag == UnitFlag::Ignore ? chunk.first : 0;
-    context_.culprit = {&slot.instruction, lane.pipe};
-    slot.instruction.opcode->move(slot.instruction, context_.state, slot.global, first,
-                                  chunk.first + chunk.bytes - first);
-  }
-  if (!is_last) return;
-  lane.current = nullptr;
-  lane.free_at = lane.dma->free_at();
-  if (lane.unit_flag == UnitFlag::WaitAndFlip) {
-    units_.flip(draining_, false, lane.begun, lane.free_at, now);
-    wake_unit_waiters(now);
-  }
-  if (!lands) finish(lane, slot, chunk.done, false);
 }
 
 // Ends an instruction that does no work, and only holds the pipe until `end`.

@@ -33,11 +33,34 @@ void expect_increment_works(const configs::Chip& chip) {
   }
 }
 
-TEST(ExtremeChips, EachFigureIsRefusedOrWorks) {
-  const configs::YamlNode base =
-      configs::load_chip_tree(AICSIM_SOURCE_DIR "/tests/sim/round_chip.yaml");
+void expect_product_works(const configs::Chip& chip) {
+  Rig rig(chip);
+  rig.listen = false;
+  rig.tensor("X", std::vector<uint16_t>(256, 0x3C00));
+  rig.tensor("Y", 1024);
+  const auto result = rig.run(R"(.core cube
+      copy_gm_to_cbuf_multi_nd2nz_b16 0, X, n=16, d=16, src_d=16, dst_c0_stride=16
+      pipe_barrier ALL
+      set_fmatrix 4 | 4 << 16
+      img2colv2_cbuf_to_ca.b16 0, 0, step_k=16, step_m=16, channels=16
+      load_cbuf_to_cb 0, 0
+      pipe_barrier ALL
+      mad.f16 0, 0, 0, m=16, k=16, n=16, init=1, unit_flag=3
+      copy_matrix_cc_to_gm.f32 Y, 0, n=16, m=16, dst_stride=32, src_stride=16, unit_flag=3
+      mad.f16 0, 0, 0, m=16, k=16, n=16, init=0, unit_flag=2)");
+  if (result.completed) {
+    EXPECT_THAT(rig.read<float>("Y"), ::testing::Each(16));
+  } else {
+    EXPECT_THAT(result.findings.at(0).message, ::testing::HasSubstr("this core has 32 bytes"));
+  }
+}
+
+// Gives each figure under `key` each of some values, and returns how many chips were accepted.
+int try_extremes(const std::string& file, const std::string& key,
+                 void (*expect_works)(const configs::Chip&)) {
+  const configs::YamlNode base = configs::load_chip_tree(file, AICSIM_SOURCE_DIR "/tests/sim");
   std::vector<std::string> paths;
-  collect_figures(base, paths);
+  collect_figures(key.empty() ? base : base.nearest(key), paths);
   int accepted = 0;
   for (const std::string& path : paths) {
     for (const char* value : {"-1", "0", "0.01", "1", "32", "1000", "1e6", "1e18", ".inf"}) {
@@ -45,14 +68,26 @@ TEST(ExtremeChips, EachFigureIsRefusedOrWorks) {
       configs::YamlNode tree = base;
       tree.set(path, configs::YamlNode::scalar(value));
       try {
-        expect_increment_works(configs::read_chip(tree));
+        expect_works(configs::read_chip(tree));
         ++accepted;
       } catch (const InputError&) {
         // Refused, or its memory is too small for the tensor.
       }
     }
   }
-  EXPECT_GT(accepted, 200);
+  return accepted;
+}
+
+TEST(ExtremeChips, EachFigureIsRefusedOrWorks) {
+  EXPECT_GT(try_extremes("round_chip.yaml", "", expect_increment_works), 200);
+}
+
+TEST(ExtremeChips, EachFigureOfTheCubeIsRefusedOrWorks) {
+  for (const char* key : {"buffers", "paths", "cube"}) {
+    EXPECT_GT(try_extremes("round_cube_chip.yaml", std::string("cores.cube.") + key,
+                           expect_product_works),
+              10);
+  }
 }
 
 }  // namespace

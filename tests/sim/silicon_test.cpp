@@ -1,11 +1,12 @@
-// The built-in chip against the vendor's published timings of its add_high_performance and
-// data_copy samples. It prints the table of docs/timing.md.
+// The built-in chip against the vendor's published timings of its add_high_performance, data_copy
+// and matmul_basic_api_high_performance samples. It prints the table of docs/timing.md.
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <fstream>
 #include <sstream>
 
+#include "isa/element.h"
 #include "tests/sim/rig.h"
 
 namespace aicsim::testing {
@@ -31,6 +32,27 @@ isa::Defines defines_with(isa::Defines defines, const isa::Defines& more) {
   return defines;
 }
 
+void expect_about_as_long(const std::vector<Sample>& samples) {
+  const configs::Chip chip = configs::load_chip("ascend910b1");
+  for (const Sample& sample : samples) {
+    Rig rig(chip);
+    const uint64_t bytes = sample.file.starts_with("copy") ? 12288 * 12288 * 2 : 8192 * 8192 * 2;
+    for (const char* name : {"x", "y", "z"}) {
+      rig.options.arguments.push_back(rig.device.allocate(bytes, name));
+    }
+    rig.options.timing_only = true;
+    rig.listen = false;
+    rig.defines = sample.defines;
+    const auto result = rig.run(sample_text(sample.file), sample.cores);
+    const double simulated_us = chip.to_microseconds(result.cycles);
+    const double error = 100 * (simulated_us / sample.measured_us - 1);
+    fmt::print("| {} | {:.1f} | {:.1f} | {:+.1f}% |\n", sample.name, sample.measured_us,
+               simulated_us, error);
+    EXPECT_TRUE(result.findings.empty()) << sample.name;
+    EXPECT_LE(std::abs(error), sample.error_percent) << sample.name;
+  }
+}
+
 TEST(Silicon, PublishedKernelsTakeAboutAsLong) {
   const isa::Defines doubled{{"TILE", 16384}, {"SETS", 2}};
   const isa::Defines apart{{"TILE", 16256}, {"SETS", 2},     {"BYPASS", 1},   {"Y0", 0x7F00},
@@ -52,23 +74,42 @@ TEST(Silicon, PublishedKernelsTakeAboutAsLong) {
       {"Copy, the same but staggered", "copy.s", 48, defines_with(shared, {{"STAGGER", 1}}), 328.88,
        5},
   };
-  const configs::Chip chip = configs::load_chip("ascend910b1");
-  for (const Sample& sample : samples) {
-    Rig rig(chip);
-    const uint64_t bytes = sample.file == "add.s" ? 8192 * 8192 * 2 : 12288 * 12288 * 2;
-    for (const char* name : {"x", "y", "z"}) {
-      rig.options.arguments.push_back(rig.device.allocate(bytes, name));
-    }
-    rig.options.timing_only = true;
-    rig.listen = false;
-    rig.defines = sample.defines;
-    const auto result = rig.run(sample_text(sample.file), sample.cores);
-    const double simulated_us = chip.to_microseconds(result.cycles);
-    const double error = 100 * (simulated_us / sample.measured_us - 1);
-    fmt::print("| {} | {:.1f} | {:.1f} | {:+.1f}% |\n", sample.name, sample.measured_us,
-               simulated_us, error);
-    EXPECT_TRUE(result.findings.empty()) << sample.name;
-    EXPECT_LE(std::abs(error), sample.error_percent) << sample.name;
+  expect_about_as_long(samples);
+}
+
+TEST(Silicon, FullSizeCubeKernelsTakeAboutAsLong) {
+  const isa::Defines sliced{{"TILE_COLUMNS", 1024}, {"SLICES", 4}, {"PASSES", 4}};
+  expect_about_as_long({
+      {"Copy to L1, 64x256 tiles", "copy_l1.s", 24, {}, 230.24, 11},
+      {"Copy to L1, odd row pitch", "copy_l1.s", 24, {{"COLUMNS", 12287}}, 438.76, 8},
+      {"Copy to L1, four passes by quarters", "copy_l1.s", 24, sliced, 414.96, 12},
+      {"MatMul", "matmul.s", 24, {}, 4121.16, 17},
+  });
+}
+
+// The kernel that is timed above, with small whole numbers so that every sum is exact.
+TEST(Silicon, TheMatMulSampleMultiplies) {
+  constexpr size_t kSize = 1024;
+  const auto a_at = [](size_t row, size_t k) { return (row + k) % 97 == 0 ? 1 + row % 3 : 0; };
+  const auto b_at = [](size_t column, size_t k) { return (7 * column + k * k) % 11; };
+  const auto half = [](size_t value) {
+    return static_cast<uint16_t>(isa::encode_element(DType::Float16, static_cast<double>(value)));
+  };
+  std::vector<uint16_t> a(kSize * kSize);
+  std::vector<uint16_t> b(kSize * kSize);
+  for (size_t i = 0; i < a.size(); ++i) {
+    a[i] = half(a_at(i / kSize, i % kSize));
+    b[i] = half(b_at(i / kSize, i % kSize));
+  }
+  Rig rig(configs::load_chip("ascend910b1"));
+  rig.options.arguments = {rig.tensor("a", a), rig.tensor("b", b), rig.tensor("c", 2 * a.size())};
+  rig.defines.insert({{"SIZE", kSize}, {"BAND_ROWS", 256}, {"BAND_COLUMNS", 512}});
+  EXPECT_TRUE(rig.run(sample_text("matmul.s"), 8).findings.empty());
+  const std::vector<uint16_t> c = rig.read<uint16_t>("c");
+  for (size_t i = 0; i < c.size(); i += 251) {
+    size_t sum = 0;
+    for (size_t k = 0; k < kSize; ++k) sum += a_at(i / kSize, k) * b_at(i % kSize, k);
+    ASSERT_EQ(c[i], half(sum)) << i;
   }
 }
 
