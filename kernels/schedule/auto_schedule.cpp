@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "kernels/schedule/cube/cube_schedule.h"
+
 namespace aicsim::kernels::schedule {
 namespace {
 
@@ -24,6 +26,7 @@ void add_kernel_for_one(Schedule& schedule, const Output& output,
 
 Schedule auto_schedule(const std::vector<Output>& outputs) {
   if (outputs.empty()) throw InputError("a computation needs at least one output");
+  if (cube::has_product(outputs)) return {.for_cube = outputs};
   Schedule schedule;
   Materialized materialized;
   if (add_kernel(schedule, outputs, materialized)) return schedule;

@@ -5,6 +5,7 @@
 
 #include "kernels/passes/passes.h"
 #include "kernels/schedule/auto_schedule.h"
+#include "kernels/schedule/cube/cube_schedule.h"
 #include "kernels/schedule/loop_nest.h"
 #include "kernels/schedule/plan_search.h"
 
@@ -68,6 +69,8 @@ std::vector<Knob> tiling_knobs(const configs::Chip& chip) {
 
 Compiled build(const Schedule& schedule, const std::string& name, const configs::Chip& chip,
                const Tiling& tiling, const IrObserver& observer) {
+  if (!schedule.for_cube.empty())
+    return cube::build(schedule.for_cube, name, chip, tiling, observer);
   Compiled compiled{.workspaces = schedule.workspaces};
   const bool has_several = schedule.kernels.size() > 1;
   int64_t most_elements = 0;

@@ -1,0 +1,35 @@
+// The names of the instructions that depend on a type, and the ranges of their operands.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "configs/chip.h"
+#include "isa/opcode.h"
+
+namespace aicsim::kernels::schedule::cube {
+
+inline std::string sized_opcode(std::string_view mnemonic, DType dtype) {
+  return std::string(mnemonic) + ".b" + std::to_string(bits_of(dtype));
+}
+
+inline std::string nd_to_nz_opcode(DType dtype) {
+  return "copy_gm_to_cbuf_multi_nd2nz_b" + std::to_string(bits_of(dtype)) +
+         (bits_of(dtype) == 32 ? "s" : "");
+}
+
+inline std::string mad_opcode(DType dtype) { return "mad." + std::string(suffix_of(dtype)); }
+
+// The newer form, if the core has it.
+inline std::string img2col_opcode(const configs::CoreKind& core, DType dtype) {
+  const std::string newer = sized_opcode("img2colv2_cbuf_to_ca", dtype);
+  return core.runs(newer) ? newer : sized_opcode("img2col_cbuf_to_ca", dtype);
+}
+
+inline int64_t largest_operand(std::string_view opcode, std::string_view operand) {
+  const isa::Opcode* row = isa::find_opcode(opcode);
+  return row->operands[row->find_operand(operand).value()].max;
+}
+
+}  // namespace aicsim::kernels::schedule::cube

@@ -1,0 +1,70 @@
+// Random cases for the operators on the cube.
+#pragma once
+
+#include <cstdlib>
+#include <numeric>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "host/checker/checker.h"
+#include "tests/kernels/harness.h"
+
+namespace aicsim::kernels::testing {
+
+struct CubeTarget {
+  std::string chip;
+  DType dtype;
+};
+
+inline std::ostream& operator<<(std::ostream& out, const CubeTarget& target) {
+  return out << target.chip << "_" << name_of(target.dtype);
+}
+
+inline std::vector<CubeTarget> cube_targets() {
+  std::vector<CubeTarget> targets{{"ascend910b1", DType::BFloat16},
+                                  {"ascend910b1", DType::Float32}};
+  for (const char* chip : {"ascend910b1"}) {
+    targets.insert(targets.end(), {{chip, DType::Float16}, {chip, DType::Int8}});
+  }
+  return targets;
+}
+
+inline uint64_t seed_of(const CubeTarget& target) {
+  return std::accumulate(target.chip.begin(), target.chip.end(),
+                         static_cast<uint64_t>(target.dtype) << 16);
+}
+
+// AICSIM_TEST_ROUNDS makes a random test go on for longer.
+inline int rounds_of_cases(int usual) {
+  const char* given = std::getenv("AICSIM_TEST_ROUNDS");
+  return given != nullptr ? std::stoi(given) : usual;
+}
+
+inline Checker cube_checker(const std::string& op, const CubeTarget& target) {
+  Checker checker = vector_checker(op);
+  checker.set_chip(target.chip).set_dtype(target.dtype);
+  if (target.dtype == DType::Int8) checker.set_dtype("bias", DType::Int32);
+  return checker;
+}
+
+// Small tiles, so that small shapes have several of them and a tail along every axis.
+inline Checker::Knobs random_cube_tiling(Dice& dice) {
+  Checker::Knobs tiling;
+  if (dice.one_in(4)) return tiling;
+  const auto maybe = [&](const char* knob, const std::vector<int64_t>& values) {
+    if (!dice.one_in(4)) tiling[knob] = dice.pick(values);
+  };
+  maybe("cores", {1, 2});
+  maybe("buffers", {1, 2, 3, 4});
+  maybe("tile_m", {16, 32, 48, 64});
+  maybe("tile_n", {16, 32, 48, 64});
+  maybe("l1_k", {32, 64, 96, 160});
+  maybe("l0_k", {16, 32, 64});
+  maybe("l2_tile", {1, 2, 3});
+  maybe("block_order", {0, 1});
+  maybe("unit_flag", {0, 1});
+  return tiling;
+}
+
+}  // namespace aicsim::kernels::testing
