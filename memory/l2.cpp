@@ -57,10 +57,13 @@ Cycle L2::serve(const Request& request, const sc_core::sc_time& delay) {
   const Runs& runs = request.runs;
   Work work;
   if (runs.stride == runs.bytes) {
-    add_run(request.kind, runs.address, runs.bytes * runs.count, work);
+    add_runs(request.kind, {runs.address, runs.bytes * runs.count}, work);
+  } else if (request.kind == AccessKind::Read &&
+             (runs.stride >> line_bits_ << line_bits_) == runs.stride) {
+    add_runs(request.kind, runs, work);
   } else {
     for (uint32_t run = 0; run < runs.count; ++run) {
-      add_run(request.kind, runs.address + run * runs.stride, runs.bytes, work);
+      add_runs(request.kind, {runs.address + run * runs.stride, runs.bytes}, work);
     }
   }
   const bool read = request.kind == AccessKind::Read;
@@ -81,39 +84,42 @@ Cycle L2::serve(const Request& request, const sc_core::sc_time& delay) {
   return done + (read ? description_.latency : description_.write_latency);
 }
 
-void L2::add_run(AccessKind kind, uint64_t address, uint64_t bytes, Work& work) {
-  const uint64_t end = address + bytes;
+void L2::add_runs(AccessKind kind, const Runs& runs, Work& work) {
+  const uint64_t address = runs.address;
+  const uint64_t end = address + runs.bytes;
   const uint64_t first = address >> line_bits_;
   const uint64_t lines = ((end - 1) >> line_bits_) - first + 1;
   const auto sector_mask = static_cast<uint64_t>(description_.sector_bytes - 1);
-  const uint64_t sector_bytes = ((end + sector_mask) & ~sector_mask) - (address & ~sector_mask);
-  work.lines += lines;
+  const uint64_t sector_bytes =
+      runs.count * (((end + sector_mask) & ~sector_mask) - (address & ~sector_mask));
+  work.lines += runs.count * lines;
   work.sector_bytes += sector_bytes;
 
   if ((address & kBypassL2) != 0) {
     const auto pass = [&](Traffic& traffic) {
-      traffic.requests += lines;
+      traffic.requests += runs.count * lines;
       traffic.bytes += sector_bytes;
     };
-    work.misses += lines;
+    work.misses += runs.count * lines;
     if (kind != AccessKind::Write) pass(work.reads);
     if (kind != AccessKind::Read) pass(work.writes);
   } else if (kind != AccessKind::Write) {
-    add_lines(first, lines, kind == AccessKind::Atomic, true, work);
+    add_lines({first, lines, runs.count, runs.stride >> line_bits_}, kind == AccessKind::Atomic,
+              true, work);
   } else {
     // Only a line that is written in part needs its old bytes.
     const auto line_mask = static_cast<uint64_t>(description_.line_bytes - 1);
     const uint64_t head = (address & line_mask) != 0 ? 1 : 0;
     const uint64_t tail = (end & line_mask) != 0 && lines > head ? 1 : 0;
-    add_lines(first, head, true, true, work);
-    add_lines(first + head, lines - head - tail, true, false, work);
-    add_lines(first + lines - tail, tail, true, true, work);
+    add_lines({first, head}, true, true, work);
+    add_lines({first + head, lines - head - tail}, true, false, work);
+    add_lines({first + lines - tail, tail}, true, true, work);
   }
 }
 
-void L2::add_lines(uint64_t first, uint64_t count, bool write, bool fetch, Work& work) {
-  if (count == 0) return;
-  const L2Tags::Outcome outcome = tags_.touch(first, count, write);
+void L2::add_lines(const L2Tags::Lines& lines, bool write, bool fetch, Work& work) {
+  if (lines.count == 0) return;
+  const L2Tags::Outcome outcome = tags_.touch(lines, write);
   work.misses += outcome.misses;
   work.writes.requests += outcome.write_backs;
   work.writes.bytes += outcome.write_backs << line_bits_;

@@ -47,8 +47,9 @@ class L2 final : public sc_core::sc_module, private BlockingTarget, private Bloc
   unsigned transport_dbg(tlm::tlm_generic_payload& payload) override;
 
   Cycle serve(const Request& request, const sc_core::sc_time& delay);
-  void add_run(isa::AccessKind kind, uint64_t address, uint64_t bytes, Work& work);
-  void add_lines(uint64_t first, uint64_t count, bool write, bool fetch, Work& work);
+  // Takes several runs only if they are read, and are a whole number of lines apart.
+  void add_runs(isa::AccessKind kind, const Runs& runs, Work& work);
+  void add_lines(const L2Tags::Lines& lines, bool write, bool fetch, Work& work);
   Cycle ask_memory(tlm::tlm_command command, const Request& cause, Traffic traffic,
                    sc_core::sc_time delay);
 

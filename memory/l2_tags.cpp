@@ -13,6 +13,11 @@ constexpr uint32_t kValidLine = uint32_t{1} << 31;
 
 template <typename Count>
 void touch_line(uint32_t* set, Count ways, uint32_t tag, uint32_t dirty, L2Tags::Outcome& outcome) {
+  // Cores often read what another has just read.
+  if ((set[0] & ~kDirtyLine) == tag) {
+    set[0] |= dirty;
+    return;
+  }
   uint32_t matches = 0;
   for (uint64_t way = 0; way < ways; ++way) matches += (set[way] & ~kDirtyLine) == tag ? 1 : 0;
   if (matches == 0) {
@@ -37,34 +42,40 @@ L2Tags::L2Tags(const configs::L2Description& description)
 // Memory is cut into stripes with one line for each set, and each stripe starts at a set of its
 // own. So a contiguous range fills the sets evenly, and a strided one does not crowd a few.
 template <typename Visit>
-void L2Tags::walk(uint64_t first_line, uint64_t count, Visit visit) {
+void L2Tags::walk(const Lines& lines, Visit visit) {
   auto* const entries = reinterpret_cast<uint32_t*>(entries_.data());
-  uint64_t stripe = first_line / sets_;
-  uint64_t offset = first_line % sets_;
-  while (count > 0) {
-    const uint64_t golden_fraction = static_cast<uint32_t>(stripe * 0x9E3779B9U);
-    uint64_t set = offset + ((golden_fraction * sets_) >> 32);
-    const uint32_t tag = static_cast<uint32_t>(stripe << 1) | kValidLine;
-    const uint64_t lines = std::min(count, sets_ - offset);
-    for (uint64_t line = 0; line < lines; ++line, ++set) {
-      if (set >= sets_) set -= sets_;
-      visit(entries + set * ways_, tag);
+  const uint64_t sets = sets_;
+  const uint64_t ways = ways_;
+  // The stripe of the latest line, so that only a move to another one divides.
+  uint64_t stripe_start = 0;
+  uint64_t first_set = 0;
+  uint32_t tag = kValidLine;
+  for (uint64_t row = 0; row < lines.rows; ++row) {
+    const uint64_t first = lines.first + row * lines.stride;
+    for (uint64_t line = first; line < first + lines.count; ++line) {
+      if (line - stripe_start >= sets) [[unlikely]] {
+        const uint64_t stripe = line / sets;
+        const uint64_t golden_fraction = static_cast<uint32_t>(stripe * 0x9E3779B9U);
+        stripe_start = stripe * sets;
+        first_set = (golden_fraction * sets) >> 32;
+        tag = static_cast<uint32_t>(stripe << 1) | kValidLine;
+      }
+      const uint64_t set = first_set + (line - stripe_start);
+      visit(entries + (set >= sets ? set - sets : set) * ways, tag);
     }
-    count -= lines;
-    offset = 0;
-    ++stripe;
   }
 }
 
-L2Tags::Outcome L2Tags::touch(uint64_t first_line, uint64_t count, bool write) {
+L2Tags::Outcome L2Tags::touch(const Lines& lines, bool write) {
   empty_ = false;
   // The tags outgrow the host's cache, so ask for all of these sets before waiting for any.
-  if (count > 1) walk(first_line, count, [](uint32_t* set, uint32_t) { __builtin_prefetch(set); });
+  if (lines.count * lines.rows > 1) {
+    walk(lines, [](uint32_t* set, uint32_t) { __builtin_prefetch(set); });
+  }
   Outcome outcome;
   const uint32_t dirty = write ? kDirtyLine : 0;
   const auto touch_all = [&](auto ways) {
-    walk(first_line, count,
-         [&](uint32_t* set, uint32_t tag) { touch_line(set, ways, tag, dirty, outcome); });
+    walk(lines, [&](uint32_t* set, uint32_t tag) { touch_line(set, ways, tag, dirty, outcome); });
   };
   // With a constant number of ways, the search compiles to a few SIMD instructions.
   if (ways_ == 16) {
@@ -77,7 +88,7 @@ L2Tags::Outcome L2Tags::touch(uint64_t first_line, uint64_t count, bool write) {
 
 void L2Tags::invalidate(uint64_t first_line, uint64_t count) {
   if (empty_) return;
-  walk(first_line, count, [&](uint32_t* set, uint32_t tag) {
+  walk({first_line, count}, [&](uint32_t* set, uint32_t tag) {
     uint32_t* const kept =
         std::remove_if(set, set + ways_, [&](uint32_t way) { return (way & ~kDirtyLine) == tag; });
     std::fill(kept, set + ways_, 0);

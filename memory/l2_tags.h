@@ -16,10 +16,21 @@ class L2Tags {
     uint64_t write_backs = 0;  // dirty lines pushed out
   };
 
+  // `rows` ranges of `count` consecutive lines, which start `stride` lines apart.
+  struct Lines {
+    uint64_t first = 0;
+    uint64_t count = 0;
+    uint64_t rows = 1;
+    uint64_t stride = 0;
+  };
+
   explicit L2Tags(const configs::L2Description& description);
 
-  // Reads or writes `count` consecutive lines, and keeps them.
-  Outcome touch(uint64_t first_line, uint64_t count, bool write);
+  // Reads or writes lines, and keeps them.
+  Outcome touch(const Lines& lines, bool write);
+  Outcome touch(uint64_t first_line, uint64_t count, bool write) {
+    return touch({first_line, count}, write);
+  }
   // Drops those lines, dirty or not.
   void invalidate(uint64_t first_line, uint64_t count);
   void clear();
@@ -27,7 +38,7 @@ class L2Tags {
  private:
   // Calls visit(set, tag) for each line.
   template <typename Visit>
-  void walk(uint64_t first_line, uint64_t count, Visit visit);
+  void walk(const Lines& lines, Visit visit);
 
   const uint64_t ways_;
   const uint64_t sets_;

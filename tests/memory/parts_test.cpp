@@ -76,6 +76,23 @@ TEST(L2TagsTest, AStrideThatDividesTheSetsDoesNotCrowdThem) {
   EXPECT_EQ(misses_on_a_quarter_of_the_columns(), 0);
 }
 
+TEST(L2TagsTest, RowsTouchedTogetherAreAsRowsTouchedOneByOne) {
+  const configs::L2Description small{.bytes = 512 * 4 * 24, .line_bytes = 512, .ways = 4};
+  L2Tags together(small);
+  L2Tags apart(small);
+  std::mt19937 random(5);
+  for (int i = 0; i < 500; ++i) {
+    const L2Tags::Lines lines{random() % 100, 1 + random() % 4, 1 + random() % 8, random() % 30};
+    uint64_t misses = 0;
+    for (uint64_t row = 0; row < lines.rows; ++row) {
+      for (uint64_t line = 0; line < lines.count; ++line) {
+        misses += apart.touch(lines.first + row * lines.stride + line, 1, false).misses;
+      }
+    }
+    ASSERT_EQ(together.touch(lines, false).misses, misses);
+  }
+}
+
 TEST(GlobalMemoryTest, AllocationsAreAlignedApartAndReused) {
   GlobalMemory memory(10'000);
   const uint64_t first = memory.allocate(1000, "a");
