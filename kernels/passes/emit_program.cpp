@@ -66,7 +66,10 @@ class Emitter {
     const auto known = values_.find(to_string(leaf));
     if (known == values_.end()) {
       throw InputError({source_.file, source_.line},
-                       "'" + to_string(leaf) + "' is used outside the block that defines it");
+                       "'" + leaf.name() +
+                           (leaf.kind() == Expr::Kind::Address
+                                ? "' has no address, as no instruction reads or writes it"
+                                : "' is used outside the block that defines it"));
     }
     Computed value = known->second;
     if (value.changes) value.scope = innermost_scope();

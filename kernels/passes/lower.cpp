@@ -36,33 +36,34 @@ void allocate_for(ir::Kernel kernel, const configs::CoreKind& core) {
   }
 }
 
-}  // namespace
-
-isa::Program lower(ir::Kernel kernel, const configs::Chip& chip, const IrObserver& observer) {
-  const configs::CoreKind& core = cores_for(kernel.core, chip);
+// `label` is what the observer calls it.
+isa::Program lower_for(ir::Kernel kernel, const configs::CoreKind& core, const std::string& label,
+                       const IrObserver& observer) {
   select_core(kernel, core);
-  if (observer) observer(kernel.name, "schedule", ir::print(kernel));
+  if (observer) observer(label, "schedule", ir::print(kernel));
   for (const Pass& pass : kPasses) {
     pass.run(kernel, core);
-    if (observer) observer(kernel.name, pass.name, ir::print(kernel));
+    if (observer) observer(label, pass.name, ir::print(kernel));
   }
   return emit_program(kernel, core);
 }
 
+}  // namespace
+
+isa::Program lower(ir::Kernel kernel, const configs::Chip& chip, const IrObserver& observer) {
+  const configs::CoreKind& core = cores_for(kernel.core, chip);
+  const std::string name = kernel.name;
+  return lower_for(std::move(kernel), core, name, observer);
+}
+
 CompiledLaunch lower_launch(ir::Kernel kernel, uint32_t blocks, std::vector<std::string> arguments,
                             const configs::Chip& chip, const IrObserver& observer) {
-  if (!is_mixed(kernel, chip))
+  if (!is_mixed(kernel, chip)) {
     return {lower(std::move(kernel), chip, observer), blocks, std::move(arguments)};
-
-  const auto lower_part = [&](ir::Core core) {
-    kernel.core = core;
-    const IrObserver naming_the_part = [&](const std::string& name, std::string_view pass,
-                                           const std::string& text) {
-      observer(name + "." + std::string(ir::kCoreNames[static_cast<size_t>(core)]), pass, text);
-    };
-    return lower(kernel, chip, observer ? naming_the_part : IrObserver{});
-  };
-  return {lower_part(ir::Core::Cube), blocks, std::move(arguments), lower_part(ir::Core::Vector)};
+  }
+  return {lower_for(kernel, chip.cube_cores(), kernel.name + ".cube", observer), blocks,
+          std::move(arguments),
+          lower_for(kernel, chip.vector_cores(), kernel.name + ".vector", observer)};
 }
 
 void check_fits(ir::Kernel kernel, const configs::Chip& chip) {

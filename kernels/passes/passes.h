@@ -18,7 +18,8 @@ namespace aicsim::kernels::passes {
 // The chip's cores of that sort. Throws InputError if it has none.
 const configs::CoreKind& cores_for(ir::Core core, const configs::Chip& chip);
 
-// Keeps of a mixed kernel what this kind of core runs.
+// Keeps of a mixed kernel what this kind of core runs. Outside the sections, all cores do the
+// scalar work, and those that the kernel names do the rest.
 void select_core(ir::Kernel& kernel, const configs::CoreKind& core);
 
 // Turns each tile operation into the fewest, fastest instructions, with loops if it needs them.

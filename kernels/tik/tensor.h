@@ -1,3 +1,5 @@
+// Public header: see "What stays compatible" in docs/architecture.md.
+//
 // A strided view of a buffer, for the explicit builder.
 #pragma once
 

@@ -1,3 +1,5 @@
+// Public header: see "What stays compatible" in docs/architecture.md.
+//
 // The explicit builder, in the style of the vendor's TIK: the author chooses the buffers, the loops
 // and the instructions. docs/builder.md has a worked example. Misuse throws InputError with the
 // line of the call.
