@@ -18,8 +18,8 @@ Tensor cast_float16(const Tensor& x, DType to, const Where& where) {
 
 Tensor cast_float32(const Tensor& x, DType to, const Where& where) {
   if (bytes_of(to) > 1) return convert_once(x, to, is_float(to) ? "r" : "z", where);
-  // Rounding toward zero cannot carry a value past a whole number.
-  return cast_float16(convert_once(x, DType::Float16, "z", where), to, where);
+  // Rounding to odd cannot carry a value to a whole number, and every chip has it.
+  return cast_float16(convert_once(x, DType::Float16, "o", where), to, where);
 }
 
 Tensor cast_byte(const Tensor& x, DType to, const Where& where) {

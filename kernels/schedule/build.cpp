@@ -16,7 +16,7 @@ namespace {
 [[noreturn]] void refuse_overflow(const Candidate& smallest, const Tiling& fixed,
                                   const passes::BufferOverflow& overflow) {
   std::string key = "chip";
-  for (const char* knob : {"split", "expand", "buffers", "outer_tile", "tile"}) {
+  for (const char* knob : {"split", "pack", "expand", "buffers", "outer_tile", "tile"}) {
     if (fixed.contains(knob)) key = fmt::format("tiling.{}", knob);
   }
   throw KeyError(key, fmt::format("with tile {} and buffers {}, {}", smallest.tiling.at("tile"),
@@ -35,8 +35,10 @@ Candidate best_that_fits(const Dataflow& flow, const configs::Chip& chip, const 
   for (auto candidate = ranked.begin(); candidate != ranked.end(); ++candidate) {
     if (candidate->estimate.buffer_bytes >= limit && candidate != smallest) continue;
     try {
-      passes::check_fits(
-          write_loop_nest(TiledFlow(*candidate->flow, candidate->plan), "trial").kernel, chip);
+      for (LoopNest& nest : write_loop_nests(TiledFlow(*candidate->flow, candidate->plan),
+                                             chip.vector_cores(), "trial")) {
+        passes::check_fits(std::move(nest.kernel), chip);
+      }
       return *candidate;
     } catch (const passes::BufferOverflow& overflow) {
       if (candidate == smallest) least_overflow = overflow;
@@ -64,6 +66,10 @@ std::vector<Knob> tiling_knobs(const configs::Chip& chip) {
       {"split", "Cores that share the reduction of one outer tile", 1, cores},
       {"expand", "1 copies broadcast operands out to whole tiles: more room, fewer bank conflicts",
        0, 1},
+      {"pack",
+       "1 moves short rows end to end, and spaces them out in the unified buffer: fewer bursts, "
+       "more vector work",
+       0, 1},
   };
 }
 
@@ -78,13 +84,15 @@ Compiled build(const Schedule& schedule, const std::string& name, const configs:
     Tiling fixed = tiling;
     if (has_several && flow.reduced == 0) fixed.erase("split");
     const Candidate chosen = best_that_fits(flow, chip, fixed);
-    LoopNest nest =
-        write_loop_nest(TiledFlow(*chosen.flow, chosen.plan),
-                        has_several ? fmt::format("{}_{}", name, compiled.launches.size()) : name);
-    compiled.launches.push_back({passes::lower(std::move(nest.kernel), chip, observer),
-                                 static_cast<uint32_t>(chosen.plan.cores), nest.arguments});
-    compiled.workspaces.insert(compiled.workspaces.end(), nest.workspaces.begin(),
-                               nest.workspaces.end());
+    const std::string kernel =
+        has_several ? fmt::format("{}_{}", name, compiled.launches.size()) : name;
+    for (LoopNest& nest :
+         write_loop_nests(TiledFlow(*chosen.flow, chosen.plan), chip.vector_cores(), kernel)) {
+      compiled.launches.push_back({passes::lower(std::move(nest.kernel), chip, observer),
+                                   static_cast<uint32_t>(nest.blocks), nest.arguments});
+      compiled.workspaces.insert(compiled.workspaces.end(), nest.workspaces.begin(),
+                                 nest.workspaces.end());
+    }
     if (flow.elements(flow.all_axes()) > most_elements) {
       most_elements = flow.elements(flow.all_axes());
       compiled.tiling = chosen.tiling;

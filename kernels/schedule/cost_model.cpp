@@ -25,10 +25,26 @@ struct StepCost {
   double serial() const { return load + vector + store; }
 };
 
+// How a tile crosses to or from GM.
+struct Bursts {
+  double count = 1;
+  int64_t bytes = 0;
+  int64_t alignment = 1;  // of where each starts
+
+  // Each piece that a burst touches costs as much as a whole one.
+  double span(int64_t piece) const {
+    return count * real(bytes + piece - std::min(alignment, piece));
+  }
+};
+
 class Estimator {
  public:
   Estimator(const TiledFlow& tiled, const configs::Chip& chip)
-      : tiled_(tiled), plan_(tiled.plan()), chip_(chip), core_(chip.vector_cores()) {}
+      : tiled_(tiled),
+        plan_(tiled.plan()),
+        chip_(chip),
+        core_(chip.vector_cores()),
+        copies_bytes_(core_.runs("copy_ubuf_to_gm_align_b8")) {}
 
   PlanEstimate estimate() {
     const Placement placement = tiled_.place();
@@ -94,6 +110,9 @@ class Estimator {
       cycles += real(2 * chip_.l2.latency + core_.cross_core.latency) + gathered / port(Pipe::MTE2);
       buffer_bytes_ += gathered;
     }
+    if (cycles > 0 && plan_.split > 1 && core_.cross_core.flag_ids == 0) {
+      cycles += real(chip_.launch_overhead(static_cast<int>(plan_.cores)));
+    }
     return cycles;
   }
 
@@ -116,26 +135,77 @@ class Estimator {
     return real(tiled_.elements(value)) * real(bytes_of(value.dtype));
   }
 
-  // Each line that a burst touches costs as much as a whole one.
-  double transfer_bytes(const Value& value) const {
+  // With `joins_rows`, rows that are end to end in GM are one burst even if UB pads them.
+  Bursts bursts_of(const Value& value, bool joins_rows) const {
     const std::vector<size_t> axes = list_axes(value.axes);
-    const int64_t line = chip_.l2.line_bytes;
-    double bursts = 1;
-    int64_t burst = bytes_of(value.dtype);
-    int64_t pitch = burst;
+    Bursts bursts{.bytes = bytes_of(value.dtype)};
+    int64_t pitch = bursts.bytes;
     bool is_contiguous = true;
     for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
       const int64_t extent = plan_.tile[*axis];
       if (!is_contiguous) {
-        bursts *= real(extent);
+        bursts.count *= real(extent);
         continue;
       }
-      burst *= extent;
+      bursts.bytes *= extent;
       pitch *= tiled_.flow().extents[*axis];
-      is_contiguous = burst == pitch && (axis != axes.rbegin() || extent == tiled_.padded(extent));
+      const bool is_padded = axis == axes.rbegin() ? !joins_rows && extent != tiled_.padded(extent)
+                                                   : bursts.bytes % kBlockBytes != 0;
+      is_contiguous = bursts.bytes == pitch && !is_padded;
     }
-    const int64_t alignment = std::gcd(line, std::gcd(burst, pitch));
-    return bursts * real(burst + line - alignment);
+    bursts.alignment = std::gcd(chip_.l2.line_bytes, std::gcd(bursts.bytes, pitch));
+    // The only burst starts where the tensor does.
+    if (bursts.count == 1 && (value.axes & tiled_.tiled_axes()) == 0) {
+      bursts.alignment = chip_.l2.line_bytes;
+    }
+    return bursts;
+  }
+
+  double port_cycles(const Bursts& bursts, Pipe pipe) const {
+    const configs::PipeDescription& engine = core_.pipes[index_of(pipe)];
+    const auto cycles = [&](const configs::RequestDescription& request) {
+      return bursts.span(request.bytes) / real(request.bytes) * request.cycles;
+    };
+    const double aligned = std::min(1.0, real(bursts.alignment) / kBlockBytes);
+    return std::max(
+        bursts.count * real(bursts.bytes) / engine.bytes_per_cycle,
+        aligned * cycles(engine.request) + (1 - aligned) * cycles(engine.unaligned_request));
+  }
+
+  // Packing works on whole squares of groups of rows.
+  double packing_bytes(const Value& value) const {
+    constexpr int64_t kSquare = 16;
+    const int64_t row = plan_.tile[list_axes(value.axes).back()];
+    const int64_t rows = tiled_.elements(value) / tiled_.padded(row);
+    const int64_t unit = kSquare * kBlockBytes / std::gcd(row * bytes_of(value.dtype), kBlockBytes);
+    return tile_bytes(value) * real(round_up(rows, unit)) / real(rows);
+  }
+
+  void add_transfer(const Value& value, StepCost& cost) const {
+    const bool loads = value.op == Op::Load;
+    const bool packs = tiled_.packs(value);
+    Bursts bursts = bursts_of(value, packs);
+    const bool shifts_tails = !loads && !copies_bytes_ && bursts.bytes % kBlockBytes != 0;
+    const bool must_pack =
+        shifts_tails && bursts.bytes < kBlockBytes && bursts_of(value, true).count < bursts.count;
+    if (packs || must_pack) {
+      bursts = bursts_of(value, true);
+      // Five passes, two of them transposes.
+      cost.vector += 6 * packing_bytes(value) / kRepeatBytes + 18 * real(core_.vector_latency);
+      cost.buffer_bytes += 2 * packing_bytes(value);
+    }
+    (loads ? cost.load_bytes : cost.store_bytes) +=
+        bursts_of(value, true).span(chip_.l2.line_bytes);
+    (loads ? cost.load : cost.store) += port_cycles(bursts, loads ? Pipe::MTE2 : Pipe::MTE3);
+    if (loads || copies_bytes_ || bursts.bytes % kBlockBytes == 0) return;
+    if (bursts.bytes < kBlockBytes) {
+      cost.vector +=
+          bursts.count * real(bursts.bytes / bytes_of(value.dtype) * chip_.l2.write_latency);
+    } else {
+      cost.vector += 2 * bursts.count + 14 * real(core_.vector_latency);
+      cost.store += real(chip_.l2.write_latency) +
+                    bursts.count * core_.pipes[index_of(Pipe::MTE3)].unaligned_request.cycles;
+    }
   }
 
   double vector_cycles(const Value& value) const {
@@ -164,16 +234,14 @@ class Estimator {
       const bool is_transfer = value.op == Op::Load || value.op == Op::Store;
       cost.buffer_bytes += tile_bytes(value) * (is_transfer ? real(plan_.buffers) : 1);
       if (is_transfer) {
-        (value.op == Op::Load ? cost.load_bytes : cost.store_bytes) += transfer_bytes(value);
+        add_transfer(value, cost);
         continue;
       }
       cost.vector += vector_cycles(value);
     }
     const double latency = real(chip_.l2.latency);
-    if (cost.load_bytes > 0) {
-      cost.load = latency + real(chip_.hbm.latency) + cost.load_bytes / port(Pipe::MTE2);
-    }
-    if (cost.store_bytes > 0) cost.store = latency + cost.store_bytes / port(Pipe::MTE3);
+    if (cost.load_bytes > 0) cost.load += latency + real(chip_.hbm.latency);
+    if (cost.store_bytes > 0) cost.store += latency;
     return cost;
   }
 
@@ -181,6 +249,7 @@ class Estimator {
   const TilePlan& plan_;
   const configs::Chip& chip_;
   const configs::CoreKind& core_;
+  bool copies_bytes_;
   double buffer_bytes_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "kernels/schedule/reduction_tree.h"
 #include "kernels/schedule/tile_writer.h"
@@ -19,12 +20,40 @@ struct TileRange {
   Expr count;
 };
 
+// The part of the work that follows the meeting before `stage`, and ends at the next. Of earlier
+// stages it computes again what it needs, from their partial results.
+Placement part_from(const TiledFlow& tiled, size_t stage) {
+  Placement placement = tiled.place();
+  placement.stages.resize(stage + 1);
+  if (stage == 0) return placement;
+  std::vector<bool> needed(tiled.flow().values.size());
+  for (const ValueId id : placement.stages[stage].outer) needed[id] = true;
+  for (const ValueId id : placement.stages[stage].inner) needed[id] = true;
+  for (ValueId id = needed.size(); id-- > 0;) {
+    const Value& value = tiled.value(id);
+    const bool is_published = value.op == Op::Reduce && static_cast<size_t>(value.stage) <= stage;
+    if (!needed[id] || is_published) continue;
+    for (const ValueId operand : value.operands) needed[operand] = true;
+  }
+  std::erase_if(placement.preamble, [&](ValueId id) { return !needed[id]; });
+  for (size_t earlier = 0; earlier < stage; ++earlier) {
+    std::erase_if(placement.stages[earlier].outer, [&](ValueId id) { return !needed[id]; });
+    std::erase_if(placement.stages[earlier].inner,
+                  [&](ValueId id) { return !needed[id] || tiled.value(id).op != Op::Reduce; });
+  }
+  return placement;
+}
+
 class NestWriter {
  public:
-  NestWriter(const TiledFlow& tiled, LoopNest& nest)
+  // With `only_stage`, one of the launches that stand in for cross-core flags.
+  NestWriter(const TiledFlow& tiled, std::string name, std::optional<size_t> only_stage,
+             LoopNest& nest)
       : tiled_(tiled),
         plan_(tiled.plan()),
-        placement_(tiled.place()),
+        name_(std::move(name)),
+        only_stage_(only_stage),
+        placement_(only_stage ? part_from(tiled, *only_stage) : tiled.place()),
         nest_(nest),
         builder_(nest.kernel),
         tiles_(tiled, builder_),
@@ -32,11 +61,14 @@ class NestWriter {
 
   void write() {
     nest_.arguments = tiles_.tensors();
+    nest_.blocks = plan_.cores;
     builder_.set_source(loop_source_);
     if (plan_.cores > 1) block_ = builder_.call_for_value("block", "get_block_idx");
     tiles_.write(placement_.preamble, is_equal(block_, 0), true);
     builder_.set_source(loop_source_);
-    if (plan_.split > 1) {
+    if (only_stage_) {
+      write_one_stage();
+    } else if (plan_.split > 1) {
       write_split_reduction();
     } else if (tiled_.shares_inner_tiles()) {
       write_share_of_all_tiles();
@@ -85,6 +117,13 @@ class NestWriter {
     });
   }
 
+  // With no inner tiles left, one core is enough for each outer tile.
+  void write_one_stage() {
+    const int64_t group = placement_.stages.back().inner.empty() ? 1 : plan_.split;
+    nest_.blocks = tiled_.tiles(plan_.outer) * group;
+    write_stages(block_ / group, share(inner_tiles(), block_ % group, group));
+  }
+
   void write_outer_loop(const TileRange& own,
                         const std::function<TileRange(const Expr&)>& inner_of) {
     builder_.loop(
@@ -106,10 +145,14 @@ class NestWriter {
       std::vector<ValueId> reductions;
       std::copy_if(stage.inner.begin(), stage.inner.end(), std::back_inserter(reductions),
                    [&](ValueId id) { return tiled_.value(id).op == Op::Reduce; });
+      if (only_stage_ > number) {
+        for (const ValueId id : reductions) gather(id, declare_partials(id), outer);
+        continue;
+      }
       for (const ValueId id : reductions) tiles_.begin_accumulating(id);
       write_inner_loop(stage, inner);
       for (const ValueId id : reductions) tiles_.finish_accumulating(id);
-      if (plan_.split > 1 && !reductions.empty()) combine_across_cores(reductions, number);
+      if (plan_.split > 1 && !reductions.empty()) combine_across_cores(reductions, number, outer);
     }
   }
 
@@ -127,35 +170,45 @@ class NestWriter {
 
   // Each core publishes its partial results, and then combines all of its group's itself. Unlike
   // atomic adds, that needs no zeroed memory and gives bits that do not depend on timing.
-  void combine_across_cores(const std::vector<ValueId>& reductions, size_t stage) {
+  void combine_across_cores(const std::vector<ValueId>& reductions, size_t stage,
+                            const Expr& outer) {
     std::vector<std::string> shared;
     for (const ValueId id : reductions) {
-      const Value& value = tiled_.value(id);
-      const int64_t size = tiled_.elements(value);
-      nest_.arguments.push_back(fmt::format("{}_partials_{}", nest_.kernel.name, id));
+      const int64_t size = tiled_.elements(tiled_.value(id));
+      shared.push_back(declare_partials(id));
       nest_.workspaces.push_back(
-          {nest_.arguments.back(), plan_.cores * size * bytes_of(value.dtype)});
-      shared.push_back(builder_.buffer("partials", Space::GM, value.dtype, plan_.cores * size));
-      builder_.set_source(value.source);
+          {nest_.arguments.back(), builder_.kernel().buffer(shared.back()).bytes()});
+      builder_.set_source(tiled_.value(id).source);
       transfer(Op::Store, size, {shared.back(), block_ * size, {1}},
                {tiles_.buffer_of(id), 0, {1}});
     }
+    if (only_stage_) return;
     meet_all_cores(stage);
-    for (size_t i = 0; i < reductions.size(); ++i) {
-      const Value& value = tiled_.value(reductions[i]);
-      const int64_t size = tiled_.elements(value);
-      const int64_t all = plan_.split * size;
-      const std::string gathered = builder_.buffer("partials.in", Space::UB, value.dtype, all);
-      builder_.set_source(value.source);
-      transfer(Op::Load, all, {gathered, 0, {1}}, {shared[i], block_ / plan_.split * all, {1}});
-      write_reduction_tree(builder_, {.combine = ir::find_op(value.mode).value(),
-                                      .source = gathered,
-                                      .may_overwrite_source = true,
-                                      .extents = {plan_.split, size},
-                                      .source_strides = {size, 1},
-                                      .result = tiles_.buffer_of(reductions[i]),
-                                      .result_strides = {0, 1}});
-    }
+    for (size_t i = 0; i < reductions.size(); ++i) gather(reductions[i], shared[i], outer);
+  }
+
+  std::string declare_partials(ValueId id) {
+    const Value& value = tiled_.value(id);
+    nest_.arguments.push_back(fmt::format("{}_partials_{}", name_, id));
+    return builder_.buffer("partials", Space::GM, value.dtype,
+                           plan_.cores * tiled_.elements(value));
+  }
+
+  void gather(ValueId id, const std::string& partials, const Expr& outer) {
+    const Value& value = tiled_.value(id);
+    const int64_t size = tiled_.elements(value);
+    const int64_t all = plan_.split * size;
+    const std::string gathered = builder_.buffer("partials.in", Space::UB, value.dtype, all);
+    if (only_stage_) tiles_.supply(id, builder_.buffer("total", Space::UB, value.dtype, size));
+    builder_.set_source(value.source);
+    transfer(Op::Load, all, {gathered, 0, {1}}, {partials, outer * all, {1}});
+    write_reduction_tree(builder_, {.combine = ir::find_op(value.mode).value(),
+                                    .source = gathered,
+                                    .may_overwrite_source = true,
+                                    .extents = {plan_.split, size},
+                                    .source_strides = {size, 1},
+                                    .result = tiles_.buffer_of(id),
+                                    .result_strides = {0, 1}});
   }
 
   void transfer(Op op, int64_t elements, ir::View to, ir::View from) {
@@ -174,6 +227,8 @@ class NestWriter {
 
   const TiledFlow& tiled_;
   const TilePlan& plan_;
+  std::string name_;
+  std::optional<size_t> only_stage_;
   Placement placement_;
   LoopNest& nest_;
   ir::Builder builder_;
@@ -184,10 +239,19 @@ class NestWriter {
 
 }  // namespace
 
-LoopNest write_loop_nest(const TiledFlow& tiled, const std::string& name) {
-  LoopNest nest{.kernel = {name}};
-  NestWriter(tiled, nest).write();
-  return nest;
+std::vector<LoopNest> write_loop_nests(const TiledFlow& tiled, const configs::CoreKind& core,
+                                       const std::string& name) {
+  if (tiled.plan().split == 1 || core.cross_core.flag_ids > 0) {
+    LoopNest nest{.kernel = {name}};
+    NestWriter(tiled, name, std::nullopt, nest).write();
+    return {std::move(nest)};
+  }
+  std::vector<LoopNest> nests(tiled.place().stages.size());
+  for (size_t stage = 0; stage < nests.size(); ++stage) {
+    nests[stage].kernel.name = fmt::format("{}_stage{}", name, stage);
+    NestWriter(tiled, name, stage, nests[stage]).write();
+  }
+  return nests;
 }
 
 }  // namespace aicsim::kernels::schedule

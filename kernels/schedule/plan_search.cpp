@@ -48,10 +48,14 @@ class PlanSearch {
         for (const int64_t outer_tile : choices("outer_tile", outer_tiles(outer, tile))) {
           const Shape shape = tile_shape(outer, tile, outer_tile);
           if (!seen.insert(shape).second) continue;
-          next_.plan = {.outer = outer, .tile = shape};
           next_.tiling["tile"] = tile;
           next_.tiling["outer_tile"] = outer_tile;
-          add_plans();
+          for (const int64_t pack :
+               choices("pack", has_rows_to_pack(outer, shape) ? KnobValues{0, 1} : KnobValues{0})) {
+            next_.plan = {.outer = outer, .tile = shape, .packs = pack != 0};
+            next_.tiling["pack"] = pack;
+            add_plans();
+          }
         }
       }
     }
@@ -61,6 +65,12 @@ class PlanSearch {
   KnobValues choices(const std::string& knob, KnobValues otherwise) const {
     const auto given = fixed_.find(knob);
     return given != fixed_.end() ? KnobValues{given->second} : std::move(otherwise);
+  }
+
+  bool has_rows_to_pack(AxisSet outer, const Shape& tile) const {
+    const TiledFlow tiled(flow_, {.outer = outer, .tile = tile, .packs = true});
+    return std::any_of(flow_.values.begin(), flow_.values.end(),
+                       [&](const Value& value) { return tiled.packs(value); });
   }
 
   int64_t padded_domain_elements() const {

@@ -75,6 +75,32 @@ Layout TiledFlow::layout(const Value& of) const {
   return strides;
 }
 
+bool TiledFlow::packs(const Value& transfer) const {
+  constexpr int64_t kFewestRows = 16;
+  const std::vector<size_t> axes = list_axes(transfer.axes);
+  if (!plan_.packs || transfer.tensor.empty() || axes.size() < 2) return false;
+  const int64_t row = plan_.tile[axes.back()];
+  return !contains(tiled_, axes.back()) && plan_.tile[axes[axes.size() - 2]] > 1 &&
+         row * bytes_of(transfer.dtype) % kBlockBytes != 0 &&
+         elements(transfer) >= kFewestRows * padded(row);
+}
+
+int64_t TiledFlow::packed_elements(const Value& transfer) const {
+  const size_t outermost = list_axes(transfer.axes).front();
+  return padded(packed_layout(transfer)[outermost] * plan_.tile[outermost]);
+}
+
+Layout TiledFlow::packed_layout(const Value& transfer) const {
+  const std::vector<size_t> axes = list_axes(transfer.axes);
+  Layout strides(plan_.tile.size());
+  int64_t stride = 1;
+  for (size_t i = axes.size(); i-- > 0;) {
+    strides[axes[i]] = i + 2 < axes.size() ? padded(stride) : stride;
+    stride = strides[axes[i]] * plan_.tile[axes[i]];
+  }
+  return strides;
+}
+
 Placement TiledFlow::place() const {
   const AxisSet streamed = tiled_ & inner_axes();
   const auto is_inner = [&](const Value& v) { return (v.varies & streamed) != 0; };

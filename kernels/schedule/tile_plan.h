@@ -23,7 +23,8 @@ struct TilePlan {
   int64_t buffers = 1;
   int64_t split = 1;  // cores that share one outer tile's reduction
   AxisSet outer = 0;
-  Shape tile;  // its extent along each axis
+  Shape tile;          // its extent along each axis
+  bool packs = false;  // short rows cross to and from GM end to end, and are spaced out in UB
 
   bool operator==(const TilePlan&) const = default;
 };
@@ -65,6 +66,11 @@ class TiledFlow {
   int64_t elements(const Value& of) const;  // of its buffer
   Layout layout(const Value& of) const;
   Placement place() const;
+
+  // Whether a Load or a Store goes through a buffer whose rows are end to end, as they are in GM.
+  bool packs(const Value& transfer) const;
+  int64_t packed_elements(const Value& transfer) const;
+  Layout packed_layout(const Value& transfer) const;
 
  private:
   int64_t stored_extent(AxisSet axes, size_t axis) const;

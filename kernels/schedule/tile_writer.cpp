@@ -135,12 +135,22 @@ void TileWriter::write_transfer(ValueId id, const Expr& is_first) {
   const bool loads = value.op == Op::Load;
   buffers_[id] = loads ? new_buffer(id) : buffers_[value.operands[0]];
   const ir::View local = view_along(buffers_[id], tiled_.layout(value), value.axes);
-  const ir::TileOp transfer{value.op,
-                            {},
-                            extents(value.axes, value.axes, value.axes),
-                            loads ? local : global,
-                            {loads ? global : local}};
-  builder_.when(loads ? 1 : owns_tile, [&] { builder_.append(transfer); });
+  const std::vector<Extent> exact = extents(value.axes, value.axes, value.axes);
+  const auto move = [&](Op op, const ir::View& inner, const ir::View& outer) {
+    builder_.append(ir::TileOp{op, {}, exact, loads ? inner : outer, {loads ? outer : inner}});
+  };
+  builder_.when(loads ? 1 : owns_tile, [&] {
+    if (!tiled_.packs(value)) {
+      move(value.op, local, global);
+      return;
+    }
+    const ir::View packed = view_along(builder_.buffer(value.tensor + ".packed", Space::UB,
+                                                       value.dtype, tiled_.packed_elements(value)),
+                                       tiled_.packed_layout(value), value.axes);
+    if (!loads) move(Op::Copy, local, packed);
+    move(value.op, packed, global);
+    if (loads) move(Op::Copy, local, packed);
+  });
 }
 
 void TileWriter::write_computation(ValueId id, const std::string& into) {

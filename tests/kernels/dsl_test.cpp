@@ -21,14 +21,21 @@ using In = const Elements&;
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double kInf = std::numeric_limits<double>::infinity();
 
-class DslTypes : public ::testing::TestWithParam<DType> {
- protected:
-  Twin random(const Shape& shape, double low = -100, double high = 100) {
-    return computation.input(dice.array(GetParam(), shape, low, high));
-  }
-  static double rounded(double value) { return round_to(GetParam(), value); }
+using TypeOnChip = std::tuple<DType, std::string>;
 
-  Computation computation;
+class DslTypes : public ::testing::TestWithParam<TypeOnChip> {
+ protected:
+  static DType type() { return std::get<DType>(GetParam()); }
+  bool chip_has(DType dtype) const {
+    return dtype != DType::BFloat16 || chip.vector_cores().runs("vconv_bf162f32");
+  }
+  Twin random(const Shape& shape, double low = -100, double high = 100) {
+    return computation.input(dice.array(type(), shape, low, high));
+  }
+  static double rounded(double value) { return round_to(type(), value); }
+
+  configs::Chip chip = configs::load_chip(std::get<std::string>(GetParam()));
+  Computation computation{chip};
   Dice dice{7};
 };
 
@@ -40,7 +47,7 @@ class DslCasts : public DslTypes {};
 TEST_P(DslNumbers, Arithmetic) {
   const Twin a = random({5, 37});
   const Twin b = random({5, 1}, 1, 9);
-  const bool whole = !is_float(GetParam());
+  const bool whole = !is_float(type());
   computation.check({
       mapped(vadd(a.tensor, b.tensor), {a, b}, [](In x) { return x[0] + x[1]; }),
       mapped(vsub(b.tensor, a.tensor), {a, b}, [](In x) { return x[1] - x[0]; }),
@@ -50,20 +57,19 @@ TEST_P(DslNumbers, Arithmetic) {
       mapped(vmax(a.tensor, b.tensor), {a, b}, [](In x) { return std::max(x[0], x[1]); }),
       mapped(vmin(a.tensor, b.tensor), {a, b}, [](In x) { return std::min(x[0], x[1]); }),
       mapped(vadds(a.tensor, -3), {a}, [](In x) { return x[0] - 3; }),
-      mapped(vsub(a.tensor, dsl::broadcast(3, {}, GetParam())), {a}, [](In x) { return x[0] - 3; }),
+      mapped(vsub(a.tensor, dsl::broadcast(3, {}, type())), {a}, [](In x) { return x[0] - 3; }),
       mapped(vmuls(a.tensor, 5), {a}, [](In x) { return x[0] * 5; }),
       mapped(clip(a.tensor, 50, 7), {a}, [](In x) { return std::clamp(x[0], 7.0, 50.0); }),
       mapped(vabs(a.tensor), {a}, [](In x) { return std::abs(x[0]); }),
       mapped(vrelu(a.tensor), {a}, [](In x) { return std::max(x[0], 0.0); }),
       mapped(broadcast(b.tensor, {5, 37}), {b}, [](In x) { return x[0]; }),
-      mapped(dsl::broadcast(9, {5, 37}, GetParam()), {}, [](In) { return 9; }),
+      mapped(dsl::broadcast(9, {5, 37}, type()), {}, [](In) { return 9; }),
   });
 }
 
 TEST_P(DslNumbers, ModuloHasTheSignOfTheDivisor) {
-  const Twin a = computation.input({GetParam(), {4}, {7, rounded(-7), 7, 6}});
-  const Twin b =
-      computation.input({GetParam(), {4}, {4, 4, GetParam() == DType::UInt8 ? 5.0 : -4.0, 3}});
+  const Twin a = computation.input({type(), {4}, {7, rounded(-7), 7, 6}});
+  const Twin b = computation.input({type(), {4}, {4, 4, type() == DType::UInt8 ? 5.0 : -4.0, 3}});
   computation.check({mapped(vmod(a.tensor, b.tensor), {a, b},
                             [](In x) { return x[0] - std::floor(x[0] / x[1]) * x[1]; })});
 }
@@ -82,6 +88,7 @@ TEST_P(DslNumbers, ComparesAndSelectsEveryType) {
   }
   for (const DType dtype : {DType::Float16, DType::BFloat16, DType::Float32, DType::Int8,
                             DType::Int16, DType::Int32, DType::Int64, DType::Bool}) {
+    if (!chip_has(dtype)) continue;
     const Twin c = computation.input(dice.array(dtype, {3, 1}, -100, 100));
     const Twin less = outputs[4];
     outputs.push_back(mapped(vcmpsel(a.tensor, 1.0, "ge", c.tensor, 1.0), {a, c},
@@ -94,9 +101,9 @@ TEST_P(DslNumbers, ComparesAndSelectsEveryType) {
 
 TEST_P(DslNumbers, Reductions) {
   const Twin drawn = computation.input(dice.array(DType::Int8, {3, 70, 90}, -3, 4));
-  const Twin x = mapped(cast_to(drawn.tensor, GetParam()), {drawn}, [](In v) { return v[0]; });
+  const Twin x = mapped(cast_to(drawn.tensor, type()), {drawn}, [](In v) { return v[0]; });
   const Twin signs =
-      computation.input(mapped(dsl::broadcast(0, {3, 70, 90}, GetParam()), {drawn}, [](In v) {
+      computation.input(mapped(dsl::broadcast(0, {3, 70, 90}, type()), {drawn}, [](In v) {
                           return v[0] < 0 ? -1 : 1;
                         }).expected);
   const auto total = [](In v) { return std::accumulate(v.begin(), v.end(), 0.0); };
@@ -118,9 +125,7 @@ TEST_P(DslNumbers, Reductions) {
 
 TEST_P(DslFloats, Functions) {
   const Twin x = random({300}, 0.1, 8);
-  const double ulps = GetParam() == DType::Float32   ? 3e-7
-                      : GetParam() == DType::Float16 ? 2e-3
-                                                     : 1.6e-2;
+  const double ulps = type() == DType::Float32 ? 3e-7 : type() == DType::Float16 ? 2e-3 : 1.6e-2;
   computation.check(
       {
           mapped(vexp(x.tensor), {x}, [](In v) { return std::exp(v[0]); }),
@@ -161,7 +166,7 @@ TEST_P(DslFloats, CompoundCalls) {
 }
 
 TEST_P(DslFloats, RoundingToIntegers) {
-  const Twin x = computation.input({GetParam(), {8}, {-2.5, -1.5, -0.25, 0, 0.5, 1.5, 2.5, 2.75}});
+  const Twin x = computation.input({type(), {8}, {-2.5, -1.5, -0.25, 0, 0.5, 1.5, 2.5, 2.75}});
   computation.check({
       mapped(dsl::ceil(x.tensor), {x}, [](In v) { return std::ceil(v[0]); }),
       mapped(dsl::floor(x.tensor), {x}, [](In v) { return std::floor(v[0]); }),
@@ -172,7 +177,7 @@ TEST_P(DslFloats, RoundingToIntegers) {
 }
 
 TEST_P(DslFloats, NanIsUnequalToEverything) {
-  const Twin x = computation.input({GetParam(), {4}, {kNan, 0, kInf, 1}});
+  const Twin x = computation.input({type(), {4}, {kNan, 0, kInf, 1}});
   computation.check({
       mapped(vcmp(x.tensor, x.tensor, "ne"), {x}, [](In v) { return std::isnan(v[0]); }),
       mapped(vcmp(x.tensor, 1.0, "le"), {x}, [](In v) { return v[0] <= 1; }),
@@ -199,18 +204,19 @@ TEST_P(DslIntegers, DivisionByZeroGivesZero) {
 }
 
 TEST_P(DslCasts, ToEveryType) {
-  Array drawn = dice.array(GetParam(), {400}, -300, 300);
+  Array drawn = dice.array(type(), {400}, -300, 300);
   const Elements edges{0,    0.999,  -0.999,  127,   127.999, 128,    -128,  -129,
                        255,  256,    2049,    32767, 32768,   -32769, 65504, 1e5,
                        -1e5, 0x1p31, -0x1p33, kInf,  -kInf,   kNan};
-  for (size_t i = 0; i < edges.size() && GetParam() != DType::Bool; ++i) {
+  for (size_t i = 0; i < edges.size() && type() != DType::Bool; ++i) {
     // A double cannot hold the ends of int64.
-    if (std::isfinite(edges[i]) || GetParam() != DType::Int64) drawn.values[i] = rounded(edges[i]);
+    if (std::isfinite(edges[i]) || type() != DType::Int64) drawn.values[i] = rounded(edges[i]);
   }
   const Twin x = computation.input(drawn);
   for (const DType to : {DType::Float16, DType::BFloat16, DType::Float32, DType::Int8, DType::UInt8,
                          DType::Int16, DType::Int32, DType::Int64, DType::Bool}) {
-    const bool saturates = is_float(GetParam()) && to != DType::Bool;
+    if (!chip_has(to)) continue;
+    const bool saturates = is_float(type()) && to != DType::Bool;
     Twin y = mapped(cast_to(x.tensor, to), {x}, [](In v) { return v[0]; });
     for (size_t i = 0; saturates && i < drawn.values.size(); ++i) {
       y.expected.values[i] = round_to(to, drawn.values[i]);
@@ -219,27 +225,48 @@ TEST_P(DslCasts, ToEveryType) {
   }
 }
 
-std::string dtype_label(const ::testing::TestParamInfo<DType>& info) {
-  return std::string(name_of(info.param));
+std::string dtype_label(const ::testing::TestParamInfo<TypeOnChip>& info) {
+  return std::string(name_of(std::get<DType>(info.param))) + "_" +
+         std::get<std::string>(info.param);
+}
+
+// The 910A lacks the most instructions, and the 310P has only some of those for int16.
+auto on_each_chip(const std::vector<DType>& dtypes) {
+  std::vector<TypeOnChip> cases;
+  for (const DType dtype : dtypes) {
+    cases.emplace_back(dtype, "ascend910b1");
+    if (dtype != DType::BFloat16) cases.emplace_back(dtype, "ascend910a");
+    if (dtype == DType::Int16 || dtype == DType::Float16) cases.emplace_back(dtype, "ascend310p");
+  }
+  return ::testing::ValuesIn(cases);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, DslFloats,
-                         ::testing::Values(DType::Float16, DType::BFloat16, DType::Float32),
+                         on_each_chip({DType::Float16, DType::BFloat16, DType::Float32}),
                          dtype_label);
 INSTANTIATE_TEST_SUITE_P(All, DslIntegers,
-                         ::testing::Values(DType::Int8, DType::UInt8, DType::Int16, DType::Int32,
-                                           DType::Int64),
+                         on_each_chip({DType::Int8, DType::UInt8, DType::Int16, DType::Int32,
+                                       DType::Int64}),
                          dtype_label);
 INSTANTIATE_TEST_SUITE_P(All, DslNumbers,
-                         ::testing::Values(DType::Float16, DType::BFloat16, DType::Float32,
-                                           DType::Int8, DType::UInt8, DType::Int16, DType::Int32,
-                                           DType::Int64),
+                         on_each_chip({DType::Float16, DType::BFloat16, DType::Float32, DType::Int8,
+                                       DType::UInt8, DType::Int16, DType::Int32, DType::Int64}),
                          dtype_label);
 INSTANTIATE_TEST_SUITE_P(All, DslCasts,
-                         ::testing::Values(DType::Float16, DType::BFloat16, DType::Float32,
-                                           DType::Int8, DType::UInt8, DType::Int16, DType::Int32,
-                                           DType::Int64, DType::Bool),
+                         on_each_chip({DType::Float16, DType::BFloat16, DType::Float32, DType::Int8,
+                                       DType::UInt8, DType::Int16, DType::Int32, DType::Int64,
+                                       DType::Bool}),
                          dtype_label);
+
+TEST(Dsl, WhatAChipCannotDoIsRefusedByName) {
+  Computation computation(configs::load_chip("ascend910a"));
+  const Twin x = computation.input({DType::BFloat16, {1}, {1}});
+  EXPECT_THAT(
+      [&] {
+        computation.check({{vabs(x.tensor), x.expected}});
+      },
+      ThrowsMessage<KeyError>(AllOf(HasSubstr("bfloat16"), HasSubstr("vconv_bf162f32"))));
+}
 
 TEST(Dsl, Logic) {
   Computation computation;

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "isa/element.h"
@@ -100,7 +101,31 @@ Tiling Dice::tiling(const configs::Chip& chip) {
   if (!one_in(3)) result["tile"] = pick<int64_t>({40, 64, 100, 256, 500, 1000});
   if (one_in(3)) result["outer_tile"] = pick<int64_t>({1, 2, 5, 16, 40, 100});
   if (one_in(2)) result["expand"] = between(0, 1);
+  if (one_in(2)) result["pack"] = 1;
   return result;
+}
+
+Tiling Dice::window_tiling(const configs::Chip& chip) {
+  Tiling result;
+  if (one_in(2)) result["cores"] = std::min<int64_t>(between(1, 7), chip.vector_cores().count);
+  if (one_in(2)) result["buffers"] = between(1, 3);
+  if (one_in(3)) result["tile_images"] = between(1, 3);
+  if (one_in(3)) result["tile_channels"] = pick<int64_t>({8, 16, 32});
+  if (one_in(2)) result["tile_rows"] = between(1, 4);
+  if (one_in(3)) result["tile_columns"] = pick<int64_t>({1, 3, 8, 16, 17});
+  if (one_in(3)) result["pack"] = 1;
+  return result;
+}
+
+DType Dice::float_type(const configs::Chip& chip) {
+  const auto dtype = pick<DType>({DType::Float32, DType::Float32, DType::Float16, DType::BFloat16});
+  const bool is_lacking = dtype == DType::BFloat16 && !chip.vector_cores().runs("vconv_bf162f32");
+  return is_lacking ? DType::Float16 : dtype;
+}
+
+uint64_t seeds_to_try(uint64_t usual) {
+  const char* const more = std::getenv("AICSIM_SEEDS");
+  return more != nullptr ? std::stoull(more) : usual;
 }
 
 }  // namespace aicsim::kernels::testing

@@ -36,7 +36,13 @@ class Dice : public AwkwardShapes {
   Array array(DType dtype, const Shape& shape, double low, double high);
   // Leaves each knob to the compiler now and then.
   Tiling tiling(const configs::Chip& chip = default_chip());
+  Tiling window_tiling(const configs::Chip& chip);
+  // One that the chip has.
+  DType float_type(const configs::Chip& chip);
 };
+
+// `usual`, unless AICSIM_SEEDS asks for a longer search by hand.
+uint64_t seeds_to_try(uint64_t usual);
 
 // For operators that use only the vector unit: it also fails on accesses that nothing orders.
 Checker vector_checker(const std::string& op);

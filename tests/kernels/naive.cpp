@@ -69,16 +69,16 @@ Twin Computation::input(Array array) {
   return {dsl::placeholder(array.shape, array.dtype, name), std::move(array)};
 }
 
-Compiled Computation::check(const std::vector<Twin>& outputs, const Tiling& tiling, double relative,
-                            const configs::Chip& chip) const {
+Compiled Computation::check(const std::vector<Twin>& outputs, const Tiling& tiling,
+                            double relative) const {
   std::vector<schedule::Output> named;
   Arrays got;
   for (const Twin& output : outputs) {
     named.push_back({"out" + std::to_string(named.size()), output.tensor});
     got[named.back().name] = {output.tensor.dtype(), output.tensor.shape()};
   }
-  Compiled compiled = schedule::build(schedule::auto_schedule(named), "test", chip, tiling);
-  execute(compiled, inputs_, got, chip);
+  Compiled compiled = schedule::build(schedule::auto_schedule(named), "test", chip_, tiling);
+  execute(compiled, inputs_, got, chip_);
   for (size_t k = 0; k < outputs.size(); ++k) {
     const Elements& want = outputs[k].expected.values;
     const Elements& have = got[named[k].name].values;

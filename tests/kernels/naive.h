@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "kernels/dsl/dsl.h"
@@ -27,13 +28,16 @@ Twin reduced(const dsl::Tensor& result, const Twin& x, const dsl::Axes& axes,
 // A computation under test.
 class Computation {
  public:
+  explicit Computation(configs::Chip chip = default_chip()) : chip_(std::move(chip)) {}
+
   Twin input(Array array);
 
   // Compiles and runs the outputs. An error of up to `relative` times the value passes.
-  Compiled check(const std::vector<Twin>& outputs, const Tiling& tiling = {}, double relative = 0,
-                 const configs::Chip& chip = default_chip()) const;
+  Compiled check(const std::vector<Twin>& outputs, const Tiling& tiling = {},
+                 double relative = 0) const;
 
  private:
+  configs::Chip chip_;
   Arrays inputs_;
 };
 

@@ -169,6 +169,14 @@ class BlockOracle {
 
   void write_gm(uint64_t first, uint64_t end) {
     if (gm_written_ == nullptr) return;
+    // A row's last block may go over the end of those before it, once they have landed.
+    const size_t pipe = index_of(in_.opcode->pipe);
+    const auto own = own_stores_.upper_bound(first);
+    if (own != own_stores_.end() && end - first == kBlockBytes && own->first < end &&
+        own->second.first <= first && own->second.second <= finished_[pipe][pipe]) {
+      first = own->first;
+    }
+    own_stores_[end] = {first, serial_};
     const auto earlier = gm_written_->upper_bound(first);
     if (earlier != gm_written_->end() && earlier->second < end)
       fail("those bytes are already written");
@@ -176,6 +184,7 @@ class BlockOracle {
   }
 
   std::map<uint64_t, uint64_t>* gm_written_;  // from the end of each run to its start
+  std::map<uint64_t, std::pair<uint64_t, uint64_t>> own_stores_;  // likewise, with their serials
   std::array<std::vector<History>, kSpaceCount> history_;
   isa::CoreState state_;
   isa::Instruction in_{};

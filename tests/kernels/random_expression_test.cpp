@@ -13,10 +13,12 @@ namespace {
 
 class RandomExpression {
  public:
-  explicit RandomExpression(uint64_t seed)
-      : dice_(seed),
+  RandomExpression(uint64_t seed, const configs::Chip& chip)
+      : chip_(chip),
+        dice_(seed),
         domain_(dice_.shape(dice_.between(1, 5), 6000)),
-        usual_axes_(some_axes(domain_)) {
+        usual_axes_(some_axes(domain_)),
+        computation_(chip) {
     pool_.push_back(computation_.input(dice_.array(some_type(), domain_, -4, 4)));
     for (int64_t i = dice_.between(0, 3); i > 0; --i) {
       Shape shape(domain_.begin() + dice_.between(0, std::ssize(domain_)) / 2, domain_.end());
@@ -26,18 +28,16 @@ class RandomExpression {
     for (int64_t i = dice_.between(1, 9); i > 0; --i) pool_.push_back(grow());
   }
 
-  void check(const configs::Chip& chip) {
+  void check() {
     std::vector<Twin> outputs{pool_.back()};
     for (int64_t i = dice_.between(0, 2); i > 0; --i) outputs.push_back(dice_.pick(pool_));
-    computation_.check(outputs, dice_.tiling(), 0, chip);
+    computation_.check(outputs, dice_.tiling(chip_));
   }
 
  private:
   using In = const Elements&;
 
-  DType some_type() {
-    return dice_.pick<DType>({DType::Float32, DType::Float32, DType::Float16, DType::BFloat16});
-  }
+  DType some_type() { return dice_.float_type(chip_); }
 
   dsl::Axes some_axes(const Shape& shape) {
     dsl::Axes axes;
@@ -119,6 +119,7 @@ class RandomExpression {
     }
   }
 
+  const configs::Chip& chip_;
   Dice dice_;
   Shape domain_;
   dsl::Axes usual_axes_;
@@ -126,24 +127,29 @@ class RandomExpression {
   std::vector<Twin> pool_;
 };
 
-uint64_t expression_seeds() {
-  const char* const more = std::getenv("AICSIM_SEEDS");  // for a longer search by hand
-  return more != nullptr ? std::stoull(more) : 400;
+TEST(RandomExpressions, EqualNaiveLoops) {
+  for (uint64_t seed = 0; seed < seeds_to_try(300) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    RandomExpression(seed, default_chip()).check();
+  }
 }
 
-TEST(RandomExpressions, EqualNaiveLoops) {
-  for (uint64_t seed = 0; seed < expression_seeds() && !HasFailure(); ++seed) {
+TEST(RandomExpressions, EqualNaiveLoopsOnCoupledChips) {
+  const std::vector<configs::Chip> chips{configs::load_chip("ascend910a"),
+                                         configs::load_chip("ascend310p"),
+                                         configs::load_chip("ascend310")};
+  for (uint64_t seed = 0; seed < seeds_to_try(200) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    RandomExpression(seed).check(default_chip());
+    RandomExpression(seed << 20, chips[seed % chips.size()]).check();
   }
 }
 
 TEST(RandomExpressions, EqualNaiveLoopsWhenEventIdsAreScarce) {
   configs::Chip chip = default_chip();
-  for (uint64_t seed = 0; seed < expression_seeds() / 4 && !HasFailure(); ++seed) {
+  for (uint64_t seed = 0; seed < seeds_to_try(100) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     for (configs::CoreKind& kind : chip.core_kinds) kind.event_ids = 1 + static_cast<int>(seed % 3);
-    RandomExpression(~seed).check(chip);
+    RandomExpression(~seed, chip).check();
   }
 }
 

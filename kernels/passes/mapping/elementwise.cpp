@@ -1,6 +1,7 @@
 // A vector instruction walks two dimensions, blocks and repeats. This picks which of a tile's they
 // should be, by the cycles that each choice would take.
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "isa/support/arithmetic.h"
@@ -16,12 +17,14 @@ enum class Walk : uint8_t {
   AlongRows,      // an instruction for each row
   RowsAsRepeats,  // an instruction for each repeat's worth of columns
   RowsAsBlocks,   // an instruction for each block's worth of columns
+  RowsAsBoth,     // the same for up to eight rows, with another dimension as the repeats
 };
 
 struct WalkChoice {
   Walk walk = Walk::AlongRows;
   size_t rows = 0;  // which outer dimension
   int64_t cycles = 0;
+  size_t repeats = 0;  // likewise, for RowsAsBoth
 };
 
 class ElementwiseMapper {
@@ -37,7 +40,7 @@ class ElementwiseMapper {
   void map() {
     WalkChoice best{Walk::AlongRows, 0, cycles(loop_.outer, 1, ceil_div(row_elements(), lanes_))};
     for (size_t rows = 0; rows < loop_.outer.size() && loop_.row.extent.is_fixed(); ++rows) {
-      for (const auto& choice : {as_repeats(rows), as_blocks(rows)}) {
+      for (const auto& choice : {as_repeats(rows), as_blocks(rows), as_both(rows)}) {
         if (choice && choice->cycles < best.cycles) best = *choice;
       }
     }
@@ -48,6 +51,8 @@ class ElementwiseMapper {
         return walk_rows_as_repeats(best.rows);
       case Walk::RowsAsBlocks:
         return walk_rows_as_blocks(best.rows);
+      case Walk::RowsAsBoth:
+        return walk_rows_as_both(best.rows, best.repeats);
     }
   }
 
@@ -78,23 +83,52 @@ class ElementwiseMapper {
         cycles(loop_.outer_without(index), ceil_div(row_elements(), lanes_), rows.extent.most)};
   }
 
-  std::optional<WalkChoice> as_blocks(size_t index) const {
-    const Dimension& rows = loop_.outer[index];
-    const bool has_one_width = bytes_of(loop_.dtypes.front()) == bytes_of(loop_.dtypes.back());
-    if (!has_one_width || row_elements() % block_elements() != 0 ||
-        !repeat_strides_fit(rows, kBlocksPerRepeat)) {
-      return std::nullopt;
-    }
+  // The cycles of a repeat whose blocks are eight of these rows; nullopt if they cannot be.
+  std::optional<int64_t> turns_as_blocks(const Dimension& rows) const {
+    if (!has_one_width() || row_elements() % block_elements() != 0) return std::nullopt;
     // The blocks of a repeat that fall in one bank group take turns.
     const int64_t groups = core_.buffers[index_of(Space::UB)].bank_groups;
     int64_t turns = 1;
-    for (const int64_t stride : rows.strides) {
-      if (stride == 0) continue;
-      turns = std::max(turns, kBlocksPerRepeat * std::gcd(stride / kBlockBytes, groups) / groups);
+    for (size_t i = 0; i < names_.size(); ++i) {
+      const int64_t blocks = rows.strides[i] / kBlockBytes;
+      if (blocks > operand_limit(opcode_, names_[i] + "_blk")) return std::nullopt;
+      if (blocks > 0) turns = std::max(turns, kBlocksPerRepeat * std::gcd(blocks, groups) / groups);
     }
+    return turns;
+  }
+
+  bool has_one_width() const {
+    return bytes_of(loop_.dtypes.front()) == bytes_of(loop_.dtypes.back());
+  }
+
+  std::optional<WalkChoice> as_blocks(size_t index) const {
+    const Dimension& rows = loop_.outer[index];
+    const auto turns = turns_as_blocks(rows);
+    if (!turns || !repeat_strides_fit(rows, kBlocksPerRepeat)) return std::nullopt;
     return WalkChoice{Walk::RowsAsBlocks, index,
                       cycles(loop_.outer_without(index), row_elements() / block_elements(),
-                             turns * ceil_div(rows.extent.most, kBlocksPerRepeat))};
+                             *turns * ceil_div(rows.extent.most, kBlocksPerRepeat))};
+  }
+
+  std::optional<WalkChoice> as_both(size_t index) const {
+    const Dimension& rows = loop_.outer[index];
+    const auto turns = turns_as_blocks(rows);
+    std::optional<WalkChoice> best;
+    for (size_t other = 0; turns && rows.extent.is_fixed() && other < loop_.outer.size(); ++other) {
+      if (other == index || !repeat_strides_fit(loop_.outer[other], 1)) continue;
+      const int64_t time =
+          cycles(without_both(index, other),
+                 row_elements() / block_elements() * ceil_div(rows.extent.most, kBlocksPerRepeat),
+                 *turns * loop_.outer[other].extent.most);
+      if (!best || time < best->cycles) best = {Walk::RowsAsBoth, index, time, other};
+    }
+    return best;
+  }
+
+  std::vector<Dimension> without_both(size_t a, size_t b) const {
+    std::vector<Dimension> others = loop_.outer_without(std::max(a, b));
+    others.erase(others.begin() + static_cast<ptrdiff_t>(std::min(a, b)));
+    return others;
   }
 
   // The first `count` runs of `elements` along a row.
@@ -171,6 +205,29 @@ class ElementwiseMapper {
                    [&](const Addresses& at) { issue(at, 1, rows.strides, repeat_strides); });
   }
 
+  void walk_rows_as_both(size_t index, size_t other) {
+    const Dimension& rows = loop_.outer[index];
+    const Dimension& repeats = loop_.outer[other];
+    const auto write_rows = [&](int64_t first, int64_t blocks, int64_t count) {
+      if (blocks == 0 || count == 0) return;
+      Addresses bases = loop_.bases;
+      for (size_t i = 0; i < bases.size(); ++i) bases[i] = bases[i] + first * rows.strides[i];
+      std::vector<Dimension> loops = without_both(index, other);
+      loops.push_back({Extent::fixed(count), in_steps_of(rows, kBlocksPerRepeat).strides});
+      loops.push_back(columns(block_elements(), row_elements() / block_elements()));
+      enable_lanes(builder_, blocks * block_elements());
+      for_each_point(builder_, loops, bases, [&](const Addresses& column) {
+        for_each_piece(builder_, repeats, operand_limit(opcode_, "repeat"), column,
+                       [&](const Addresses& at, const Expr& steps) {
+                         issue(at, steps, rows.strides, repeats.strides);
+                       });
+      });
+    };
+    const int64_t tail = rows.extent.most % kBlocksPerRepeat;
+    write_rows(0, kBlocksPerRepeat, rows.extent.most / kBlocksPerRepeat);
+    write_rows(rows.extent.most - tail, tail, 1);
+  }
+
   ir::Builder& builder_;
   const std::string& opcode_;
   const StridedLoop& loop_;
@@ -189,6 +246,17 @@ int64_t low_bits(int64_t count) {
 void enable_lanes(ir::Builder& builder, int64_t lanes) {
   builder.call("set_mask_norm");
   builder.call("set_vector_mask", {{"high", low_bits(lanes - 64)}, {"low", low_bits(lanes)}});
+}
+
+void enable_in_blocks(ir::Builder& builder, DType dtype, uint64_t pattern, int64_t blocks) {
+  const int64_t lanes = kBlockBytes / bytes_of(dtype);
+  std::array<uint64_t, 2> words{};
+  for (int64_t first = 0; first < blocks * lanes; first += lanes) {
+    words[first / 64] |= pattern << (first % 64);
+  }
+  builder.call("set_mask_norm");
+  builder.call("set_vector_mask",
+               {{"high", static_cast<int64_t>(words[1])}, {"low", static_cast<int64_t>(words[0])}});
 }
 
 void enable_elements(ir::Builder& builder, const Expr& count) {

@@ -26,7 +26,7 @@ void StridedLoop::merge_dimensions() {
   std::vector<Dimension> merged{row};  // innermost first
   for (; !outer.empty(); outer.pop_back()) {
     const Dimension& dimension = outer.back();
-    if (dimension.extent.most == 1) continue;
+    if (dimension.extent.count == 1) continue;
     ir::Extent& inside = merged.back().extent;
     if (continues(dimension, merged.back())) {
       inside = {dimension.extent.count * inside.most, dimension.extent.most * inside.most};
@@ -44,23 +44,59 @@ std::vector<Dimension> StridedLoop::outer_without(size_t index) const {
   return others;
 }
 
-StridedLoop to_strided_loop(const ir::TileOp& tile, const ir::Kernel& kernel) {
+std::vector<ir::Extent> StridedLoop::extents() const {
+  std::vector<ir::Extent> all;
+  all.reserve(outer.size() + 1);
+  for (const Dimension& dimension : outer) all.push_back(dimension.extent);
+  all.push_back(row.extent);
+  return all;
+}
+
+Strided StridedLoop::operand(size_t index) const {
+  Strided result{dtypes[index], bases[index]};
+  for (const Dimension& dimension : outer) result.strides.push_back(dimension.strides[index]);
+  result.strides.push_back(row.strides[index]);
+  return result;
+}
+
+StridedLoop loop_over(const std::vector<ir::Extent>& extents,
+                      const std::vector<Strided>& operands) {
   StridedLoop loop;
-  for (const ir::Extent& extent : tile.extents) loop.outer.push_back({extent});
-  const auto add_operand = [&](const ir::View& view) {
-    const DType dtype = view.dtype.value_or(kernel.buffer(view.buffer).dtype);
-    loop.dtypes.push_back(dtype);
-    loop.bases.push_back(ir::Expr::address_of(view.buffer) + view.offset * bytes_of(dtype));
-    for (size_t i = 0; i < loop.outer.size(); ++i) {
-      loop.outer[i].strides.push_back(view.strides.at(i) * bytes_of(dtype));
-    }
-  };
-  add_operand(tile.destination);
-  for (const ir::View& source : tile.sources) add_operand(source);
+  for (const ir::Extent& extent : extents) loop.outer.push_back({extent});
+  for (const Strided& operand : operands) {
+    loop.dtypes.push_back(operand.dtype);
+    loop.bases.push_back(operand.base);
+    for (size_t i = 0; i < extents.size(); ++i)
+      loop.outer[i].strides.push_back(operand.strides.at(i));
+  }
   loop.row = loop.outer.back();
   loop.outer.pop_back();
   loop.merge_dimensions();
   return loop;
+}
+
+StridedLoop to_strided_loop(const ir::TileOp& tile, const ir::Kernel& kernel) {
+  std::vector<Strided> operands;
+  const auto add_operand = [&](const ir::View& view) {
+    const DType dtype = view.dtype.value_or(kernel.buffer(view.buffer).dtype);
+    operands.push_back(
+        {dtype, ir::Expr::address_of(view.buffer) + view.offset * bytes_of(dtype), view.strides});
+    for (int64_t& stride : operands.back().strides) stride *= bytes_of(dtype);
+  };
+  add_operand(tile.destination);
+  for (const ir::View& source : tile.sources) add_operand(source);
+  std::vector<ir::Extent> extents = tile.extents;
+  for (ir::Extent& extent : extents) {
+    if (extent.count.constant() > 0) extent.most = extent.count.constant().value_or(0);
+  }
+  return loop_over(extents, operands);
+}
+
+Dimension in_steps_of(const Dimension& dimension, int64_t size) {
+  Dimension steps{{divide_up(dimension.extent.count, size), ceil_div(dimension.extent.most, size)},
+                  dimension.strides};
+  for (int64_t& stride : steps.strides) stride *= size;
+  return steps;
 }
 
 void for_each_point(ir::Builder& builder, const std::vector<Dimension>& dimensions,

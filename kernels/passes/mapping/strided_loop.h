@@ -17,6 +17,15 @@ struct Dimension {
   std::vector<int64_t> strides;  // in bytes, for each operand
 };
 
+// Where one operand's elements are.
+struct Strided {
+  DType dtype = DType::UInt16;
+  ir::Expr base;
+  std::vector<int64_t> strides;  // in bytes, for each dimension
+
+  Strided from(const ir::Expr& bytes) const { return {dtype, base + bytes, strides}; }
+};
+
 struct StridedLoop {
   std::vector<DType> dtypes;
   Addresses bases;
@@ -26,9 +35,16 @@ struct StridedLoop {
   // Drops outer dimensions of one element, and merges those that continue the one inside them.
   void merge_dimensions();
   std::vector<Dimension> outer_without(size_t index) const;
+  std::vector<ir::Extent> extents() const;
+  Strided operand(size_t index) const;
 };
 
+// Both merge what dimensions they can.
+StridedLoop loop_over(const std::vector<ir::Extent>& extents, const std::vector<Strided>& operands);
 StridedLoop to_strided_loop(const ir::TileOp& tile, const ir::Kernel& kernel);
+
+// The dimension in steps of `size`, the last of which may be partial.
+Dimension in_steps_of(const Dimension& dimension, int64_t size);
 
 // Writes loops over the dimensions.
 void for_each_point(ir::Builder& builder, const std::vector<Dimension>& dimensions,
