@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "isa/support/names.h"
 namespace aicsim::configs {
 namespace {
 
@@ -94,7 +95,16 @@ Chip read_chip(const YamlNode& tree) {
   if (cores.entries().empty() || cores.entries().size() > kMostCoreKinds) {
     cores.fail(fmt::format("a chip has from 1 to {} kinds of core", kMostCoreKinds));
   }
-  for (const YamlNode& kind : cores.entries()) chip.core_kinds.push_back(read_core_kind(kind));
+  std::vector<std::string> kinds;
+  for (const YamlNode& kind : cores.entries()) {
+    // Most likely a variant has misnamed the kind that it means to change.
+    if (!kinds.empty() && kind.find("buffers") == nullptr) {
+      kind.fail("a new kind of core needs 'buffers' and every other figure; to change a kind, " +
+                suggest(kind.key(), kinds));
+    }
+    chip.core_kinds.push_back(read_core_kind(kind));
+    kinds.push_back(kind.key());
+  }
   chip.l2 = read_l2(tree.at("l2"), chip.mhz);
   chip.hbm = read_hbm(tree.at("hbm"), chip.mhz);
   chip.launch = read_launch(tree.at("launch"));

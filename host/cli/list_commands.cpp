@@ -152,6 +152,33 @@ Json chip_json(const std::string& name) {
   return json;
 }
 
+std::string describe_cube(const configs::Chip& chip, const configs::CoreKind& kind) {
+  std::vector<std::string> peaks;
+  for (const auto& [dtype, cycles] : kind.cube.step_cycles) {
+    const double operations = 2 * kind.cube.macs_per_cycle(dtype) * kind.count * chip.mhz / 1e6;
+    peaks.push_back(fmt::format("{:.1f} {} in {}", operations, is_float(dtype) ? "TFLOPS" : "TOPS",
+                                name_of(dtype)));
+  }
+  return fmt::format("{}", fmt::join(peaks, ", "));
+}
+
+std::string describe_paths(const configs::CoreKind& kind) {
+  std::vector<std::string> paths;
+  for (size_t from = 0; from < kSpaceCount; ++from) {
+    for (size_t to = 0; to < kSpaceCount; ++to) {
+      // The port to GM serves every buffer that an instruction can reach through it.
+      const bool is_main = to == index_of(Space::UB) || to == index_of(Space::L1);
+      const bool listed = kind.paths[from][to].bytes_per_cycle > 0 ||
+                          (from == index_of(Space::GM) && is_main) ||
+                          (from == index_of(Space::UB) && to == index_of(Space::GM));
+      const double width = kind.bandwidth(static_cast<Space>(from), static_cast<Space>(to));
+      if (!listed || width == 0) continue;
+      paths.push_back(fmt::format("{}->{} {}", kSpaceNames[from], kSpaceNames[to], width));
+    }
+  }
+  return fmt::format("{} bytes a cycle", fmt::join(paths, ", "));
+}
+
 void print_chip(const configs::Chip& chip) {
   const auto print_row = [](std::string_view label, const std::string& text) {
     fmt::print("{}", summary_row(label, text));
@@ -172,6 +199,8 @@ void print_chip(const configs::Chip& chip) {
       if (kib > 0) text += fmt::format(", {} KiB of {}", kib, kSpaceNames[i]);
     }
     print_row("cores", text);
+    if (kind.has(Pipe::M)) print_row("  cube", describe_cube(chip, kind));
+    print_row("  paths", describe_paths(kind));
   }
   print_row("L2", describe_memory(chip.l2.bytes, chip.l2.bytes_per_cycle, chip.l2.latency));
   print_row("HBM", describe_memory(chip.hbm.bytes, chip.hbm.bytes_per_cycle, chip.hbm.latency));

@@ -124,7 +124,7 @@ TEST_F(ChipFiles, AMistakeIsRefusedWithItsPlace) {
       {"cores: {vector: {scalar: {taken_branch: 0}}}", "taken_branch"},
       {"cores: {vector: {vector: {families: {vexpp: {}}}}}", "did you mean 'vexp'"},
       {"cores: {vector: {flags: {between: [[V, M]]}}}", "between"},
-      {"cores: {tensor: {count: 2}}", "buffers"},
+      {"cores: {cubes: {count: 2}}", "to change a kind, did you mean 'cube'"},
       {"cores: {cube: {paths: {L1_to_UB: {bytes_per_cycle: 1}}}}", "L1_to_"},
       {"cores: {cube: {cube: {step_cycles: {fp64: 1}}}}", "float16"},
       {"cores: {vector: {cube: {latency: 1}}}", "without the pipe M"},

@@ -72,6 +72,11 @@ def test_an_instruction_that_the_chip_lacks_is_refused_by_name(shell, chip, text
     assert "k.s:2" in complaint and text.split()[0] in complaint and cause in complaint
 
 
+def test_a_chip_describes_its_cube_and_its_paths(shell):
+    text = " ".join(shell.aicsim("chips", "ascend910a").stdout.split())
+    assert "262.1 TFLOPS in float16" in text and "L0C->UB 256" in text
+
+
 def test_a_users_chip_changes_the_tiling_and_the_time(shell):
     job = ADD.replace("[4, 1000]", "[1024, 4096]")
     shell.run(job, "--timing-only", "--no-trace")

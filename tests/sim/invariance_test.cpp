@@ -120,5 +120,73 @@ TEST(Invariance, RecordsAgreeWithCounters) {
   }
 }
 
+// Tiles that overlap in L0C, and that leave it for GM or L1, whole or a column of fractals at a
+// time.
+std::vector<std::string> random_tiles(std::mt19937& random) {
+  const auto from_one_to = [&](uint32_t most) {
+    return static_cast<uint32_t>(1 + random() % most);
+  };
+  std::vector<std::string> lines;
+  for (int tile = 0; tile < 4; ++tile) {
+    const uint32_t m = from_one_to(48);
+    const uint32_t rows = (m + 15) / 16 * 16;
+    const uint32_t columns = from_one_to(4);
+    const uint32_t c = 1024 * from_one_to(4);
+    const uint32_t steps = from_one_to(3);
+    for (uint32_t step = 1; step <= steps; ++step) {
+      lines.push_back(fmt::format(
+          "mad.s8 {}, {}, 0, m={}, k={}, n={}, init={:d}, unit_flag={} * ON", c, 512 * tile, m,
+          from_one_to(200), 16 * columns, step == 1, step == steps ? 3 : 2));
+    }
+    const uint32_t width = from_one_to(2) == 1 ? 1 : columns;
+    const char* target = from_one_to(2) == 1 ? "gm.s32 Y +" : "cbuf.s32";
+    for (uint32_t column = 0; column < columns; column += width) {
+      lines.push_back(fmt::format(
+          "copy_matrix_cc_to_{} {}, {}, n={}, m={}, dst_stride={}, src_stride={}, unit_flag=3 * ON",
+          target, 12288 * tile + 64 * rows * column, c + 64 * rows * column, 16 * width, m,
+          2 * rows, rows));
+    }
+  }
+  return lines;
+}
+
+TEST(Invariance, UnitFlagsGiveTheValuesOfBarriersInLessTime) {
+  std::mt19937 random(7);
+  std::vector<uint8_t> operands(16384);
+  for (uint8_t& value : operands) value = static_cast<uint8_t>(random());
+  for (int trial = 0; trial < 40; ++trial) {
+    const configs::Chip chip =
+        round_cube_chip({fmt::format("cores.cube.cube.latency={}", trial % 3 * 40),
+                         fmt::format("cores.cube.cube.unit_flag_latency={}", trial % 2),
+                         fmt::format("cores.cube.cube.step_cycles.int8={}", 1 + trial % 5 * 4),
+                         fmt::format("cores.cube.paths.L0C_to_L1.latency={}", trial % 7 * 30)});
+    const std::vector<std::string> tiles = random_tiles(random);
+    const auto run = [&](bool unit_flags, bool timing_only) {
+      Rig rig(chip);
+      rig.tensor("X", operands);
+      rig.tensor("Y", 2 * 49152);
+      rig.defines["ON"] = unit_flags ? 1 : 0;
+      rig.listen = rig.options.timing_only = timing_only;
+      const auto result = rig.run(fmt::format(
+          ".core cube\n load_gm_to_ca 0, X, repeat=32\n load_gm_to_cb 0, X, repeat=32\n"
+          "pipe_barrier ALL\n {}\n pipe_barrier ALL\n copy_cbuf_to_gm Y + 49152, 0, len_burst=1536",
+          fmt::join(tiles, unit_flags ? "\n" : "\n pipe_barrier ALL\n")));
+      EXPECT_TRUE(result.findings.empty()) << summary_of(result);
+      for (const traces::Record& record : rig.records) {
+        const auto [blocked, conflict, overhead, contention, latency] = record.delays;
+        EXPECT_LE(uint64_t{blocked} + conflict + overhead + contention + latency,
+                  record.end - record.start);
+      }
+      return std::pair{result, rig.read<int32_t>("Y")};
+    };
+    SCOPED_TRACE(fmt::format("{}", fmt::join(tiles, "\n")));
+    const auto [flagged, values] = run(true, false);
+    const auto [serial, serial_values] = run(false, false);
+    ASSERT_TRUE(values == serial_values);
+    ASSERT_LT(flagged.cycles, serial.cycles);
+    ASSERT_EQ(summary_of(run(true, true).first), summary_of(flagged));
+  }
+}
+
 }  // namespace
 }  // namespace aicsim::testing
