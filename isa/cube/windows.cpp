@@ -19,6 +19,7 @@ class Corners {
     for (int64_t i = 0; i < kFractalRows; ++i) {
       y_[i] = first_row + i < end_row ? map.y.start_of(down) : kNowhere;
       x_[i] = map.x.start_of(across);
+      pixel_[i] = y_[i] * width_ + x_[i];
       if (++across == width) {
         across = 0;
         ++down;
@@ -27,22 +28,32 @@ class Corners {
   }
 
   // Copies the pixel at (dy, dx) from each corner to a row of a fractal.
-  [[gnu::always_inline]] void gather(const std::byte* plane, int64_t pixel_bytes, int64_t dy,
-                                     int64_t dx, const BlockBytes& padding, std::byte* to) const {
+  [[gnu::always_inline]] void gather(const std::byte* plane, int64_t pixel_bytes, uint32_t dy,
+                                     uint32_t dx, const BlockBytes& padding, std::byte* to) const {
+    constexpr uint32_t kOutside = UINT32_MAX;
+    Numbers pixels;
     for (int64_t i = 0; i < kFractalRows; ++i) {
-      const auto y = static_cast<uint64_t>(y_[i] + dy);
-      const auto x = static_cast<uint64_t>(x_[i] + dx);
+      const uint32_t outside =
+          (y_[i] + dy < height_ ? 0 : kOutside) | (x_[i] + dx < width_ ? 0 : kOutside);
+      pixels[i] = (pixel_[i] + dy * width_ + dx) | outside;
+    }
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kFractalRows; ++i) {
       const std::byte* from =
-          y < height_ && x < width_ ? plane + (y * width_ + x) * pixel_bytes : padding.data();
+          pixels[i] != kOutside ? plane + pixels[i] * pixel_bytes : padding.data();
       std::memcpy(to + i * kBlockBytes, from, pixel_bytes);
     }
   }
 
  private:
-  uint64_t height_;
-  uint64_t width_;
-  std::array<int64_t, kFractalRows> y_;
-  std::array<int64_t, kFractalRows> x_;
+  // Negative ones wrap, which puts them outside the map as well.
+  using Numbers = std::array<uint32_t, kFractalRows>;
+
+  uint32_t height_;
+  uint32_t width_;
+  Numbers y_;
+  Numbers x_;
+  Numbers pixel_;
 };
 
 // Walks along a row of the matrix.

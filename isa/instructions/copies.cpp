@@ -154,8 +154,8 @@ std::vector<RowOperand> block_copy_operands(Space from, Space to) {
 }
 
 template <Space kFrom, Space kTo>
-Row block_copy(std::string mnemonic, Pipe pipe, std::string_view summary) {
-  Row row{.mnemonic = std::move(mnemonic),
+Row block_copy(const char* mnemonic, Pipe pipe, std::string_view summary) {
+  Row row{.mnemonic = mnemonic,
           .action = Action::Transfer,
           .pipe = pipe,
           .operands = block_copy_operands(kFrom, kTo),

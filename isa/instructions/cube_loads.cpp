@@ -16,7 +16,7 @@ constexpr uint64_t alignment_in(Space space) {
 // Row-major matrices on their way to fractals, in bytes.
 struct NdToNz {
   static constexpr uint64_t kBatch = 4;  // rows
-  static constexpr uint64_t kRowsAhead = 8;
+  static constexpr uint64_t kRowsAhead = 4;
 
   explicit NdToNz(const Instruction& in)
       : element(element_bytes(in)),

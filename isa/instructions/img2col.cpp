@@ -209,7 +209,7 @@ uint64_t load_windows(const Instruction& in, CoreState& state) {
 }
 
 template <WindowDecoder kDecode>
-Row window_row(std::string mnemonic, Space to, std::initializer_list<int> widths,
+Row window_row(const char* mnemonic, Space to, std::initializer_list<int> widths,
                std::string_view summary) {
   using namespace operand;
   constexpr bool kFirst = kDecode == first_version;
@@ -234,7 +234,7 @@ Row window_row(std::string mnemonic, Space to, std::initializer_list<int> widths
   } else {
     add({flag("transpose"), flag("fmatrix_b"), up_to("channels", 65535)});
   }
-  return {.mnemonic = std::move(mnemonic),
+  return {.mnemonic = mnemonic,
           .action = Action::Move,
           .pipe = Pipe::MTE1,
           .operands = std::move(operands),

@@ -24,13 +24,13 @@ TEST_F(CubeLoad, BurstsPassThroughL1) {
 TEST_F(CubeLoad, NdToNzCutsRowsIntoBlocksAndFillsTheLastWithZeros) {
   put(UInt16, 2, ramp(400, 1), GM);
   run(R"(create_cbuf_matrix.b16 0, 999, length=64
-         copy_gm_to_cbuf_multi_nd2nz_b16 0, 2, 2, 3, 20, 100, 25, 7, 2, 512)");
+         copy_gm_to_cbuf_multi_nd2nz_b16 0, 2, 2, 5, 20, 200, 25, 11, 2, 512)");
   Numbers expected(1024, 999);
   for (int matrix = 0; matrix < 2; ++matrix) {
-    for (int row = 0; row < 3; ++row) {
+    for (int row = 0; row < 5; ++row) {
       for (int j = 0; j < 32; ++j) {
-        expected[matrix * 512 + (row * 2 + j / 16 * 7) * 16 + j % 16] =
-            j < 20 ? 1 + matrix * 100 + row * 25 + j : 0;
+        expected[matrix * 512 + (row * 2 + j / 16 * 11) * 16 + j % 16] =
+            j < 20 ? 1 + matrix * 200 + row * 25 + j : 0;
       }
     }
   }

@@ -15,6 +15,11 @@ namespace {
 using Memories = std::vector<std::byte>;
 constexpr size_t kSpaceBytes = 2 * kRandomUbBytes;
 
+// Many times faster than ==.
+bool same_bytes(const Memories& a, const Memories& b) {
+  return a.size() == b.size() && std::memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
 Memories awkward_memories(DType dtype, std::mt19937_64& random) {
   Memories all;
   const Memories elements = awkward_elements(dtype, random);
@@ -153,9 +158,11 @@ TEST(Footprint, OfTransfersMovesAndMadIsAllThatIsReadAndJustWhatIsWritten) {
       const Memories second = overlaid(opposite, first, footprint, AccessKind::Read);
       const Memories a = after(trial, first);
       const Memories b = after(trial, second);
-      ASSERT_TRUE(a == overlaid(first, a, footprint, AccessKind::Write)) << trial.description();
+      ASSERT_TRUE(same_bytes(a, overlaid(first, a, footprint, AccessKind::Write)))
+          << trial.description();
       if (!writes_with_gaps(trial.instruction)) {
-        ASSERT_TRUE(b == overlaid(second, a, footprint, AccessKind::Write)) << trial.description();
+        ASSERT_TRUE(same_bytes(b, overlaid(second, a, footprint, AccessKind::Write)))
+            << trial.description();
       }
       with_work += footprint.count > 0 ? 1 : 0;
     }
@@ -171,7 +178,7 @@ TEST(Transfers, GiveTheSameBytesInPiecesOfAnySize) {
       const RandomInstruction trial = random_cube_instruction(opcode, random);
       if (overwrites_itself(trial.instruction, trial.footprint)) continue;
       const uint64_t piece = bytes_of(opcode.result) * (1 + random() % 70);
-      ASSERT_TRUE(after(trial, before, nullptr, piece) == after(trial, before))
+      ASSERT_TRUE(same_bytes(after(trial, before, nullptr, piece), after(trial, before)))
           << trial.description() << " in pieces of " << piece;
     }
   }
@@ -195,7 +202,7 @@ TEST(SimdMad, AgreesWithThePlainRow) {
           operands = {0, 0, 0, 1 + i % 15, 1 + i % 23, 49 + i % 101, i % 3 / 2, i % 3};
         }
         const Memories& before = random() % 2 == 0 ? awkward : ordinary;
-        ASSERT_TRUE(after(trial, before, execute) == after(trial, before))
+        ASSERT_TRUE(same_bytes(after(trial, before, execute), after(trial, before)))
             << target.name << " differs on " << trial.description();
       }
     }
