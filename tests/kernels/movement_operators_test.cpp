@@ -66,6 +66,19 @@ TEST_P(MovementOperators, ConcatAndSplit) {
   }
 }
 
+TEST_P(MovementOperators, ConcatAndSplitOfNarrowColumns) {
+  for (const int64_t rows : {16, 33, 257, 1031, 2049}) {
+    const Shape sizes{dice_.between(1, 4), dice_.extent(17), 1};
+    Checker concat = random_checker("Concat");
+    concat.set_range("x1", -100, 100).set_range("x2", -100, 100).set_attr("concat_dim", 1);
+    EXPECT_TRUE(
+        concat.run({{"x0", {rows, sizes[0]}}, {"x1", {rows, sizes[1]}}, {"x2", {rows, 1}}}));
+    Checker split = random_checker("Split");
+    split.set_attr("split_dim", 1).set_attr("size_splits", sizes);
+    EXPECT_TRUE(split.run({{"x", {rows, sizes[0] + sizes[1] + 1}}}));
+  }
+}
+
 TEST_P(MovementOperators, Slice) {
   for (int i = 0; i < kCases; ++i) {
     const Shape shape = random_shape(20000);
@@ -107,6 +120,22 @@ TEST_P(MovementOperators, Gather) {
     checker.set_dtype("indices", dice_.pick<DType>({DType::Int32, DType::Int64}));
     checker.set_range("indices", -shape[axis], shape[axis] - 1);
     EXPECT_TRUE(checker.run({{"x", shape}, {"indices", indices}}));
+  }
+}
+
+// Both algorithms apply to these on a chip with vgather.
+TEST_P(MovementOperators, GatherOfSingleElements) {
+  for (int i = 0; i < kCases; ++i) {
+    const int64_t batches = dice_.pick<int64_t>({1, 1, 3});
+    const int64_t entries = dice_.extent(1100);
+    Checker checker = random_checker("Gather");
+    checker.set_dtype(i % 2 == 0 ? DType::Float16 : DType::Int32);
+    checker.set_dtype("indices", i % 3 == 0 ? DType::Int64 : DType::Int32);
+    checker.set_attr("axis", -1)
+        .set_attr("batch_dims", 1)
+        .set_range("indices", -entries, entries - 1);
+    EXPECT_TRUE(checker.run({{"x", {batches, dice_.pick<int64_t>({1, 2, 17}), entries}},
+                             {"indices", {batches, dice_.pick<int64_t>({1, 64, 129, 300})}}}));
   }
 }
 

@@ -1,3 +1,5 @@
+#include "kernels/ops/gather/gather.h"
+
 #include <fmt/format.h>
 
 #include "kernels/ops/movement.h"
@@ -5,50 +7,6 @@
 
 namespace aicsim::kernels::ops {
 namespace {
-
-// x is [batches, outer, entries, inner], indices is [batches, picks], and y is
-// [batches, outer, picks, inner].
-struct GatherGeometry {
-  int64_t batches = 1;
-  int64_t outer = 1;
-  int64_t entries = 1;
-  int64_t inner = 1;
-  int64_t picks = 1;
-  Shape result;
-};
-
-GatherGeometry gather_geometry(const OpCall& call) {
-  const Shape& x = call.input("x").shape;
-  const Shape& indices = call.input("indices").shape;
-  const auto axis = x.begin() + static_cast<ptrdiff_t>(axis_named_by(call, "axis", "x"));
-  const int64_t given = call.attr<int64_t>("batch_dims");
-  const int64_t shared = given < 0 ? given + std::ssize(indices) : given;
-  if (shared < 0 || shared > std::ssize(indices) || shared > axis - x.begin()) {
-    throw KeyError(
-        "attrs.batch_dims",
-        fmt::format("batch_dims is {}, but indices has {} axes, and x has {} before `axis`", given,
-                    indices.size(), axis - x.begin()));
-  }
-  const Shape batch(x.begin(), x.begin() + shared);
-  if (batch != Shape(indices.begin(), indices.begin() + shared)) {
-    throw KeyError(
-        "inputs.indices.shape",
-        fmt::format("with batch_dims {}, the shape of indices {} must start as x's does: {}", given,
-                    to_string(indices), to_string(batch)));
-  }
-  Shape result(x.begin(), axis);
-  result.insert(result.end(), indices.begin() + shared, indices.end());
-  result.insert(result.end(), axis + 1, x.end());
-  if (result.size() > kMaxRank) {
-    throw KeyError("inputs.indices.shape", fmt::format("y would have more than {} axes", kMaxRank));
-  }
-  return {.batches = element_count(batch),
-          .outer = element_count({x.begin() + shared, axis}),
-          .entries = *axis,
-          .inner = element_count({axis + 1, x.end()}),
-          .picks = element_count({indices.begin() + shared, indices.end()}),
-          .result = result};
-}
 
 std::vector<WideTensor> gather_reference(const OpCall& call, const WideTensors& inputs) {
   const GatherGeometry g = gather_geometry(call);
@@ -85,6 +43,39 @@ movement::Movement gather_movement(const OpCall& call) {
 
 }  // namespace
 
+GatherGeometry gather_geometry(const OpCall& call) {
+  const Shape& x = call.input("x").shape;
+  const Shape& indices = call.input("indices").shape;
+  const auto axis = x.begin() + static_cast<ptrdiff_t>(axis_named_by(call, "axis", "x"));
+  const int64_t given = call.attr<int64_t>("batch_dims");
+  const int64_t shared = given < 0 ? given + std::ssize(indices) : given;
+  if (shared < 0 || shared > std::ssize(indices) || shared > axis - x.begin()) {
+    throw KeyError(
+        "attrs.batch_dims",
+        fmt::format("batch_dims is {}, but indices has {} axes, and x has {} before `axis`", given,
+                    indices.size(), axis - x.begin()));
+  }
+  const Shape batch(x.begin(), x.begin() + shared);
+  if (batch != Shape(indices.begin(), indices.begin() + shared)) {
+    throw KeyError(
+        "inputs.indices.shape",
+        fmt::format("with batch_dims {}, the shape of indices {} must start as x's does: {}", given,
+                    to_string(indices), to_string(batch)));
+  }
+  Shape result(x.begin(), axis);
+  result.insert(result.end(), indices.begin() + shared, indices.end());
+  result.insert(result.end(), axis + 1, x.end());
+  if (result.size() > kMaxRank) {
+    throw KeyError("inputs.indices.shape", fmt::format("y would have more than {} axes", kMaxRank));
+  }
+  return {.batches = element_count(batch),
+          .outer = element_count({x.begin() + shared, axis}),
+          .entries = *axis,
+          .inner = element_count({axis + 1, x.end()}),
+          .picks = element_count({indices.begin() + shared, indices.end()}),
+          .result = result};
+}
+
 Operator make_gather() {
   return {
       .name = "Gather",
@@ -105,7 +96,7 @@ Operator make_gather() {
             return std::vector<TensorDesc>{{call.input("x").dtype, gather_geometry(call).result}};
           },
       .reference = gather_reference,
-      .algorithms = {movement_algorithm(gather_movement)},
+      .algorithms = {vector_gather_algorithm(), movement_algorithm(gather_movement)},
   };
 }
 

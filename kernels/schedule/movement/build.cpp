@@ -30,6 +30,7 @@ Setting setting_for(const Movement& movement, const configs::Chip& chip, const T
   const int64_t room = core.buffers[index_of(Space::UB)].bytes;
   return {.chip = &chip,
           .unit = unit,
+          .can_transpose = core.runs(transpose_opcode(unit)),
           .element_units = ceil_div(size, unit.bytes),
           .pad_pattern = pattern,
           .buffers = knob_or(tiling, "buffers", 2),
@@ -43,7 +44,15 @@ class KernelWriter {
       : setting_(setting), where_(std::move(where)), kernel_{.name = std::move(name)} {}
 
   CompiledLaunch compile(std::vector<RegionPlan> plans, const IrObserver& observer) {
-    for (RegionPlan& plan : plans) declare_tensors(plan.region);
+    for (RegionPlan& plan : plans) {
+      for (RegionPlan& part : plan.parts) declare_tensors(part.region);
+      if (plan.parts.empty()) {
+        declare_tensors(plan.region);
+      } else {
+        plan.region.from = plan.parts.front().region.from;
+        plan.region.to = plan.parts.front().region.to;
+      }
+    }
     ir::Builder builder(kernel_);
     builder.set_source(where_);
     const int64_t cores = setting_.cores;

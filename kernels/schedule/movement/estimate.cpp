@@ -71,22 +71,32 @@ class Estimator {
       : plan_(plan), setting_(setting), chip_(*setting.chip), core_(chip_.vector_cores()) {}
 
   Estimate run(double share) {
-    const Bursts stores = bursts_of(plan_, End::Destination, setting_.unit);
-    const double store = transfer(stores, Pipe::MTE3);
     double load = 0;
-    double waits = real(chip_.l2.write_latency);
-    if (!plan_.region.is_fill()) {
-      load = transfer(bursts_of(plan_, End::Source, setting_.unit), Pipe::MTE2);
-      waits += real(chip_.l2.latency + chip_.hbm.latency);
+    double store = 0;
+    double vector = 0;
+    double memory = 0;
+    for (const RegionPlan* part : plan_.plans_at(End::Source)) {
+      load += transfer(bursts_of(*part, End::Source, setting_.unit), Pipe::MTE2);
+      vector += transposes(part->source);
+      memory += reading(part->region);
     }
-    const double vector = vector_work();
+    for (const RegionPlan* part : plan_.plans_at(End::Destination)) {
+      const Bursts stores = bursts_of(*part, End::Destination, setting_.unit);
+      store += transfer(stores, Pipe::MTE3);
+      vector += transposes(part->destination);
+      memory += writing(part->region, stores);
+    }
+    for (const RegionPlan* part : plan_.plans_at(plan_.parted_end)) vector += copying(*part);
+    scalar_ += real(std::ssize(plan_.region.axes) * core_.scalar.divide);
+    const double waits = real(chip_.l2.write_latency) +
+                         (plan_.region.is_fill() ? 0 : real(chip_.l2.latency + chip_.hbm.latency));
     const double alone = std::max(load + vector + store, scalar_) + waits;
     const double each = std::max({load, vector, store, scalar_, alone / real(setting_.buffers)});
 
     const int64_t tiles = plan_.tiles();
     const int64_t cores = std::min(tiles, setting_.cores);
     Estimate result{.core_cycles = real(cores) * alone + real(tiles - cores) * each,
-                    .memory_cycles = memory_cycles(stores)};
+                    .memory_cycles = memory};
     // The longest core's time counts only if other regions cannot fill the other cores meanwhile.
     const double longest = alone + real(ceil_div(tiles, cores) - 1) * each;
     const double on_cores = std::max(longest * share, result.core_cycles / real(setting_.cores));
@@ -148,11 +158,9 @@ class Estimator {
             repeats * std::max(timing.repeat_cycles, real(turns)));
   }
 
-  double vector_work() {
-    const CellCopy& copy = plan_.copy;
-    double cycles = transposes(plan_.source) + transposes(plan_.destination);
-    if (copy.pads) cycles += real(plan_.destination.cell_blocks / kBlocksPerRepeat);
-    scalar_ += real(2 * std::ssize(plan_.region.axes) * core_.scalar.divide);
+  double copying(const RegionPlan& part) {
+    const CellCopy& copy = part.copy;
+    const double cycles = copy.pads ? real(part.destination.cell_blocks / kBlocksPerRepeat) : 0;
     if (!copy.is_needed) return cycles;
     int64_t instructions = 1;
     for (const CellAxis& loop : copy.loops) instructions *= loop.extent;
@@ -165,16 +173,24 @@ class Estimator {
     return cycles + real(instructions) * std::max(each, issue()) + real(core_.vector_latency);
   }
 
-  // A line that is written in parts is read first.
-  double memory_cycles(const Bursts& stores) const {
+  // HBM's time to deliver that many units.
+  double fetching(double units) const {
     const int64_t line = chip_.l2.line_bytes;
-    const bool is_whole_lines = stores.alignment % line == 0 && stores.bytes % line == 0;
-    const double fetched = is_whole_lines ? 0 : std::min(1.0, real(line) / real(stores.bytes));
-    const double written = real(plan_.region.written() * setting_.unit.bytes);
-    double read = plan_.region.is_fill() ? 0 : real(setting_.unit.bytes);
-    for (const Axis& axis : plan_.region.axes) read *= real(axis.extent);
-    return (read + written * fetched) * real(line + chip_.hbm.read_overhead_bytes) / real(line) /
+    return units * real(setting_.unit.bytes * (line + chip_.hbm.read_overhead_bytes)) / real(line) /
            chip_.hbm.bytes_per_cycle;
+  }
+
+  double reading(const Region& region) const {
+    double units = 1;
+    for (const Axis& axis : region.axes) units *= real(axis.extent);
+    return fetching(units);
+  }
+
+  // A line that is written in parts is read first.
+  double writing(const Region& region, const Bursts& stores) const {
+    const int64_t line = chip_.l2.line_bytes;
+    if (stores.alignment % line == 0 && stores.bytes % line == 0) return 0;
+    return fetching(real(region.written()) * std::min(1.0, real(line) / real(stores.bytes)));
   }
 
   const RegionPlan& plan_;

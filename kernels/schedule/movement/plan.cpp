@@ -7,7 +7,6 @@
 #include <set>
 
 #include "isa/support/arithmetic.h"
-#include "kernels/passes/mapping/strided_loop.h"
 
 namespace aicsim::kernels::movement {
 namespace {
@@ -27,11 +26,6 @@ struct Wish {
   }
 };
 using Wishes = std::vector<Wish>;
-
-// 1, 2, 3, 4, 6, 8, 12, ...
-int64_t next_size(int64_t size) {
-  return size == 1 ? 2 : size % 3 == 0 ? size / 3 * 4 : size / 2 * 3;
-}
 
 struct Choice {
   std::vector<RegionPlan> plans;
@@ -140,31 +134,23 @@ class TileSearch {
       return;
     }
     for (Side& source : sides_of(plan_.region, shape, End::Source, setting_.unit)) {
-      if (!is_possible(source)) continue;
+      if (!is_small(source)) continue;
       plan_.source = std::move(source);
       for (const Side& destination : destinations) {
-        if (!is_possible(destination)) continue;
+        if (!is_small(destination)) continue;
         plan_.destination = destination;
         plan_.copy = cell_copy(plan_.region, shape, plan_.source, destination, setting_.unit);
-        if (is_possible(plan_.copy)) consider();
+        consider();
       }
     }
   }
 
-  bool is_possible(const Side& side) const {
-    if (side.transferred_blocks > setting_.most_bytes / kBlockBytes) return false;
-    return !side.is_transposed() ||
-           (can_transpose_ && std::max(side.rows, side.row_blocks) <= most_repeats_);
-  }
-
-  bool is_possible(const CellCopy& copy) const {
-    const int64_t widest = std::max(copy.bursts.from_stride, copy.bursts.to_stride);
-    return !copy.is_needed || (copy.bursts.extent <= most_bursts_ && widest <= most_gap_ &&
-                               copy.bursts.from_stride >= copy.burst_blocks);
+  bool is_small(const Side& side) const {
+    return side.transferred_blocks <= setting_.most_bytes / kBlockBytes;
   }
 
   void consider() {
-    if (plan_.buffer_bytes(setting_.buffers) > setting_.most_bytes) return;
+    if (!plan_.is_possible(setting_)) return;
     const double cycles = estimate(plan_, setting_, share_).cycles;
     if (cycles < best_.cycles) best_ = {{plan_}, cycles};
   }
@@ -174,10 +160,6 @@ class TileSearch {
   RegionPlan plan_;  // the one being tried
   const std::vector<Axis>& axes_;
   Choice best_;
-  bool can_transpose_ = setting_.chip->vector_cores().runs(transpose_opcode(setting_.unit));
-  int64_t most_repeats_ = passes::operand_limit(transpose_opcode(setting_.unit), "repeat");
-  int64_t most_bursts_ = passes::operand_limit("copy_ubuf_to_ubuf", "n_burst");
-  int64_t most_gap_ = passes::operand_limit("copy_ubuf_to_ubuf", "src_gap");
 };
 
 // Cells are padded with one unit over and over.
@@ -207,44 +189,19 @@ Choice plan_region(const Region& region, const Setting& setting, int64_t all_wri
 
 }  // namespace
 
-int64_t RegionPlan::tiles() const {
-  int64_t count = 1;
-  for (size_t i = 0; i < shape.extents.size(); ++i) {
-    count *= ceil_div(region.axes[i].extent, shape.extents[i]);
-  }
-  return count;
-}
-
-int64_t RegionPlan::tile_units() const { return element_count(shape.extents); }
-
-int64_t RegionPlan::buffer_bytes(int64_t buffers) const {
-  // The passes round each buffer up, and move it clear of its neighbours' banks.
-  const auto room = [](int64_t blocks) { return round_up(blocks * kBlockBytes, 2 * kRepeatBytes); };
-  if (region.is_fill()) return room(destination.cell_blocks);
-  int64_t bytes = 0;
-  for (const Side* side : {&source, &destination}) {
-    if (side->is_transposed()) bytes += buffers * room(side->transferred_blocks);
-  }
-  const auto cells = [&](int64_t blocks, bool are_transferred) {
-    return room(blocks) * (are_transferred ? buffers : 1);
-  };
-  if (copy.is_needed) {
-    return bytes + cells(source.cell_blocks, !source.is_transposed()) +
-           cells(destination.cell_blocks, !destination.is_transposed());
-  }
-  return bytes + cells(std::max(source.cell_blocks, destination.cell_blocks),
-                       !source.is_transposed() || !destination.is_transposed());
-}
-
 std::vector<RegionPlan> plan_regions(const std::vector<Region>& regions, const Setting& setting) {
   int64_t written = 0;
   for (const Region& region : regions) written += region.written();
   std::vector<RegionPlan> plans;
+  double cycles = 0;
   for (const Region& region : regions) {
     const Choice choice = plan_region(region, setting, written);
     if (choice.plans.empty()) return {};
     plans.insert(plans.end(), choice.plans.begin(), choice.plans.end());
+    cycles += choice.cycles;
   }
+  const std::optional<RegionPlan> together = plan_together(regions, setting);
+  if (together && estimate(*together, setting, 1).cycles < cycles) return {*together};
   return plans;
 }
 

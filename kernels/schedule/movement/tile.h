@@ -80,6 +80,7 @@ struct CellAxis {
 struct CellCopy {
   bool is_needed = false;  // if not, both ends share their cells
   bool pads = false;
+  int64_t from_offset = 0;
   int64_t to_offset = 0;
   int64_t burst_blocks = 1;
   CellAxis bursts;
