@@ -6,6 +6,10 @@ aicsim_library(host
                EXCLUDE cli/main.cpp ${checker_sources})
 target_compile_definitions(aicsim_host PRIVATE AICSIM_VERSION="${PROJECT_VERSION}")
 
+# A report shows the source of the operator that ran.
+file(GLOB_RECURSE operator_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/ops/*.cpp)
+aicsim_embed(aicsim_host aicsim::host operator_sources ${PROJECT_SOURCE_DIR} ${operator_sources})
+
 add_executable(aicsim cli/main.cpp)
 target_link_libraries(aicsim PRIVATE aicsim_host)
 install(TARGETS aicsim)

@@ -20,6 +20,9 @@ using Defines = std::map<std::string, int64_t>;
 std::vector<Program> assemble(std::string_view text, const std::string& file,
                               const Defines& defines = {});
 
+// One line of assembly, in which a label is L and a program counter.
+std::string to_string(const Statement& statement);
+
 // Text that assembles to the same statements. Their sources appear as comments.
 std::string disassemble(const Program& program);
 

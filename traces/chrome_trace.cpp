@@ -1,16 +1,16 @@
 #include "traces/chrome_trace.h"
 
-#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <charconv>
+#include <cstring>
 #include <deque>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <ostream>
-#include <unordered_map>
+#include <span>
 #include <utility>
 
 #include "traces/track_layout.h"
@@ -29,84 +29,122 @@ bool does(const Record& record, isa::Action action) {
 // The JSON text of the event array, sent on in large pieces.
 class EventStream {
  public:
-  explicit EventStream(std::ostream& out) : out_(out) {}
+  explicit EventStream(std::ostream& out) : out_(out), buffer_(size_t{256} << 10) {}
 
-  template <typename Format, typename... Args>
-  void print(const Format& format, const Args&... args) {
-    fmt::format_to(fmt::appender(buffer_), format, args...);
+  // Takes text and whole numbers.
+  template <typename... Parts>
+  void put(const Parts&... parts) {
+    (put_one(parts), ...);
   }
 
   // Opens an event's object.
-  void begin(char phase, int core, Pipe pipe) {
-    constexpr size_t kPieceBytes = size_t{256} << 10;
-    if (buffer_.size() > kPieceBytes) flush();
+  void begin(std::string_view phase, int core, Pipe pipe) {
     // Perfetto gives 0 to the idle task, and wants thread numbers that no other process uses.
-    const int pid = core + 1;
-    const size_t tid = pid * 1000 + index_of(pipe) + 1;
-    print(FMT_COMPILE("{}\n{{\"ph\":\"{}\",\"pid\":{},\"tid\":{}"), std::exchange(separator_, ","),
-          phase, pid, tid);
+    const uint64_t pid = core + 1;
+    put(std::exchange(separator_, ",\n"), R"({"ph":")", phase, R"(","pid":)", pid, R"(,"tid":)",
+        pid * 1000 + index_of(pipe) + 1);
   }
 
   // Perfetto multiplies by 1000 and truncates, so the number must not fall short by a bit.
-  void microseconds(std::string_view key, int64_t nanoseconds) {
+  void microseconds(std::string_view member, int64_t nanoseconds) {
     const double value = static_cast<double>(nanoseconds) / 1000;
-    if (static_cast<int64_t>(value * 1000) == nanoseconds) {
-      print(FMT_COMPILE(",\"{}\":{}.{:03}"), key, nanoseconds / 1000, nanoseconds % 1000);
-    } else {
-      print(FMT_COMPILE(",\"{}\":{}"), key, std::nextafter(value, HUGE_VAL));
-    }
+    put(member, nanoseconds / 1000, 1000 + nanoseconds % 1000);
+    buffer_[used_ - 4] = '.';  // in place of the 1 that kept the fraction's leading zeros
+    if (static_cast<int64_t>(value * 1000) != nanoseconds) put("001");
   }
 
   void flush() {
-    out_.write(buffer_.data(), static_cast<std::streamsize>(buffer_.size()));
-    buffer_.clear();
+    out_.write(buffer_.data(), static_cast<std::streamsize>(std::exchange(used_, 0)));
   }
 
  private:
+  char* room_for(size_t bytes) {
+    if (used_ + bytes > buffer_.size()) [[unlikely]] {
+      flush();
+      buffer_.resize(std::max(buffer_.size(), bytes));
+    }
+    return buffer_.data() + used_;
+  }
+
+  [[gnu::always_inline]] void put_one(std::string_view text) {
+    std::memcpy(room_for(text.size()), text.data(), text.size());
+    used_ += text.size();
+  }
+
+  void put_one(uint64_t number) {
+    constexpr size_t kMostDigits = 20;
+    char* at = room_for(kMostDigits);
+    used_ += std::to_chars(at, at + kMostDigits, number).ptr - at;
+  }
+
   std::ostream& out_;
-  fmt::memory_buffer buffer_;
-  std::string_view separator_;
+  std::vector<char> buffer_;
+  size_t used_ = 0;
+  std::string_view separator_ = "\n";
 };
 
-// Each program counter's kernel and source line, as JSON members.
-class OriginCache {
+// Text that loops would make over and over.
+class TextCache {
  public:
-  explicit OriginCache(const std::vector<RecordedLaunch>& launches) : launches_(launches) {}
+  explicit TextCache(const std::vector<RecordedLaunch>& launches)
+      : launches_(launches), origins_(launches.size()), instructions_(size_t{1} << kSlotBits) {}
 
-  const std::string& get(size_t launch, uint32_t pc) {
-    const auto [entry, is_new] = members_.try_emplace(uint64_t{launch} << 32 | pc);
-    if (is_new) {
-      const isa::Kernel& kernel = *launches_[launch].kernel;
-      const isa::SourceLine source = kernel.source_of(pc);
-      if (launches_.size() > 1) entry->second = ",\"kernel\":" + json_string(kernel.name());
-      if (!source.file.empty()) {
-        entry->second +=
-            ",\"source\":" + json_string(fmt::format("{}:{}", source.file, source.line));
-      }
+  // The kernel and the source line, as JSON members.
+  const std::string& origin(size_t launch, uint32_t pc) {
+    if (pc >= origins_[launch].size()) origins_[launch].resize(pc + 1);
+    std::optional<std::string>& members = origins_[launch][pc];
+    if (members) return *members;
+    const isa::Kernel& kernel = *launches_[launch].kernel;
+    const isa::SourceLine source = kernel.source_of(pc);
+    members = launches_.size() > 1 ? ",\"kernel\":" + json_string(kernel.name()) : "";
+    if (!source.file.empty()) {
+      *members += ",\"source\":" + json_string(fmt::format("{}:{}", source.file, source.line));
     }
-    return entry->second;
+    return *members;
+  }
+
+  const std::string& assembly(const isa::Instruction& instruction) {
+    const std::span operands(instruction.operands.data(), instruction.opcode->operands.size());
+    uint64_t hash = instruction.pc;
+    for (const int64_t operand : operands) hash = (hash + operand) * 0x9E3779B97F4A7C15;
+    Known& known = instructions_[hash >> (64 - kSlotBits)];
+    if (known.opcode != instruction.opcode || !std::ranges::equal(known.operands, operands)) {
+      known.opcode = instruction.opcode;
+      known.operands.assign(operands.begin(), operands.end());
+      known.text = isa::to_string(instruction);
+    }
+    return known.text;
   }
 
  private:
+  static constexpr int kSlotBits = 12;
+  struct Known {
+    const isa::Opcode* opcode = nullptr;
+    std::vector<int64_t> operands;
+    std::string text;
+  };
+
   const std::vector<RecordedLaunch>& launches_;
-  std::unordered_map<uint64_t, std::string> members_;
+  std::vector<std::vector<std::optional<std::string>>> origins_;
+  std::vector<Known> instructions_;
 };
 
 class CoreWriter {
  public:
-  CoreWriter(int core, const Recorder& recorder, double mhz, EventStream& events,
-             OriginCache& origins, uint64_t& arrows)
+  CoreWriter(int core, const RunView& run, EventStream& events, TextCache& texts, uint64_t& arrows)
       : core_(core),
-        recorder_(recorder),
-        nanoseconds_per_cycle_(1000 / mhz),
+        run_(run),
+        nanoseconds_per_cycle_(1000 / run.chip->mhz),
         events_(events),
-        origins_(origins),
+        texts_(texts),
         arrows_(arrows) {}
 
-  void write() {
-    describe("process_name", Pipe::S, fmt::format(R"("name":"core {}")", core_));
+  void write(const Coverage& coverage) {
+    const std::string name = fmt::format("core {} ({})", core_, run_.kind_of(core_).name);
+    describe("process_name", Pipe::S, R"("name":)" + json_string(name));
     describe("process_sort_index", Pipe::S, fmt::format(R"("sort_index":{})", core_));
-    recorder_.replay(core_, [this](const Record& record, size_t launch) { take(record, launch); });
+    replay_covered(run_, coverage, core_,
+                   [this](const Record& record, size_t launch) { take(record, launch); });
     draw_held(true);
   }
 
@@ -127,8 +165,8 @@ class CoreWriter {
   };
 
   void describe(std::string_view name, Pipe pipe, const std::string& member) {
-    events_.begin('M', core_, pipe);
-    events_.print(FMT_COMPILE(R"(,"name":"{}","args":{{{}}}}})"), name, member);
+    events_.begin("M", core_, pipe);
+    events_.put(R"(,"name":")", name, R"(","args":{)", member, "}}");
   }
 
   bool awaits_its_set(const Record& record, size_t launch) const {
@@ -167,7 +205,7 @@ class CoreWriter {
   void draw(const Record& record, size_t launch) {
     Track& track = tracks_[index_of(record.pipe)];
     if (!std::exchange(track.is_named, true)) name_track(record.pipe);
-    const Cycle offset = recorder_.launches()[launch].offset;
+    const Cycle offset = run_.launches[launch].offset;
     Slice wanted{to_nanoseconds(offset + record.start), to_nanoseconds(offset + record.end)};
 
     std::optional<Tail> tail;
@@ -188,8 +226,8 @@ class CoreWriter {
     if (is_set) tails_[{launch, record.flag_serial}] = {record.pipe, slice.begin};
     if (tail) {
       ++arrows_;
-      draw_arrow_end('s', tail->pipe, tail->time);
-      draw_arrow_end('f', record.pipe, slice.begin);
+      draw_arrow_end("s", tail->pipe, tail->time);
+      draw_arrow_end("f", record.pipe, slice.begin);
     }
   }
 
@@ -203,51 +241,48 @@ class CoreWriter {
   }
 
   void begin_slice(Pipe pipe, Slice slice) {
-    events_.begin('X', core_, pipe);
-    events_.microseconds("ts", slice.begin);
-    events_.microseconds("dur", slice.end - slice.begin);
+    events_.begin("X", core_, pipe);
+    events_.microseconds(R"(,"ts":)", slice.begin);
+    events_.microseconds(R"(,"dur":)", slice.end - slice.begin);
   }
 
   void draw_stall(Pipe pipe, Pipe awaited, Slice slice) {
     if (slice.begin == slice.end) return;
     begin_slice(pipe, slice);
-    events_.print(FMT_COMPILE(R"(,"cat":"stall","name":"waiting for {}"}})"), name_of(awaited));
+    events_.put(R"(,"cat":"stall","name":"waiting for )", name_of(awaited), "\"}");
   }
 
   void draw_instruction(const Record& record, size_t launch, Slice slice) {
-    const Cycle offset = recorder_.launches()[launch].offset;
+    const Cycle offset = run_.launches[launch].offset;
     const std::string_view name =
         record.instruction ? std::string_view(record.instruction->opcode->name) : "scalar";
     begin_slice(record.pipe, slice);
-    events_.print(
-        FMT_COMPILE(R"(,"cat":"{}","name":"{}","args":{{"pc":{},"block":{},"start":{},"end":{}{})"),
-        name_of(record.pipe), name, record.pc, record.block, offset + record.start,
-        offset + record.end, origins_.get(launch, record.pc));
+    events_.put(R"(,"cat":")", name_of(record.pipe), R"(","name":")", name, R"(","args":{"pc":)",
+                record.pc, R"(,"block":)", record.block, R"(,"start":)", offset + record.start,
+                R"(,"end":)", offset + record.end, texts_.origin(launch, record.pc));
     if (record.instruction) {
       // Assembly holds nothing that JSON would need escaped.
-      events_.print(FMT_COMPILE(R"(,"instruction":"{}")"), isa::to_string(*record.instruction));
+      events_.put(R"(,"instruction":")", texts_.assembly(*record.instruction), "\"");
     } else {
-      events_.print(FMT_COMPILE(R"(,"instructions":{})"), record.count);
+      events_.put(R"(,"instructions":)", record.count);
     }
-    if (record.bytes != 0) events_.print(FMT_COMPILE(R"(,"bytes":{})"), record.bytes);
-    if (record.delays.conflict != 0) {
-      events_.print(FMT_COMPILE(R"(,"conflict_cycles":{})"), record.delays.conflict);
-    }
-    events_.print(FMT_COMPILE("}}}}"));
+    if (record.bytes != 0) events_.put(R"(,"bytes":)", record.bytes);
+    if (record.delays.conflict != 0) events_.put(R"(,"conflict_cycles":)", record.delays.conflict);
+    events_.put("}}");
   }
 
-  void draw_arrow_end(char phase, Pipe pipe, int64_t time) {
+  void draw_arrow_end(std::string_view phase, Pipe pipe, int64_t time) {
     events_.begin(phase, core_, pipe);
-    events_.microseconds("ts", time);
-    events_.print(FMT_COMPILE(R"(,"cat":"flag","name":"flag","id":{}{}}})"), arrows_,
-                  phase == 'f' ? R"(,"bp":"e")" : "");
+    events_.microseconds(R"(,"ts":)", time);
+    events_.put(R"(,"cat":"flag","name":"flag","id":)", arrows_,
+                phase == "f" ? R"(,"bp":"e"})" : "}");
   }
 
   int core_;
-  const Recorder& recorder_;
+  const RunView& run_;
   double nanoseconds_per_cycle_;
   EventStream& events_;
-  OriginCache& origins_;
+  TextCache& texts_;
   uint64_t& arrows_;
   std::array<Track, kPipeCount> tracks_;
   std::map<std::pair<size_t, uint64_t>, Tail> tails_;  // by launch and serial
@@ -255,31 +290,18 @@ class CoreWriter {
 
 }  // namespace
 
-std::string describe_omissions(const Coverage& coverage) {
-  if (coverage.is_complete()) return {};
-  const std::string what =
-      coverage.cut_short ? fmt::format("only the beginning of core {}", coverage.cores_kept.front())
-                         : fmt::format("{} of the {} cores", coverage.cores_kept.size(),
-                                       coverage.cores_kept.size() + coverage.cores_left_out.size());
-  return fmt::format(
-      "The trace shows {}, as the run's {} records pass its budget of {}. The counters cover "
-      "everything.",
-      what, coverage.records_seen, coverage.budget);
-}
-
-void write_chrome_trace(const Recorder& recorder, double mhz, std::ostream& out) {
-  const Coverage coverage = recorder.coverage();
+void write_chrome_trace(const RunView& run, const Coverage& coverage, std::ostream& out) {
   EventStream events(out);
-  OriginCache origins(recorder.launches());
+  TextCache texts(run.recorder->launches());
   uint64_t arrows = 0;
-  events.print(FMT_COMPILE("{{\"traceEvents\":["));
+  events.put("{\"traceEvents\":[");
   for (const int core : coverage.cores_kept) {
-    CoreWriter(core, recorder, mhz, events, origins, arrows).write();
+    CoreWriter(core, run, events, texts, arrows).write(coverage);
   }
-  events.print(
-      FMT_COMPILE(
-          "\n],\"displayTimeUnit\":\"ns\",\"otherData\":{{\"mhz\":{},\"left_out\":{}}}}}\n"),
-      mhz, json_string(describe_omissions(coverage)));
+  events.put(fmt::format(
+      "\n],\"displayTimeUnit\":\"ns\",\"otherData\":{{\"mhz\":{},\"left_out\":{}}}}}\n",
+      run.chip->mhz,
+      json_string(coverage.is_complete() ? "" : "It shows " + describe_coverage(coverage))));
   events.flush();
 }
 

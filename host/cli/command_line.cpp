@@ -15,13 +15,15 @@ constexpr const char* kHelpFooter = R"(
 Examples:
   aicsim run configs/jobs/add.yaml
   aicsim run configs/jobs/add.yaml --set tiling.buffers=1 --timing-only
+  aicsim diff out/before out/after
   aicsim ops BatchNorm
 
 Exit status: 0 fine; 1 the kernel is wrong, and the results are still written; 2 bad input.)";
 
 struct Arguments {
   JobArguments job;
-  RunOptions run;
+  RunArguments run;
+  DiffArguments diff;
   ListArguments list;
   bool dump_ir = false;
 };
@@ -56,15 +58,22 @@ void add_job_options(CLI::App& command, JobArguments& job) {
   command.add_flag("-q,--quiet", job.quiet, "Print only errors and findings");
 }
 
-void add_run_options(CLI::App& command, RunOptions& run) {
+void add_run_options(CLI::App& command, RunArguments& arguments) {
+  RunOptions& run = arguments.options;
+  TraceOptions& trace = arguments.trace;
   command.add_flag("--timing-only", run.timing_only, "Compute no values; the cycles are the same");
   command.add_flag_callback(
       "--no-reference", [&run] { run.reference = false; }, "Do not compare the outputs");
   command.add_flag_callback(
-      "--no-trace", [&run] { run.trace = false; }, "Do not write trace.json");
+      "--no-trace", [&trace] { trace.enabled = false; }, "Do not write report.html or trace.json");
   add_count(
-      command, "--trace-budget", 1, [&run](uint64_t records) { run.trace_budget = records; },
-      fmt::format("Leave cores out of the trace past this many records [{}]", run.trace_budget));
+      command, "--trace-budget", 1, [&trace](uint64_t records) { trace.budget = records; },
+      fmt::format("Leave cores out past this many records [report.html {}, trace.json {}]",
+                  traces::kReportBudget, traces::kChromeTraceBudget));
+  command
+      .add_option("--trace-cores", arguments.trace_cores,
+                  "Show just these cores, as in 0,4-7 or all")
+      ->type_name("LIST");
   add_count(
       command, "--max-cycles", 1, [&run](uint64_t cycles) { run.max_cycles = cycles; },
       "Stop with an error after this many cycles");
@@ -86,6 +95,13 @@ void declare_commands(CLI::App& app, Arguments& arguments) {
       *app.add_subcommand("compile", "Write kernel.s, and a kernel.yaml that runs it");
   add_job_options(compile, arguments.job);
   compile.add_flag("--dump-ir", arguments.dump_ir, "Also write the IR after each pass, in ir/");
+
+  CLI::App& diff = *app.add_subcommand("diff", "Compare two runs, here and in diff.html");
+  diff.add_option("a", arguments.diff.a, "One run's output folder")->required()->type_name("DIR_A");
+  diff.add_option("b", arguments.diff.b, "The other's")->required()->type_name("DIR_B");
+  diff.add_option("-o,--output", arguments.diff.output_folder, "The folder for the page [out/diff]")
+      ->type_name("DIR");
+  diff.add_flag("-q,--quiet", arguments.diff.quiet, "Print only errors");
 
   CLI::App& ops = *app.add_subcommand("ops", "List the operators, or describe one");
   ops.add_option("op", arguments.list.name, "The operator")->type_name("NAME");
@@ -132,6 +148,7 @@ ExitStatus parse_and_run(int argc, const char* const* argv) {
   }
   if (app.got_subcommand("run")) return run_command(arguments.job, arguments.run);
   if (app.got_subcommand("compile")) return compile_command(arguments.job, arguments.dump_ir);
+  if (app.got_subcommand("diff")) return diff_command(arguments.diff);
   if (app.got_subcommand("ops")) return ops_command(arguments.list);
   if (app.got_subcommand("chips")) return chips_command(arguments.list);
   fmt::print(stderr, "{}", app.help());

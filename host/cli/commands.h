@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "host/results/write.h"
 #include "host/runs/run.h"
 
 namespace aicsim::host {
@@ -18,13 +19,27 @@ struct JobArguments {
   bool quiet = false;
 };
 
+struct RunArguments {
+  RunOptions options;
+  TraceOptions trace;
+  std::optional<std::string> trace_cores;  // "0,4-7"
+};
+
+struct DiffArguments {
+  std::string a;
+  std::string b;
+  std::string output_folder = "out/diff";
+  bool quiet = false;
+};
+
 struct ListArguments {
   std::optional<std::string> name;  // describes that one; lists all if there is none
   std::string chip{kDefaultChip};
   bool json = false;
 };
 
-ExitStatus run_command(const JobArguments& arguments, RunOptions options);
+ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments);
+ExitStatus diff_command(const DiffArguments& arguments);
 ExitStatus compile_command(const JobArguments& arguments, bool dump_ir);
 ExitStatus ops_command(const ListArguments& arguments);
 ExitStatus chips_command(const ListArguments& arguments);

@@ -1,11 +1,16 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <charconv>
 #include <cstdio>
 #include <utility>
 
 #include "host/cli/commands.h"
 #include "host/cli/terminal.h"
+#include "host/results/diff.h"
 #include "host/results/kernel_files.h"
+#include "host/results/output_folder.h"
+#include "host/results/report_page.h"
 #include "host/results/summary.h"
 #include "host/results/write.h"
 
@@ -25,44 +30,112 @@ void mention_backups(const Written& written) {
   }
 }
 
-Run run_with_progress(Job job, RunOptions options, bool quiet) {
-  ProgressLine line;
+// "0,4-7", or "all"
+std::vector<int> parse_cores(std::string_view list, const configs::Chip& chip) {
+  int count = 0;
+  for (const configs::CoreKind& kind : chip.core_kinds) count += kind.count;
+  const auto parse_core = [&](std::string_view text) {
+    while (text.starts_with(' ')) text.remove_prefix(1);
+    while (text.ends_with(' ')) text.remove_suffix(1);
+    int core = -1;
+    const char* end = std::from_chars(text.data(), text.data() + text.size(), core).ptr;
+    if (end == text.data() + text.size() && core >= 0 && core < count) return core;
+    throw InputError(
+        {"--trace-cores"},
+        fmt::format("'{}' is not a core of {}, which has 0 to {}; give a list such as 0,4-7", text,
+                    chip.name, count - 1));
+  };
+  const std::string ranges = list == "all" ? fmt::format("0-{}", count - 1) : std::string(list);
+  std::vector<int> cores;
+  for (size_t at = 0; at <= ranges.size();) {
+    const std::string range = ranges.substr(at, ranges.find(',', at) - at);
+    at += range.size() + 1;
+    const size_t dash = range.find('-', 1);
+    const int first = parse_core(range.substr(0, dash));
+    const int last = dash == std::string::npos ? first : parse_core(range.substr(dash + 1));
+    if (last < first)
+      throw InputError({"--trace-cores"}, fmt::format("'{}' runs backwards", range));
+    for (int core = first; core <= last; ++core) {
+      if (std::ranges::count(cores, core) == 0) cores.push_back(core);
+    }
+  }
+  return cores;
+}
+
+void mention_absent_cores(const Written& written, const TraceOptions& trace) {
+  if (written.timelines && !trace.cores.empty() && written.timelines->report.cores_kept.empty()) {
+    fmt::print(stderr, "aicsim: note: none of the cores of --trace-cores ran a block\n");
+  }
+}
+
+RunOptions with_progress(RunOptions options, ProgressLine& line, bool quiet) {
   if (!quiet) {
     options.on_progress = [&line](const RunProgress& progress) {
       line.show(progress);
       return true;
     };
   }
-  return run_job(std::move(job), options);
+  return options;
 }
 
 void print_files(const Written& written, const std::filesystem::path& folder) {
   for (size_t i = 0; i < written.names.size(); ++i) {
     const std::string& name = written.names[i];
-    fmt::print("  {:<10}{}{}\n", i == 0 ? "files" : "", (folder / name).string(),
-               name == "trace.json" ? "  (open it at https://ui.perfetto.dev)" : "");
+    std::string_view hint = name == "trace.json" ? "  (for https://ui.perfetto.dev)" : "";
+    if (name == kReportFile || name == kDiffFile) hint = "  (open it in a browser)";
+    fmt::print("  {:<10}{}{}\n", i == 0 ? "files" : "", (folder / name).string(), hint);
   }
 }
 
 }  // namespace
 
-ExitStatus run_command(const JobArguments& arguments, RunOptions options) {
+ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments) {
   explain_interruptions();
+  auto& [options, trace, trace_cores] = run_arguments;
   Job job = load_job(arguments.file, arguments.options);
+  if (trace_cores) trace.cores = parse_cores(*trace_cores, job.chip);
+  options.retention = {std::max(options.retention.records, trace.budget.value_or(0)), trace.cores};
   const std::filesystem::path folder = choose_folder(arguments, job);
   check_run_folder(job, options.timing_only, folder);
-  const Run run = run_with_progress(std::move(job), std::move(options), arguments.quiet);
+
+  std::optional<ProgressLine> line(std::in_place);
+  options = with_progress(std::move(options), *line, arguments.quiet);
+  Run run = run_job(std::move(job), options);
+  const Stopwatch watch;
+  recover_dropped_cores(run, options, trace.cores);
+  line.reset();
+  Analysis analysis = analyse(run);
+  analysis.seconds = watch.seconds();
 
   const Uninterrupted guard;
-  const Written written = write_run(run, folder);
+  const Written written = write_run(run, analysis, folder, trace);
   mention_backups(written);
+  mention_absent_cores(written, trace);
   if (!arguments.quiet) {
-    fmt::print("{}", summary_text(run));
+    fmt::print("{}", summary_text(run, analysis, written.timelines));
     print_files(written, folder);
     std::fflush(stdout);
   }
   for (const std::string& line : diagnostics(run)) fmt::print(stderr, "{}\n", line);
   return run.passed() ? ExitStatus::Fine : ExitStatus::KernelIsWrong;
+}
+
+ExitStatus diff_command(const DiffArguments& arguments) {
+  explain_interruptions();
+  if (arguments.output_folder.empty()) throw InputError("-o needs the name of a folder");
+  const RunDiff diff = diff_runs(arguments.a, arguments.b);
+  OutputFolder::check_writable(arguments.output_folder);
+
+  const Uninterrupted guard;
+  OutputFolder out(arguments.output_folder);
+  Written written{.names = {std::string(kDiffFile)}};
+  out.stage(written.names.back(), diff.page);
+  written.set_aside = out.commit([](const std::string& /*name*/) { return false; });
+  mention_backups(written);
+  if (arguments.quiet) return ExitStatus::Fine;
+  fmt::print("{}\n", diff.text);
+  print_files(written, arguments.output_folder);
+  return ExitStatus::Fine;
 }
 
 ExitStatus compile_command(const JobArguments& arguments, bool dump_ir) {

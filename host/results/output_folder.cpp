@@ -164,7 +164,10 @@ std::vector<fs::path> OutputFolder::replace_files(
   for (const std::string& name : stale) {
     fs::remove(folder_ / name);
     // This fails, as it should, unless the file was the last in a folder below ours.
-    if (fs::path(name).has_parent_path()) rmdir((folder_ / name).parent_path().c_str());
+    for (fs::path above = fs::path(name).parent_path(); !above.empty();
+         above = above.parent_path()) {
+      rmdir((folder_ / above).c_str());
+    }
   }
   fs::rename(staging_ / kManifestFile, folder_ / kManifestFile);
   for (const std::string& name : staged_) {

@@ -7,13 +7,22 @@ namespace {
 
 uint64_t excess(uint64_t bytes, uint64_t capacity) { return bytes - std::min(bytes, capacity); }
 
+// On one core. An algorithm that does without the cube is no faster than the cube would be.
+double least_cube_cycles(const Job& job) {
+  if (job.op == nullptr || !job.op->least_cube_macs || !job.chip.has_cube()) return 0;
+  const DType dtype = job.call.input(job.op->inputs.front().name).dtype;
+  const double rate = job.chip.cube_cores().cube.macs_per_cycle(dtype);
+  return rate == 0 ? 0 : static_cast<double>(job.op->least_cube_macs(job.call)) / rate;
+}
+
 }  // namespace
 
-double Roofline::microseconds() const { return std::max({vector, l2, hbm}); }
+double Roofline::microseconds() const { return std::max({cube, vector, l2, hbm}); }
 
 std::string_view Roofline::limit() const {
   if (hbm == microseconds()) return "HBM";
-  return l2 == microseconds() ? "L2" : "vector";
+  if (l2 == microseconds()) return "L2";
+  return cube == microseconds() ? "cube" : "vector";
 }
 
 Roofline roofline_of(const Run& run) {
@@ -27,6 +36,7 @@ Roofline roofline_of(const Run& run) {
   uint64_t hbm_writes = excess(writes, chip.l2.bytes);
   const bool knows_arithmetic = job.op != nullptr && job.op->least_vector_bytes;
   uint64_t repeats = knows_arithmetic ? job.op->least_vector_bytes(job.call) / kRepeatBytes : 0;
+  double cube_cycles = least_cube_cycles(job);
 
   // The user's kernel may leave part of its tensors alone, and then that part is not its problem.
   if (job.has_own_kernel()) {
@@ -36,12 +46,15 @@ Roofline roofline_of(const Run& run) {
     hbm_reads = std::min({hbm_reads, reads, done.memory.hbm_read_bytes});
     hbm_writes = std::min({hbm_writes, writes, done.memory.hbm_write_bytes});
     repeats = std::min(repeats, done.pipes[index_of(Pipe::V)].busy_cycles);
+    cube_cycles =
+        std::min(cube_cycles, static_cast<double>(done.pipes[index_of(Pipe::M)].busy_cycles));
   }
 
   const auto time = [&](uint64_t amount, double per_cycle) {
     return static_cast<double>(amount) / per_cycle / chip.mhz;
   };
-  return {.vector = repeats == 0 ? 0 : time(repeats, chip.vector_cores().count),
+  return {.cube = cube_cycles == 0 ? 0 : cube_cycles / chip.cube_cores().count / chip.mhz,
+          .vector = repeats == 0 ? 0 : time(repeats, chip.vector_cores().count),
           .l2 = time(reads + writes, chip.l2.bytes_per_cycle),
           .hbm = time(hbm_reads + hbm_writes, chip.hbm.bytes_per_cycle)};
 }

@@ -8,12 +8,13 @@ namespace aicsim::host {
 
 // The least time that each resource needs for the problem, in microseconds.
 struct Roofline {
+  double cube = 0;
   double vector = 0;
   double l2 = 0;
   double hbm = 0;
 
   double microseconds() const;
-  std::string_view limit() const;  // "vector", "L2" or "HBM"
+  std::string_view limit() const;  // "cube", "vector", "L2" or "HBM"
 };
 
 Roofline roofline_of(const Run& run);

@@ -1,20 +1,34 @@
 // A run in short, for scripts and for people.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "host/runs/run.h"
+#include "host/results/analysis.h"
+#include "traces/coverage.h"
 
 namespace aicsim::host {
 
 inline constexpr int kSummaryFormatVersion = 1;
 
-// The text of summary.json.
-std::string summary_json(const Run& run, double write_seconds);
+// What the two timelines show.
+struct Timelines {
+  traces::Coverage trace;
+  traces::Coverage report;
+};
 
-// A dozen lines for a terminal.
-std::string summary_text(const Run& run);
+// The text of summary.json. Without `write_seconds` it has no host times, and so never varies.
+std::string summary_json(const Run& run, const Analysis& analysis,
+                         const std::optional<Timelines>& timelines,
+                         std::optional<double> write_seconds);
+
+// A screenful for a terminal.
+std::string summary_text(const Run& run, const Analysis& analysis,
+                         const std::optional<Timelines>& timelines);
+
+// "Add of float16 [4, 1000] on ascend910b1"
+std::string describe_run(const Run& run);
 
 // A line for each finding and each output that does not match, in a compiler's manner.
 std::vector<std::string> diagnostics(const Run& run);

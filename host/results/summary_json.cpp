@@ -1,30 +1,68 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+
 #include "host/results/json.h"
 #include "host/results/roofline.h"
 #include "host/results/summary.h"
-#include "host/results/verdict.h"
+#include "traces/pipe_time.h"
 
 namespace aicsim::host {
 namespace {
 
-Json pipes_json(const Totals& totals) {
+Json causes_json(const traces::CyclesByCause& cycles, bool with_zeros) {
+  Json json = Json::object();
+  for (size_t i = 0; i < traces::kCauseCount; ++i) {
+    if (with_zeros || cycles.cycles[i] > 0)
+      json[std::string(traces::kCauseNames[i].key)] = cycles.cycles[i];
+  }
+  return json;
+}
+
+Json pipe_time_json(const traces::PipeTime& time) {
+  Json json = causes_json(time.busy, false);
+  const auto put = [&](const std::string& key, Cycle cycles) {
+    if (cycles > 0) json[key] = cycles;
+  };
+  for (size_t i = 0; i < traces::kAwaitedCount; ++i) {
+    put(fmt::format("waiting_for_{}", i == traces::kOtherCores ? "cores" : kPipeNames[i]),
+        time.waiting[i]);
+  }
+  put("queue_full", time.queue_full);
+  put("queue_empty", time.idle);
+  return json;
+}
+
+Json pipes_json(const Totals& totals, const Analysis& analysis) {
   Json pipes;
   for (size_t i = 0; i < kPipeCount; ++i) {
+    const auto pipe = static_cast<Pipe>(i);
+    const traces::PipeTime time = traces::split_pipe_time(analysis.view, analysis.tally, pipe);
     pipes[std::string(kPipeNames[i])] = {{"busy_cycles", totals.pipes[i].busy_cycles},
-                                         {"ratio", totals.ratio(static_cast<Pipe>(i))},
+                                         {"ratio", totals.ratio(pipe)},
                                          {"instructions", totals.pipes[i].instructions},
-                                         {"conflict_cycles", totals.pipes[i].conflict_cycles}};
+                                         {"conflict_cycles", totals.pipes[i].conflict_cycles},
+                                         {"total_cycles", time.total},
+                                         {"split", pipe_time_json(time)}};
   }
   return pipes;
 }
 
-Json memory_json(const Totals& totals) {
+Json memory_json(const Totals& totals, const configs::Chip& chip) {
   Json paths = Json::object();
+  Json peaks{{"HBM", chip.hbm.bytes_per_cycle}, {"L2", chip.l2.bytes_per_cycle}};
   for (size_t from = 0; from < kSpaceCount; ++from) {
     for (size_t to = 0; to < kSpaceCount; ++to) {
       const uint64_t bytes = totals.memory.path_bytes[from][to];
-      if (bytes != 0) paths[fmt::format("{}_to_{}", kSpaceNames[from], kSpaceNames[to])] = bytes;
+      if (bytes == 0) continue;
+      const std::string path = fmt::format("{}_to_{}", kSpaceNames[from], kSpaceNames[to]);
+      double peak = 0;
+      for (const configs::CoreKind& kind : chip.core_kinds) {
+        peak += kind.count * kind.bandwidth(static_cast<Space>(from), static_cast<Space>(to));
+      }
+      paths[path] = bytes;
+      peaks[path] = peak;
     }
   }
   return {{"gm_read_bytes", totals.gm_read_bytes()},
@@ -33,7 +71,64 @@ Json memory_json(const Totals& totals) {
           {"l2_read_hit_rate", totals.l2_read_hit_rate()},
           {"hbm_read_bytes", totals.memory.hbm_read_bytes},
           {"hbm_write_bytes", totals.memory.hbm_write_bytes},
-          {"paths", paths}};
+          {"paths", paths},
+          {"peak_bytes_per_cycle", peaks}};
+}
+
+// The cube's if it did any, and otherwise the vector unit's.
+Json arithmetic_json(const Analysis& analysis) {
+  traces::CoreTally sum;
+  for (size_t launch = 0; launch < analysis.view.launches.size(); ++launch) {
+    for (const traces::CoreTally& core : analysis.tally.launch(launch).cores) sum += core;
+  }
+  const bool is_cube = sum.cube.operations > 0;
+  const traces::ArithmeticTally& unit = is_cube ? sum.cube : sum.vector;
+  if (unit.operations == 0) return nullptr;
+  const auto dtype =
+      static_cast<DType>(std::ranges::max_element(unit.cycles) - unit.cycles.begin());
+  const configs::Chip& chip = *analysis.view.chip;
+  const double peak =
+      is_cube ? 2 * chip.cube_cores().cube.macs_per_cycle(dtype) * chip.cube_cores().count
+              : share(kRepeatBytes * 8, bits_of(dtype)) * chip.vector_cores().count;
+  return {{"unit", is_cube ? "cube" : "vector"},
+          {"dtype", name_of(dtype)},
+          {"operations", unit.operations},
+          {"peak_operations_per_cycle", peak}};
+}
+
+Json critical_path_json(const Analysis& analysis) {
+  std::map<std::string, Cycle> by_line;
+  for (uint32_t number = 0; number < analysis.path.by_statement.size(); ++number) {
+    const isa::SourceLine& source = analysis.view.statement(number).source;
+    const Cycle cycles = analysis.path.by_statement[number].total();
+    if (cycles > 0 && !source.file.empty())
+      by_line[Place{source.file, source.line}.to_string()] += cycles;
+  }
+  std::vector<std::pair<std::string, Cycle>> sorted(by_line.begin(), by_line.end());
+  std::ranges::stable_sort(sorted, std::greater(), &std::pair<std::string, Cycle>::second);
+  Json lines = Json::object();
+  for (const auto& [line, cycles] : sorted) lines[line] = cycles;
+  return {{"parts", causes_json(analysis.path.parts, true)}, {"lines", lines}};
+}
+
+Json losses_json(const Verdict& verdict) {
+  const auto text_or_null = [](const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+  };
+  Json losses = Json::array();
+  for (const Advice& advice : verdict.advice) {
+    const uint32_t statement = advice.loss.statement;
+    losses.push_back({{"kind", advice.key},
+                      {"title", advice.title},
+                      {"cycles", advice.loss.cycles},
+                      {"cause", advice.cause},
+                      {"advice", advice.remedy},
+                      {"source", text_or_null(advice.source)},
+                      {"addr", statement == traces::kNoStatement ? Json() : Json(statement)},
+                      {"knob", text_or_null(advice.knob)},
+                      {"value", advice.value ? Json(*advice.value) : Json()}});
+  }
+  return losses;
 }
 
 Json comparison_json(const Comparison& comparison, const JobOutput& output) {
@@ -110,9 +205,7 @@ Json outputs_json(const Run& run) {
   return outputs;
 }
 
-Json trace_json(const Run& run) {
-  if (!run.recorder) return nullptr;
-  const traces::Coverage coverage = run.recorder->coverage();
+Json coverage_json(const traces::Coverage& coverage) {
   return {{"complete", coverage.is_complete()},
           {"budget", coverage.budget},
           {"records", coverage.records_kept},
@@ -122,13 +215,18 @@ Json trace_json(const Run& run) {
 
 }  // namespace
 
-std::string summary_json(const Run& run, double write_seconds) {
+std::string summary_json(const Run& run, const Analysis& analysis,
+                         const std::optional<Timelines>& timelines,
+                         std::optional<double> write_seconds) {
   const Roofline roofline = roofline_of(run);
-  return dump_json({
+  const Verdict& verdict = analysis.verdict;
+  Json summary{
       {"format_version", kSummaryFormatVersion},
       {"aicsim_version", AICSIM_VERSION},
       {"job", run.job.name},
+      {"title", describe_run(run)},
       {"chip", run.job.chip.name},
+      {"mhz", run.job.chip.mhz},
       {"op", op_json(run.job)},
       {"passed", run.passed()},
       {"completed", run.completed},
@@ -140,24 +238,34 @@ std::string summary_json(const Run& run, double write_seconds) {
       {"instructions", run.totals.instructions},
       {"algorithm", run.plan.algorithm ? Json(*run.plan.algorithm) : Json()},
       {"tiling", run.plan.tiling},
-      {"pipes", pipes_json(run.totals)},
-      {"memory", memory_json(run.totals)},
+      {"pipes", pipes_json(run.totals, analysis)},
+      {"memory", memory_json(run.totals, run.job.chip)},
+      {"arithmetic", arithmetic_json(analysis)},
       {"roofline_us", roofline.microseconds()},
       {"roofline",
-       {{"vector_us", roofline.vector}, {"l2_us", roofline.l2}, {"hbm_us", roofline.hbm}}},
-      {"verdict", verdict_of(run)},
+       {{"cube_us", roofline.cube},
+        {"vector_us", roofline.vector},
+        {"l2_us", roofline.l2},
+        {"hbm_us", roofline.hbm}}},
+      {"verdict", verdict.text()},
+      {"bound", {{"by", verdict.bound}, {"explanation", verdict.explanation}}},
+      {"losses", losses_json(verdict)},
+      {"critical_path", critical_path_json(analysis)},
       {"reference", reference_json(run)},
       {"findings", findings_json(run)},
       {"kernels", kernels_json(run)},
       {"outputs", outputs_json(run)},
-      {"trace", trace_json(run)},
-      {"wall_seconds",
-       {{"inputs", run.wall.inputs},
-        {"compile", run.wall.compile},
-        {"simulate", run.wall.simulate},
-        {"reference", run.wall.reference},
-        {"write", write_seconds}}},
-  });
+      {"trace", timelines ? coverage_json(timelines->trace) : Json()},
+      {"report", timelines ? coverage_json(timelines->report) : Json()},
+  };
+  if (write_seconds) {
+    summary["wall_seconds"] = {{"inputs", run.wall.inputs},
+                               {"compile", run.wall.compile},
+                               {"simulate", run.wall.simulate},
+                               {"reference", run.wall.reference},
+                               {"write", *write_seconds}};
+  }
+  return dump_json(summary);
 }
 
 }  // namespace aicsim::host

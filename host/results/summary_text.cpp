@@ -6,23 +6,9 @@
 
 #include "host/results/roofline.h"
 #include "host/results/summary.h"
-#include "host/results/verdict.h"
-#include "traces/chrome_trace.h"
 
 namespace aicsim::host {
 namespace {
-
-std::string headline(const Run& run) {
-  const Job& job = run.job;
-  std::string what = job.op ? job.op->name : run.plan.launches.front().program.name;
-  if (job.op != nullptr && !job.inputs.empty()) {
-    const kernels::InputSpec& spec = job.op->inputs.front();
-    const JobInput* first = job.find_input(spec.variadic ? spec.name + "0" : spec.name);
-    if (first != nullptr) what += " of " + describe(first->desc);
-  }
-  if (job.op != nullptr && job.has_own_kernel()) what += ", by the job's own kernel,";
-  return fmt::format("{} on {}{}\n", what, job.chip.name, job.warm_l2 ? ", L2 warm" : "");
-}
 
 std::string pipes_text(const Totals& totals) {
   std::vector<std::string> shares;
@@ -83,11 +69,60 @@ std::string plural(uint64_t count, std::string_view noun, std::string_view endin
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : ending);
 }
 
+std::string path_text(const traces::CyclesByCause& parts) {
+  std::vector<size_t> causes;
+  for (size_t i = 0; i < traces::kCauseCount; ++i) {
+    if (parts.cycles[i] > 0) causes.push_back(i);
+  }
+  std::ranges::stable_sort(causes, std::greater(), [&](size_t i) { return parts.cycles[i]; });
+  std::vector<std::string> terms;
+  terms.reserve(causes.size());
+  for (const size_t i : causes) {
+    terms.push_back(
+        fmt::format("{} {}", fmt::group_digits(parts.cycles[i]), traces::kCauseNames[i].label));
+  }
+  return fmt::format("{}", fmt::join(terms, " + "));
+}
+
+std::string verdict_rows(const Verdict& verdict, Cycle cycles) {
+  std::string rows = summary_row("verdict", verdict.explanation);
+  int rank = 0;
+  for (const Advice& advice : verdict.advice) {
+    rows += summary_row(
+        fmt::format("loss {}", ++rank),
+        fmt::format("{}, {} ({:.0f}%). {} {}", advice.title, plural(advice.loss.cycles, "cycle"),
+                    100 * share(advice.loss.cycles, cycles), advice.cause, advice.remedy));
+  }
+  return rows;
+}
+
+std::string omissions_text(const Timelines& timelines) {
+  std::string text;
+  for (const auto& [file, coverage] :
+       {std::pair("report.html", &timelines.report), std::pair("trace.json", &timelines.trace)}) {
+    if (!coverage->is_complete())
+      text += fmt::format("{} shows {}. ", file, describe_coverage(*coverage));
+  }
+  return text.empty() ? "" : summary_row("trace", text + "The counters cover everything.");
+}
+
 }  // namespace
 
 std::string_view severity_name(traces::Severity severity) {
   constexpr std::array<std::string_view, 3> kNames{"advice", "warning", "error"};
   return kNames[static_cast<size_t>(severity)];
+}
+
+std::string describe_run(const Run& run) {
+  const Job& job = run.job;
+  std::string what = job.op ? job.op->name : run.plan.launches.front().program.name;
+  if (job.op != nullptr && !job.inputs.empty()) {
+    const kernels::InputSpec& spec = job.op->inputs.front();
+    const JobInput* first = job.find_input(spec.variadic ? spec.name + "0" : spec.name);
+    if (first != nullptr) what += " of " + describe(first->desc);
+  }
+  if (job.op != nullptr && job.has_own_kernel()) what += ", by the job's own kernel,";
+  return fmt::format("{} on {}{}", what, job.chip.name, job.warm_l2 ? ", L2 warm" : "");
 }
 
 std::string describe_tiling(const Plan& plan) {
@@ -112,9 +147,10 @@ std::string summary_row(std::string_view label, const std::string& text) {
   return row + "\n";
 }
 
-std::string summary_text(const Run& run) {
+std::string summary_text(const Run& run, const Analysis& analysis,
+                         const std::optional<Timelines>& timelines) {
   const Totals& totals = run.totals;
-  std::string text = headline(run);
+  std::string text = describe_run(run) + "\n";
   text += summary_row(
       "time",
       fmt::format("{:.2f} us: {}, {}, {}, {}", run.microseconds(), plural(totals.cycles, "cycle"),
@@ -125,12 +161,11 @@ std::string summary_text(const Run& run) {
   text += summary_row("memory", memory_text(run));
   if (run.completed && roofline_of(run).microseconds() > 0)
     text += summary_row("roofline", roofline_text(run));
-  text += summary_row("verdict", verdict_of(run));
+  if (totals.cycles > 0) text += summary_row("path", path_text(analysis.path.parts));
+  text += verdict_rows(analysis.verdict, totals.cycles);
   text += summary_row("values", values_text(run));
   text += summary_row("findings", findings_text(run));
-  if (run.recorder && !run.recorder->coverage().is_complete()) {
-    text += summary_row("trace", traces::describe_omissions(run.recorder->coverage()));
-  }
+  if (timelines) text += omissions_text(*timelines);
   return text;
 }
 

@@ -3,112 +3,94 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <vector>
+
+#include "host/results/advice.h"
+#include "host/results/analysis.h"
 
 namespace aicsim::host {
 namespace {
 
-// Shares of time or of a peak from which each remark is worth making.
-constexpr double kNearPeak = 0.7;
+constexpr size_t kLossesShown = 3;
+// Shares of the time from which something bounds the run.
 constexpr double kDominant = 0.5;
-constexpr double kNoticeable = 0.1;
+constexpr double kNearPeak = 0.75;
 
-std::string percent(double fraction) { return fmt::format("{:.0f}%", 100 * fraction); }
-
-std::string_view role_of(Pipe pipe) {
-  switch (pipe) {
-    case Pipe::S:
-      return "the scalar unit";
-    case Pipe::V:
-      return "the vector unit";
-    case Pipe::MTE2:
-      return "loads (MTE2)";
-    case Pipe::MTE3:
-      return "stores (MTE3)";
-    default:
-      return name_of(pipe);
-  }
+std::string percent(double fraction) {
+  return fmt::format("{:.0f}%", 100 * std::min(fraction, 1.0));
 }
 
-Pipe busiest_pipe(const Totals& totals) {
-  const auto* busiest =
-      std::max_element(totals.pipes.begin(), totals.pipes.end(),
-                       [](const auto& a, const auto& b) { return a.busy_cycles < b.busy_cycles; });
-  return static_cast<Pipe>(busiest - totals.pipes.begin());
+Verdict bound_by_cores(const Analysis& analysis) {
+  const auto& launches = analysis.view.launches;
+  const auto longest = static_cast<size_t>(
+      std::ranges::max_element(launches, {}, &traces::LaunchView::cycles) - launches.begin());
+  const Bottleneck bottleneck = bottleneck_of(analysis, longest);
+  const double load = share(bottleneck.demand + bottleneck.result_latency, bottleneck.core_cycles);
+  const std::string where = launches.size() > 1 ? " in " + launches[longest].name : "";
+  Verdict verdict{
+      "dependencies",
+      fmt::format("The pipes wait for each other: the busiest{}, {}, has work for only {} "
+                  "of its core's time.",
+                  where, name_of(bottleneck.pipe), percent(load))};
+  if (load > kNearPeak) {
+    verdict = {std::string(name_of(bottleneck.pipe)),
+               fmt::format("Bound by {}, with work for {} of its core's time{}.",
+                           role_of(bottleneck.pipe), percent(load), where)};
+  }
+  const Balance balance = balance_of(analysis, longest);
+  if (balance.kind != nullptr && share(balance.cores, balance.kind->count) < kNearPeak) {
+    verdict.explanation +=
+        fmt::format(" It uses {} of the {} cores.", balance.cores, balance.kind->count);
+  }
+  return verdict;
 }
 
-void remark_on_pipes(const Run& run, std::vector<std::string>& sentences) {
-  const Pipe busiest = busiest_pipe(run.totals);
-  const double ratio = run.totals.ratio(busiest);
-  if (ratio > kNearPeak) {
-    sentences.push_back(fmt::format("Bound by {}, busy for {} of the cores' time.",
-                                    role_of(busiest), percent(ratio)));
-  } else {
-    sentences.push_back(fmt::format(
-        "The pipes wait for each other: the busiest, {}, works for {} of the cores' time.",
-        name_of(busiest), percent(ratio)));
-    if (run.job.has_own_kernel())
-      sentences.emplace_back("Double buffering, or fewer barriers, would overlap them.");
-  }
-  // Even a busy transfer pipe gains, as it spends less of its time on latency.
-  const auto buffers = run.plan.tiling.find("buffers");
-  if (buffers != run.plan.tiling.end() && buffers->second == 1) {
-    sentences.emplace_back("Try tiling.buffers=2, which loads one tile while it computes another.");
-  }
-}
-
-void remark_on_cores(const Run& run, std::vector<std::string>& sentences) {
+Verdict bound_of(const Run& run, const Analysis& analysis) {
   const Totals& totals = run.totals;
-  const configs::CoreKind* kind = run.job.chip.find_core_kind(run.kernels.front()->core_kind());
-  if (kind != nullptr && share(totals.cores, kind->count) < kNearPeak) {
-    sentences.push_back(fmt::format("It uses {} of the {} cores.", totals.cores, kind->count));
+  const configs::Chip& chip = run.job.chip;
+  const Cycle empty_kernels = chip.launch_overhead(1) * run.launches.size();
+  const Cycle working = totals.cycles - std::min(totals.cycles, empty_kernels);
+  const Cycle hbm = hbm_cycles(chip, totals.memory);
+  const Cycle l2 = l2_cycles(chip, totals.memory);
+  if (share(std::max(hbm, l2), working) > kNearPeak && working > empty_kernels) {
+    const uint64_t hbm_bytes = totals.memory.hbm_read_bytes + totals.memory.hbm_write_bytes;
+    const double of_peak =
+        hbm > l2 ? share(hbm_bytes, working) / chip.hbm.bytes_per_cycle : share(l2, working);
+    const std::string memory = hbm > l2 ? "HBM" : "L2";
+    return {memory, fmt::format("Bound by {} bandwidth, at {} of its peak while the cores work.",
+                                memory, percent(of_peak))};
   }
-  if (const double even = share(totals.average_cores, totals.slowest_cores); even < kNearPeak) {
-    sentences.push_back(
-        fmt::format("The work is uneven: the average core runs for {} of the slowest one's time.",
-                    percent(even)));
+  const double launching = share(analysis.path.parts[traces::Cause::Launch], totals.cycles);
+  if (launching > kDominant) {
+    return {"launch",
+            fmt::format("Bound by the launch: starting the cores takes {} of the time, so "
+                        "they have little to do.",
+                        percent(launching))};
   }
-  const Cycle conflicts = totals.pipes[index_of(Pipe::V)].conflict_cycles;
-  if (const double lost = share(conflicts, totals.core_cycles); lost > kNoticeable) {
-    sentences.push_back(
-        fmt::format("Bank conflicts hold the vector unit for {} of the time.", percent(lost)));
-  }
+  return bound_by_cores(analysis);
 }
 
 }  // namespace
 
-std::string verdict_of(const Run& run) {
-  if (!run.completed)
-    return "The kernel stopped on an error, so the figures cover only part of it.";
-  const Totals& totals = run.totals;
-  const configs::Chip& chip = run.job.chip;
-  const Cycle warming_up = chip.launch.first_block_cycles * run.launches.size();
-  const Cycle working = totals.slowest_cores - std::min(warming_up, totals.slowest_cores);
-  const double overhead = 1 - share(working, totals.cycles);
-  if (overhead > kDominant) {
-    return fmt::format(
-        "Bound by the launch: starting and ending take {} of the time, so the cores have little to "
-        "do.",
-        percent(overhead));
+std::string Verdict::text() const {
+  std::string all = explanation;
+  for (const Advice& item : advice) {
+    all += fmt::format(" {} ({} cycles): {} {}", item.title, fmt::group_digits(item.loss.cycles),
+                       item.cause, item.remedy);
   }
+  return all;
+}
 
-  const uint64_t hbm_bytes = totals.memory.hbm_read_bytes + totals.memory.hbm_write_bytes;
-  const uint64_t gm_bytes = totals.gm_read_bytes() + totals.gm_write_bytes();
-  const double hbm_load = share(hbm_bytes, working) / chip.hbm.bytes_per_cycle;
-  const double l2_load = share(gm_bytes, working) / chip.l2.bytes_per_cycle;
-  std::vector<std::string> sentences;
-  if (std::max(hbm_load, l2_load) > kNearPeak) {
-    sentences.push_back(fmt::format(
-        "Bound by {} bandwidth, at {} of its peak while the cores work.",
-        hbm_load > l2_load ? "HBM" : "L2", percent(std::min(1.0, std::max(hbm_load, l2_load)))));
-  } else {
-    remark_on_pipes(run, sentences);
-    remark_on_cores(run, sentences);
+Verdict verdict_of(const Run& run, const Analysis& analysis) {
+  if (!run.completed) {
+    return {"error", "The kernel stopped on an error, so the figures cover only part of it."};
   }
-  if (overhead > 2 * kNoticeable) {
-    sentences.push_back(fmt::format("Launching takes {} of the time.", percent(overhead)));
+  if (run.launches.empty())
+    return {"launch", "There is nothing to compute, so nothing is launched."};
+  Verdict verdict = bound_of(run, analysis);
+  for (const Loss& loss : find_losses(run, analysis)) {
+    if (verdict.advice.size() < kLossesShown) verdict.advice.push_back(advise(run, analysis, loss));
   }
-  return fmt::format("{}", fmt::join(sentences, " "));
+  return verdict;
 }
 
 }  // namespace aicsim::host

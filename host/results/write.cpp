@@ -4,7 +4,8 @@
 
 #include "host/results/kernel_files.h"
 #include "host/results/output_folder.h"
-#include "host/results/summary.h"
+#include "host/results/profile_files.h"
+#include "host/results/report_page.h"
 #include "host/runs/stopwatch.h"
 #include "host/tensors/npy.h"
 #include "traces/chrome_trace.h"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr std::string_view kSummaryFile = "summary.json";
 constexpr std::string_view kTraceFile = "trace.json";
+constexpr std::string_view kProfileFolder = "profile/";
 constexpr std::string_view kIrFolder = "ir/";
 
 void refuse_to_overwrite(const Job& job, const std::filesystem::path& file) {
@@ -29,6 +31,35 @@ void stage_text(OutputFolder& out, std::string_view name, std::string_view text,
   out.stage(written.names.back(), text);
 }
 
+void stage_profile(OutputFolder& out, const Run& run, const Analysis& analysis,
+                   std::vector<int> cores, Written& written) {
+  if (cores.empty()) cores = traces::slowest_cores(analysis.view);
+  for (const traces::ProfileFile& file : make_profile_files(run, analysis, cores)) {
+    out.stage(std::string(kProfileFolder) + file.name, file.text);
+  }
+  written.names.emplace_back(kProfileFolder);
+}
+
+void stage_timelines(OutputFolder& out, const Run& run, const Analysis& analysis,
+                     const TraceOptions& trace, Written& written) {
+  const auto choose = [&](uint64_t usual) {
+    const uint64_t budget =
+        trace.budget.value_or(trace.cores.empty() ? usual : run.recorder->limit());
+    return traces::choose_cores(analysis.view, analysis.path, budget, trace.cores);
+  };
+  const Timelines& timelines = written.timelines.emplace(
+      Timelines{choose(traces::kChromeTraceBudget), choose(traces::kReportBudget)});
+  written.names.emplace_back(kTraceFile);
+  out.stage(written.names.back(), [&](std::ostream& stream) {
+    traces::write_chrome_trace(analysis.view, timelines.trace, stream);
+  });
+  written.names.emplace_back(kReportFile);
+  out.stage(written.names.back(), [&](std::ostream& stream) {
+    write_report_page(run, analysis, timelines.report, summary_json(run, analysis, timelines, {}),
+                      stream);
+  });
+}
+
 }  // namespace
 
 std::filesystem::path default_output_folder(const Job& job) {
@@ -40,12 +71,14 @@ void check_run_folder(const Job& job, bool timing_only, const std::filesystem::p
   OutputFolder::check_writable(folder);
   refuse_to_overwrite(job, folder / kSummaryFile);
   refuse_to_overwrite(job, folder / kTraceFile);
+  refuse_to_overwrite(job, folder / kReportFile);
   if (timing_only) return;
   for (const JobOutput& output : job.outputs)
     refuse_to_overwrite(job, folder / output_file_name(output.name));
 }
 
-Written write_run(const Run& run, const std::filesystem::path& folder) {
+Written write_run(const Run& run, const Analysis& analysis, const std::filesystem::path& folder,
+                  const TraceOptions& trace) {
   const Stopwatch watch;
   const Job& job = run.job;
   check_run_folder(job, run.timing_only, folder);
@@ -64,16 +97,15 @@ Written write_run(const Run& run, const std::filesystem::path& folder) {
     stage_text(out, kAssemblyFile, files.assembly, written);
     if (!job.reads(folder / kKernelJobFile)) stage_text(out, kKernelJobFile, files.job, written);
   }
-  if (run.recorder) {
-    written.names.emplace_back(kTraceFile);
-    out.stage(written.names.back(), [&](std::ostream& stream) {
-      traces::write_chrome_trace(*run.recorder, job.chip.mhz, stream);
-    });
-  }
-  stage_text(out, kSummaryFile, summary_json(run, watch.seconds()), written);
+  if (run.recorder) stage_profile(out, run, analysis, trace.cores, written);
+  if (run.recorder && trace.enabled) stage_timelines(out, run, analysis, trace, written);
+  stage_text(out, kSummaryFile,
+             summary_json(run, analysis, written.timelines, analysis.seconds + watch.seconds()),
+             written);
 
   written.set_aside = out.commit([&](const std::string& name) {
-    const bool is_result = name == kTraceFile || name.starts_with("outputs/");
+    const bool is_result = name == kTraceFile || name == kReportFile ||
+                           name.starts_with(kProfileFolder) || name.starts_with("outputs/");
     return is_result && !job.reads(folder / name);
   });
   return written;

@@ -2,16 +2,25 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "host/runs/run.h"
+#include "host/results/summary.h"
 
 namespace aicsim::host {
 
 struct Written {
   std::vector<std::string> names;                // at the top of the folder
   std::vector<std::filesystem::path> set_aside;  // the user's files that were in the way
+  std::optional<Timelines> timelines;
+};
+
+// For trace.json and report.html.
+struct TraceOptions {
+  bool enabled = true;
+  std::optional<uint64_t> budget;  // in place of each file's own
+  std::vector<int> cores;          // these and no others, if there are any
 };
 
 // out/<the job's name>
@@ -21,7 +30,8 @@ std::filesystem::path default_output_folder(const Job& job);
 
 // Finds before a long run what would stop write_run().
 void check_run_folder(const Job& job, bool timing_only, const std::filesystem::path& folder);
-Written write_run(const Run& run, const std::filesystem::path& folder);
+Written write_run(const Run& run, const Analysis& analysis, const std::filesystem::path& folder,
+                  const TraceOptions& trace = {});
 
 struct IrDump {
   std::string kernel;

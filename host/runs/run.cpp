@@ -95,7 +95,7 @@ void simulate(Run& run, const RunOptions& options, DeviceTensors& tensors) {
   Stopwatch watch;
   for (const KernelLaunch& launch : run.plan.launches)
     run.kernels.push_back(isa::interpret(launch.program, launch.partner));
-  if (options.trace) run.recorder = std::make_unique<traces::Recorder>(options.trace_budget);
+  if (options.trace) run.recorder = std::make_unique<traces::Recorder>(options.retention);
   if (run.job.warm_l2) {
     launch_all(run, options, tensors, "warm-up", nullptr);
     run.wall.simulate += watch.lap();

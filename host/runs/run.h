@@ -27,9 +27,9 @@ struct RunProgress {
 struct RunOptions {
   bool timing_only = false;
   bool reference = true;
-  bool trace = true;
+  bool trace = true;  // keep the records, which the timeline and the critical path need
   bool junk = false;  // outputs and workspaces start as junk instead of zeros
-  uint64_t trace_budget = traces::kDefaultRecordBudget;
+  traces::Retention retention;
   // Of all launches together. Left out, the user's own kernels get default_cycle_limit().
   std::optional<Cycle> max_cycles;
   // Returning false abandons the run, which then has not completed.

@@ -50,6 +50,10 @@ std::string to_string(const Instruction& instruction) {
   });
 }
 
+std::string to_string(const Statement& statement) {
+  return instruction_text(*statement.opcode, [&](size_t i) { return statement.operands[i]; });
+}
+
 std::string disassemble(const Program& program) {
   constexpr int kCommentColumn = 72;
   const std::set<int64_t> targets = branch_targets(program);
@@ -59,8 +63,7 @@ std::string disassemble(const Program& program) {
   int64_t pc = 0;
   for (const Statement& statement : program.statements) {
     if (targets.contains(pc)) text += fmt::format("L{}:\n", pc);
-    std::string line = "    " + instruction_text(*statement.opcode,
-                                                 [&](size_t i) { return statement.operands[i]; });
+    std::string line = "    " + to_string(statement);
     if (statement.source != shown && !statement.source.file.empty()) {
       line = fmt::format("{:{}}  # {}:{}", line, kCommentColumn - 2, escaped(statement.source.file),
                          statement.source.line);

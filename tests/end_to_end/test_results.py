@@ -51,8 +51,8 @@ def test_a_run_removes_its_own_stale_files_and_no_others(shell):
     shell.run(ADD + "tune: {cores: [1, 2]}")
     shell.write("out/outputs/notes.npy", "mine")
     shell.run(ADD, "--timing-only", "--no-trace")
-    assert set(shell.files()) == {".aicsim-files", "kernel.s", "kernel.yaml", "summary.json",
-                                  "outputs/notes.npy"}
+    assert {name for name in shell.files() if not name.startswith("profile/")} == {
+        ".aicsim-files", "kernel.s", "kernel.yaml", "summary.json", "outputs/notes.npy"}
     assert shell.summary()["reference"] is None
     shell.run(ADD, "--no-reference")
     assert shell.summary()["reference"] is None and shell.output("y").any()

@@ -77,13 +77,32 @@ def test_double_buffering_is_faster_because_loads_overlap_arithmetic(shell):
 
 
 def test_past_its_budget_the_trace_keeps_whole_cores_and_the_counters_everything(shell):
-    job = EXAMPLES / "hand_written_add.yaml"
-    shell.aicsim("run", job, "-o", "all", "--timing-only")
+    def run(folder, *words):
+        done = shell.aicsim("run", EXAMPLES / "hand_written_add.yaml", "-o", folder,
+                            "--timing-only", *words)
+        return " ".join(done.stdout.split()), import_trace(shell.json(f"{folder}/trace.json"))[0]
+
+    _, everything = run("all")
+    slowest = max(everything, key=lambda track: everything[track][-1]["span"][1])[0]
     budget = shell.summary("all")["trace"]["records"] // 2 + 20
-    done = shell.aicsim("run", job, "-o", "out", "--timing-only", "--trace-budget", str(budget))
-    assert "4 of the 8 cores" in done.stdout
-    assert shell.summary()["trace"]["cores_left_out"] == [4, 5, 6, 7]
-    assert shell.summary()["pipes"] == shell.summary("all")["pipes"]
-    everything, _ = import_trace(shell.json("all/trace.json"))
-    kept, _ = import_trace(shell.json("out/trace.json"))
-    assert kept == {track: slices for track, slices in everything.items() if track[0] <= 4}
+    text, kept = run("out", "--trace-budget", str(budget))
+    assert "4 of the 8 cores" in text and slowest > 4
+    pids = {1, 2, 3, slowest}
+    assert kept == {track: slices for track, slices in everything.items() if track[0] in pids}
+    left_out = [core for core in range(8) if core + 1 not in pids]
+    assert shell.summary()["trace"]["cores_left_out"] == left_out
+    for key in ("pipes", "critical_path", "losses"):
+        assert shell.summary()[key] == shell.summary("all")[key]
+    assert shell.files("out/profile") == shell.files("all/profile")
+
+    text, kept = run("out", "--trace-budget", "50")
+    assert f"beginning of core {slowest - 1}" in text and {pid for pid, _ in kept} == {slowest}
+    text, kept = run("out", "--trace-cores", "1, 3-4")
+    assert "as --trace-cores asks" in text and {pid for pid, _ in kept} == {2, 4, 5}
+
+
+@pytest.mark.parametrize("cores, cause", [("1,x", "'x' is not a core"), ("72", "0 to 71"),
+                                          ("5-2", "backwards"), ("", "not a core")])
+def test_a_bad_list_of_cores_is_refused(shell, cores, cause):
+    done = shell.aicsim("run", EXAMPLES / "add.yaml", "--trace-cores", cores, status=2)
+    assert "--trace-cores" in done.stderr and cause in done.stderr

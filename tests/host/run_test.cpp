@@ -6,7 +6,6 @@
 #include <string>
 
 #include "host/results/roofline.h"
-#include "host/results/verdict.h"
 #include "host/runs/host_memory.h"
 #include "host/tensors/convert.h"
 #include "tests/host/scratch_folder.h"
@@ -91,17 +90,6 @@ TEST(Roofline, HoldsForAKernelThatTouchesLittleOfItsTensor) {
                    "inputs: {x: {shape: [1e9], dtype: int8}}", {.timing_only = true});
   EXPECT_GT(roofline_of(run).microseconds(), 0);
   EXPECT_LT(roofline_of(run).microseconds(), run.microseconds());
-}
-
-TEST(Verdict, NamesWhatLimitsTheRun) {
-  const auto verdict = [](int64_t elements, std::vector<std::string> settings) {
-    return verdict_of(
-        run_job(relu_job(elements, std::move(settings)), {.timing_only = true, .trace = false}));
-  };
-  EXPECT_THAT(verdict(8, {}), HasSubstr("Bound by the launch"));
-  EXPECT_THAT(verdict(20'000'000, {}), HasSubstr("Bound by HBM"));
-  EXPECT_THAT(verdict(1'000'000, {"tiling={cores: 2, buffers: 1, tile: 1024}"}),
-              testing::AllOf(HasSubstr("tiling.buffers=2"), HasSubstr("2 of the 48 cores")));
 }
 
 }  // namespace

@@ -7,6 +7,9 @@
 
 #include "isa/assembly.h"
 #include "traces/chrome_trace.h"
+#include "traces/interval_union.h"
+#include "traces/page/page.h"
+#include "traces/profile/csv.h"
 #include "traces/recorder.h"
 #include "traces/track_layout.h"
 
@@ -24,6 +27,7 @@ class Tracing : public testing::Test {
     for (size_t i = 0; i < program.statements[pc].operands.size(); ++i) {
       instruction.operands[i] = program.statements[pc].operands[i].value;
     }
+    instruction.control.mask_low = record.start / 4;
     record.instruction = &instruction;
     record.pc = pc;
     recorder.on_record(record);
@@ -31,8 +35,12 @@ class Tracing : public testing::Test {
 
   // At one cycle a nanosecond.
   static std::vector<nlohmann::json> events(const Recorder& recorder, const char* phase) {
+    const configs::Chip chip{.mhz = 1000, .core_kinds = {{.name = "vector", .count = 1}}};
+    RunView run{.chip = &chip, .recorder = &recorder};
+    for (const RecordedLaunch& launch : recorder.launches())
+      run.launches.push_back({.offset = launch.offset});
     std::stringstream text;
-    write_chrome_trace(recorder, 1000, text);
+    write_chrome_trace(run, {.budget = UINT64_MAX, .cores_kept = {0}}, text);
     const nlohmann::json trace = nlohmann::json::parse(text);
     std::vector<nlohmann::json> chosen;
     for (const nlohmann::json& event : trace["traceEvents"]) {
@@ -54,45 +62,50 @@ TEST_F(Tracing, ReplaysEveryRecordAcrossPagesAndLaunches) {
   for (uint64_t i = 0; i < kRecords; ++i) {
     if (i % 1000 == 0) recorder.begin_launch(*kernel, 0);
     if (i % 3 == 0) {
-      recorder.on_record({.core = 2, .count = i, .start = i});
+      recorder.on_record({.core = 2, .count = i, .start = i, .end = i});
     } else {
       record(recorder, Add,
-             {.core = 2, .pipe = Pipe::V, .start = i, .end = i * i, .bytes = i << 32});
+             {.core = 2, .pipe = Pipe::V, .start = i, .end = i * i + i, .bytes = i << 32});
     }
   }
   uint64_t i = 0;
-  recorder.replay(2, [&](const Record& record, size_t launch) {
-    ASSERT_EQ(record.start, i);
-    ASSERT_EQ(launch, i / 1000);
-    ASSERT_EQ(record.instruction == nullptr, i % 3 == 0);
-    ASSERT_EQ(record.count, i % 3 == 0 ? i : 1);
-    if (record.instruction) {
-      ASSERT_EQ(record.bytes, i << 32);
-      ASSERT_EQ(record.end, i * i);
-      ASSERT_EQ(record.instruction->operands[2], 256);
-    }
-    ++i;
-  });
+  for (size_t launch = 0; launch < recorder.launches().size(); ++launch) {
+    recorder.replay(2, launch, [&](const Record& record) {
+      ASSERT_EQ(record.start, i);
+      ASSERT_EQ(launch, i / 1000);
+      ASSERT_EQ(record.instruction == nullptr, i % 3 == 0);
+      ASSERT_EQ(record.count, i % 3 == 0 ? i : 1);
+      if (record.instruction) {
+        ASSERT_EQ(record.bytes, i << 32);
+        ASSERT_EQ(record.end, i * i + i);
+        ASSERT_EQ(record.instruction->operands[2], 256);
+        ASSERT_EQ(record.instruction->control.mask_low, i / 4);
+      }
+      ++i;
+    });
+  }
   EXPECT_EQ(i, kRecords);
 }
 
-TEST_F(Tracing, KeepsWholeCoresWithinItsBudget) {
-  Recorder recorder(250);
-  recorder.begin_launch(*kernel, 0);
-  for (uint16_t i = 0; i < 400; ++i) recorder.on_record({.core = static_cast<uint16_t>(3 - i % 4)});
-  const Coverage coverage = recorder.coverage();
-  EXPECT_THAT(coverage.cores_kept, ElementsAre(0, 1));
-  EXPECT_THAT(coverage.cores_left_out, ElementsAre(2, 3));
-  EXPECT_EQ(events(recorder, "X").size(), 200);
-  EXPECT_THAT(describe_omissions(coverage), testing::HasSubstr("2 of the 4 cores"));
-}
-
-TEST_F(Tracing, KeepsTheBeginningOfOneCoreThatIsTooLong) {
-  Recorder recorder(10);
-  recorder.begin_launch(*kernel, 0);
-  for (uint16_t i = 0; i < 100; ++i) recorder.on_record({.core = static_cast<uint16_t>(i % 2)});
-  EXPECT_EQ(events(recorder, "X").size(), 10);
-  EXPECT_THAT(describe_omissions(recorder.coverage()), testing::HasSubstr("beginning of core 0"));
+TEST_F(Tracing, KeepsWholeCoresWithinItsLimitAndTalliesAll) {
+  const auto kept = [&](const Retention& retention) {
+    Recorder recorder(retention);
+    recorder.begin_launch(*kernel, 0);
+    for (uint16_t i = 0; i < 400; ++i) {
+      recorder.on_record(
+          {.core = static_cast<uint16_t>(3 - i % 4), .start = i, .end = i + Cycle{2}});
+    }
+    EXPECT_EQ(recorder.tally().statement(0, 0).calls, 400);
+    EXPECT_EQ(recorder.tally().statement(0, 0).added_cycles, 800);
+    std::vector<uint64_t> counts(4);
+    for (int core = 0; core < 4; ++core)
+      counts[core] = recorder.replay(core, 0, [](const Record&) {});
+    return counts;
+  };
+  EXPECT_THAT(kept({400}), ElementsAre(100, 100, 100, 100));
+  EXPECT_THAT(kept({250}), ElementsAre(100, 100, 0, 0));
+  EXPECT_THAT(kept({250, {3}}), ElementsAre(100, 0, 0, 100));
+  EXPECT_THAT(kept({10, {2, 1}}), ElementsAre(0, 0, 10, 0));
 }
 
 TEST_F(Tracing, DescribesAnInstructionAndLaysLaunchesEndToEnd) {
@@ -128,6 +141,48 @@ TEST_F(Tracing, WritesTimesThatSurviveTruncationToNanoseconds) {
   int64_t expected = 0;
   for (const auto& slice : events(recorder, "X")) {
     ASSERT_EQ(static_cast<int64_t>(slice["ts"].get<double>() * 1000), expected++);
+  }
+}
+
+TEST(IntervalUnion, AgreesWithABitmap) {
+  std::mt19937 random(1);
+  IntervalUnion intervals;
+  std::vector<bool> covered(200'000);
+  for (Cycle end = 100; end < 190'000; end += random() % 20) {
+    const Cycle last = end + random() % 30;
+    const Cycle first = last - (random() % 50 == 0 ? random() % 100 : random() % 6);
+    Cycle fresh = 0;
+    for (Cycle cycle = first; cycle < last; ++cycle) {
+      fresh += covered[cycle] ? 0 : 1;
+      covered[cycle] = true;
+    }
+    ASSERT_EQ(intervals.add(first, last), fresh);
+  }
+}
+
+TEST(Csv, KeepsTextAsText) {
+  EXPECT_EQ(csv_text("add.s:3"), "add.s:3");
+  EXPECT_EQ(csv_text("=1+1"), "'=1+1");
+  EXPECT_EQ(csv_text(" @x"), "' @x");
+  EXPECT_EQ(csv_text("-a,\"b\""), "\"'-a,\"\"b\"\"\"");
+  EXPECT_EQ(csv_text("a\nb"), "\"a\nb\"");
+}
+
+TEST(Page, GivesItsBlocksBackWhateverTheyHold) {
+  using Kind = PageBlock::Kind;
+  const nlohmann::json names = {"</script><!--", "<script>"};
+  for (const size_t length : {0, 1, 2, 3, 200'000}) {
+    std::string bytes(length, '\0');
+    for (size_t i = 0; i < length; ++i) bytes[i] = static_cast<char>(251 * i + 200);
+    std::ostringstream out;
+    write_page(
+        {"</title>", "shell.js", {}, {{"a", Kind::Json, names.dump()}, {"b", Kind::Bytes, bytes}}},
+        out);
+    const std::string html = out.str();
+    EXPECT_EQ(nlohmann::json::parse(read_page_block(html, "a", Kind::Json).value()), names);
+    EXPECT_EQ(read_page_block(html, "b", Kind::Bytes), bytes);
+    EXPECT_EQ(read_page_block(html, "c", Kind::Bytes), std::nullopt);
+    EXPECT_EQ(html.find("</title>"), html.rfind("</title>"));
   }
 }
 

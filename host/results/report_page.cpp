@@ -1,0 +1,45 @@
+#include "host/results/report_page.h"
+
+#include <algorithm>
+
+#include "configs/text_file.h"
+#include "host/results/summary.h"
+#include "traces/embedded_file.h"
+#include "traces/page/page.h"
+#include "traces/page/timeline_data.h"
+
+namespace aicsim::host {
+
+std::span<const traces::EmbeddedFile> operator_sources();
+
+namespace {
+
+// Only the built-in operators' sources and the job's own files go into a page.
+std::optional<std::string> source_text(const Job& job, const std::string& file) {
+  for (const traces::EmbeddedFile& source : operator_sources()) {
+    if (source.name == file) return std::string(source.text);
+  }
+  if (file.empty() || !job.reads(file)) return std::nullopt;
+  try {
+    return configs::read_text_file(file);
+  } catch (const InputError&) {
+    return std::nullopt;  // it has gone since the run began
+  }
+}
+
+}  // namespace
+
+void write_report_page(const Run& run, const Analysis& analysis, const traces::Coverage& coverage,
+                       std::string summary, std::ostream& out) {
+  using Kind = traces::PageBlock::Kind;
+  traces::TimelineData data = traces::make_timeline_data(
+      analysis.view, analysis.tally, analysis.path, coverage,
+      [&](const std::string& file) { return source_text(run.job, file); });
+  traces::Page page{.title = describe_run(run), .module = "report.js", .styles = {"report.css"}};
+  page.blocks.push_back({"summary", Kind::Json, std::move(summary)});
+  page.blocks.push_back({"timeline", Kind::Json, std::move(data.json)});
+  page.blocks.push_back({"records", Kind::Bytes, std::move(data.bytes)});
+  traces::write_page(page, out);
+}
+
+}  // namespace aicsim::host
