@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "kernels/ops/workspace.h"
+#include "kernels/ops/choice.h"
 
 namespace aicsim::host {
 

@@ -28,6 +28,9 @@ enum class ImplMode : uint8_t {
 Tensor placeholder(Shape shape, DType dtype, std::string name, const Where& where = here());
 Tensor broadcast(const Tensor& x, const Shape& shape, const Where& where = here());
 Tensor broadcast(double value, const Shape& shape, DType dtype, const Where& where = here());
+// Each element's int32 index along `axis`. It has 1 for the other extents, so it broadcasts to
+// `shape`.
+Tensor iota(const Shape& shape, int64_t axis, const Where& where = here());
 
 // Floats round to nearest even, and truncate and saturate into integers. Integers wrap.
 Tensor cast_to(const Tensor& x, DType dtype, const Where& where = here());
@@ -109,6 +112,8 @@ Tensor reduce_all(const Tensor& x, const Axes& axes, bool keepdims = false,
                   const Where& where = here());
 Tensor reduce_any(const Tensor& x, const Axes& axes, bool keepdims = false,
                   const Where& where = here());
+// The first int32 index of the largest element along `axis`. NaN counts as the largest.
+Tensor arg_max(const Tensor& x, int64_t axis, bool keepdims = false, const Where& where = here());
 std::vector<Tensor> tuple_sum(const std::vector<Tensor>& tensors, const Axes& axes,
                               bool keepdims = false, const Where& where = here());
 

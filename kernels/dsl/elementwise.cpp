@@ -121,7 +121,8 @@ Tensor vrec(const Tensor& x, ImplMode mode, const Where& where) {
 
 Tensor vrsqrt(const Tensor& x, ImplMode mode, const Where& where) {
   if (mode == ImplMode::HighPerformance) return float_function(Op::RsqrtEstimate, x, where);
-  return vrec(vsqrt(x, where), mode, where);
+  require_float(x, where);
+  return cast_to(vrec(vsqrt(for_arithmetic(x, where), where), mode, where), x.dtype(), where);
 }
 
 Tensor vrelu(const Tensor& x, const Where& where) {

@@ -66,6 +66,23 @@ Tensor placeholder(Shape shape, DType dtype, std::string name, const Where& wher
   return Tensor(std::move(node));
 }
 
+Tensor iota(const Shape& shape, int64_t axis, const Where& where) {
+  const int64_t rank = std::ssize(shape);
+  if (axis < -rank || axis >= rank) {
+    refuse(where, fmt::format("{} has no axis {}", to_string(shape), axis));
+  }
+  const auto along = static_cast<size_t>((axis + rank) % rank);
+  if (shape[along] > INT32_MAX) {
+    refuse(where, fmt::format("int32 cannot index {} elements", shape[along]));
+  }
+  Shape line(shape.size(), 1);
+  line[along] = shape[along];
+  if (line[along] == 1) return broadcast(0, line, DType::Int32, where);
+  Node node = leaf_node(Node::Kind::Map, std::move(line), DType::Int32, where);
+  node.op = ir::Op::Index;
+  return Tensor(std::move(node));
+}
+
 Tensor broadcast(const Tensor& x, const Shape& shape, const Where& where) {
   if (broadcast_shapes(x.shape(), shape) != shape) {
     refuse(where,

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "kernels/dsl/dsl.h"
 #include "kernels/dsl/nodes.h"
 
@@ -50,11 +52,15 @@ Tensor reduce_prod(const Tensor& x, const Axes& axes, bool keepdims, const Where
 }
 
 Tensor reduce_mean(const Tensor& x, const Axes& axes, bool keepdims, const Where& where) {
-  require_float(x, where);
-  const Tensor total = sum(cast_to(x, DType::Float32, where), axes, keepdims, where);
-  const int64_t count = element_count(x.shape()) / element_count(total.shape());
+  const int64_t count =
+      element_count(x.shape()) / element_count(sum(x, axes, keepdims, where).shape());
+  // An integer sum must not wrap if the mean is to be right.
+  const bool needs_64_bits = bits_of(x.dtype()) + std::bit_width(static_cast<uint64_t>(count)) > 31;
+  DType wide = needs_64_bits ? DType::Int64 : DType::Int32;
+  if (is_float(x.dtype())) wide = DType::Float32;
+  const Tensor total = sum(cast_to(x, wide, where), axes, keepdims, where);
   // A true division, so that equal values have exactly that mean.
-  const Tensor divisor = broadcast(static_cast<double>(count), {}, DType::Float32, where);
+  const Tensor divisor = broadcast(static_cast<double>(count), {}, wide, where);
   return cast_to(vdiv(total, divisor, where), x.dtype(), where);
 }
 
@@ -72,6 +78,21 @@ Tensor reduce_all(const Tensor& x, const Axes& axes, bool keepdims, const Where&
 
 Tensor reduce_any(const Tensor& x, const Axes& axes, bool keepdims, const Where& where) {
   return reduce_max(cast_to(x, DType::Bool, where), axes, keepdims, where);
+}
+
+// The least of the indices at which x equals its maximum.
+Tensor arg_max(const Tensor& x, int64_t axis, bool keepdims, const Where& where) {
+  const bool stays = !is_float(x.dtype()) && bytes_of(x.dtype()) >= 4;
+  const Tensor wide = stays ? x : cast_to(x, DType::Float32, where);
+  const Tensor largest = reduce_max(wide, {axis}, true, where);
+  const int64_t count = element_count(x.shape()) / element_count(largest.shape());
+  // Only floats have a reduction instruction.
+  const Tensor index = cast_to(iota(x.shape(), axis, where),
+                               count <= 1 << 24 ? DType::Float32 : DType::Int32, where);
+  TensorOrScalar otherwise = static_cast<double>(count);
+  if (is_float(x.dtype())) otherwise = vcmpsel(wide, wide, "eq", otherwise, index, where);
+  const Tensor found = vcmpsel(wide, largest, "eq", index, otherwise, where);
+  return cast_to(reduce_min(found, {axis}, keepdims, where), DType::Int32, where);
 }
 
 // The scheduler puts reductions over the same axes in one pass anyway.

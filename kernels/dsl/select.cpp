@@ -57,6 +57,15 @@ Tensor vcmpsel(const Tensor& a, const TensorOrScalar& b, std::string_view operat
 
   const DType selected = bytes_of(result) == 1 ? DType::Float16 : result;
   DType compared = comparable_type(common_type(a, b, a.dtype(), where));
+  // The vector unit does not compare int32, but a difference is 0 just when its float is.
+  if (compared == DType::Int32 && bytes_of(selected) < 8) {
+    const Tensor right = as_tensor(b, compared, where);
+    const Tensor larger = operation == "eq" ? a : vmax(a, right, where);
+    const Tensor gap = vsub(larger, operation == "lt" || operation == "ge" ? a : right, where);
+    const bool is_strict = operation == "lt" || operation == "gt";
+    return vcmpsel(cast_to(gap, DType::Float32, where), 0.0, is_strict ? "ne" : "eq",
+                   as_tensor(if_true, result, where), as_tensor(if_false, result, where), where);
+  }
   if (compared == DType::Float16 && bytes_of(selected) == 4) compared = DType::Float32;
   // A vector comparison leaves a bit for each lane, so it can only select lanes of its own width.
   if (is_float(compared) && bytes_of(compared) != bytes_of(selected)) {
@@ -77,7 +86,7 @@ Tensor vcmpsel(const Tensor& a, const TensorOrScalar& b, std::string_view operat
 Tensor vcmp(const Tensor& a, const TensorOrScalar& b, std::string_view operation,
             const Where& where) {
   const DType compared = comparable_type(a.dtype());
-  const DType flags = is_float(compared) ? compared : DType::Float16;
+  const DType flags = bytes_of(compared) == 4 ? DType::Float32 : DType::Float16;
   return to_bool(vcmpsel(a, b, operation, broadcast(1, {}, flags, where), 0.0, where), where);
 }
 

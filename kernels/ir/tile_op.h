@@ -43,12 +43,14 @@ enum class Op : uint8_t {
   Reduce,
   Load,
   Store,
+  // Positions along an axis. The scheduler writes it as other operations.
+  Index,
 };
 
-inline constexpr std::array<std::string_view, 26> kOpNames{
+inline constexpr std::array<std::string_view, 27> kOpNames{
     "add",     "sub",    "mul",  "div",   "mod",   "max",    "min",  "and",  "or",
     "not",     "abs",    "relu", "lrelu", "exp",   "ln",     "sqrt", "rec",  "rsqrt",
-    "convert", "select", "copy", "fill",  "splat", "reduce", "load", "store"};
+    "convert", "select", "copy", "fill",  "splat", "reduce", "load", "store", "index"};
 
 constexpr std::string_view name_of(Op op) { return kOpNames[static_cast<size_t>(op)]; }
 

@@ -1,5 +1,7 @@
 #include "kernels/ops/reference.h"
 
+#include <cmath>
+
 #include "isa/element.h"
 
 namespace aicsim::kernels::ops {
@@ -12,6 +14,19 @@ std::vector<WideTensor> only(WideTensor output) {
 
 int64_t wrap_integer(DType dtype, uint64_t value) {
   return static_cast<int64_t>(isa::widen_element(dtype, value));
+}
+
+double larger_real(double a, double b) { return a > b || std::isnan(a) ? a : b; }
+double smaller_real(double a, double b) { return a < b || std::isnan(a) ? a : b; }
+
+WideTensor broadcast_to(const WideTensor& values, const Shape& part, const Shape& whole) {
+  WideTensor result;
+  BroadcastCursor from(part, whole);
+  for (int64_t left = element_count(whole); left > 0; --left, from.advance()) {
+    if (!values.reals.empty()) result.reals.push_back(values.reals[*from]);
+    if (!values.integers.empty()) result.integers.push_back(values.integers[*from]);
+  }
+  return result;
 }
 
 BroadcastCursor::BroadcastCursor(const Shape& part, const Shape& whole)

@@ -14,6 +14,13 @@ std::vector<WideTensor> only(WideTensor output);
 // The low bits of `value`, read as an integer of that type.
 int64_t wrap_integer(DType dtype, uint64_t value);
 
+// Wrapping arithmetic needs unsigned operands.
+constexpr uint64_t bits_in(int64_t value) { return static_cast<uint64_t>(value); }
+
+// NaN if either is.
+double larger_real(double a, double b);
+double smaller_real(double a, double b);
+
 // Steps through the elements of `whole` in order, following the matching element of a tensor that
 // broadcasts to it.
 class BroadcastCursor {
@@ -36,5 +43,37 @@ class BroadcastCursor {
   std::vector<size_t> index_;
   size_t offset_ = 0;
 };
+
+WideTensor broadcast_to(const WideTensor& values, const Shape& part, const Shape& whole);
+
+// Folds the elements of `whole`, in order, onto those of a tensor that broadcasts to it.
+template <typename T, typename Combine>
+std::vector<T> fold_onto(const Shape& part, const Shape& whole, const std::vector<T>& values,
+                         const Combine& combine) {
+  std::vector<T> folded;
+  BroadcastCursor into(part, whole);
+  for (const T value : values) {
+    // The cursor first reaches the elements in their order.
+    if (*into == folded.size()) {
+      folded.push_back(value);
+    } else {
+      folded[*into] = static_cast<T>(combine(folded[*into], value));
+    }
+    into.advance();
+  }
+  return folded;
+}
+
+// Replaces each element of `whole` by apply(element, its element of `part_values`).
+template <typename Apply>
+void apply_broadcast(std::vector<double>& values, const Shape& whole,
+                     const std::vector<double>& part_values, const Shape& part,
+                     const Apply& apply) {
+  BroadcastCursor from(part, whole);
+  for (double& value : values) {
+    value = apply(value, part_values[*from]);
+    from.advance();
+  }
+}
 
 }  // namespace aicsim::kernels::ops

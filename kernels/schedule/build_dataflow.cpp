@@ -5,6 +5,7 @@
 
 #include "isa/element.h"
 #include "kernels/schedule/dataflow.h"
+#include "kernels/schedule/index_tile.h"
 
 namespace aicsim::kernels::schedule {
 namespace {
@@ -128,6 +129,7 @@ class DataflowBuilder {
       return flow_.add(fill);
     }
     if (node.kind == Node::Kind::Reduce) return lower_reduction(node, map);
+    if (node.op == Op::Index) return add_index(flow_, axes_in(map), node.where);
 
     Value value = value_for(node, node.op, 0);
     for (const dsl::Tensor& input : node.inputs) {

@@ -1,4 +1,5 @@
 #include "kernels/ops/elementwise.h"
+#include "kernels/ops/reference.h"
 
 namespace aicsim::kernels::ops {
 
@@ -7,10 +8,9 @@ Operator make_add() {
       .name = "Add",
       .aliases = {"AddV2"},
       .description = "y = x1 + x2",
-      .dtypes = arithmetic_dtypes(),
       .compute = [](const dsl::Tensor& a, const dsl::Tensor& b) { return vadd(a, b); },
       .real = [](double a, double b) { return a + b; },
-      .integer = [](uint64_t a, uint64_t b) { return a + b; },
+      .integer = [](int64_t a, int64_t b) { return bits_in(a) + bits_in(b); },
   });
 }
 

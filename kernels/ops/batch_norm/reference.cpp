@@ -3,26 +3,9 @@
 #include "kernels/ops/batch_norm/batch_norm.h"
 
 namespace aicsim::kernels::ops::batch_norm {
-namespace {
-
-template <typename Visit>
-void for_each_element(const ChannelLayout& layout, const Visit& visit) {
-  size_t element = 0;
-  for (int64_t batch = 0; batch < layout.batch; ++batch) {
-    for (int64_t group = 0; group < layout.groups; ++group) {
-      for (int64_t position = 0; position < layout.positions; ++position) {
-        for (int64_t lane = 0; lane < layout.lanes; ++lane) {
-          visit(element++, static_cast<size_t>(group * layout.lanes + lane));
-        }
-      }
-    }
-  }
-}
-
-}  // namespace
 
 std::vector<WideTensor> reference(const OpCall& call, const WideTensors& inputs) {
-  const ChannelLayout layout = layout_of(call);
+  const ChannelLayout layout = channel_layout(call);
   const std::vector<double>& x = inputs.at("x").reals;
   const std::vector<double>& scale = inputs.at("scale").reals;
   const std::vector<double>& offset = inputs.at("offset").reals;
@@ -32,9 +15,9 @@ std::vector<WideTensor> reference(const OpCall& call, const WideTensors& inputs)
   std::vector<double> variance(scale.size());
   std::vector<double> batch_variance;
   if (call.attr<bool>("is_training")) {
-    for_each_element(layout, [&](size_t i, size_t c) { mean[c] += x[i]; });
+    for_each_sample(layout, [&](size_t i, size_t c) { mean[c] += x[i]; });
     for (double& total : mean) total /= m;
-    for_each_element(
+    for_each_sample(
         layout, [&](size_t i, size_t c) { variance[c] += (x[i] - mean[c]) * (x[i] - mean[c]); });
     for (double& total : variance) {
       batch_variance.push_back(m > 1 ? total / (m - 1) : total * 0);
@@ -50,7 +33,7 @@ std::vector<WideTensor> reference(const OpCall& call, const WideTensors& inputs)
   std::vector<WideTensor> outputs{{}, {mean}, {batch_variance}, {mean}, {variance}, {{0.0}}};
   std::vector<double>& y = outputs.front().reals;
   y.resize(x.size());
-  for_each_element(layout, [&](size_t i, size_t c) {
+  for_each_sample(layout, [&](size_t i, size_t c) {
     y[i] = (x[i] - mean[c]) / deviation[c] * scale[c] + offset[c];
   });
   return outputs;

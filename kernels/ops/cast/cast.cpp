@@ -3,21 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/ops/elementwise.h"
+#include "kernels/ops/dsl_algorithm.h"
 #include "kernels/ops/reference.h"
 
 namespace aicsim::kernels::ops {
 namespace {
 
-std::vector<DType> cast_dtypes() {
-  std::vector<DType> dtypes = arithmetic_dtypes();
-  dtypes.push_back(DType::Bool);
-  return dtypes;
-}
-
 TensorDesc cast_result(const OpCall& call) {
   const DType to = call.attr<DType>("dst_type");
-  const std::vector<DType> dtypes = cast_dtypes();
+  const std::vector<DType> dtypes = storable_dtypes();
   if (std::find(dtypes.begin(), dtypes.end(), to) == dtypes.end()) {
     throw KeyError("attrs.dst_type", fmt::format("an AI Core cannot convert to {}", name_of(to)));
   }
@@ -64,7 +58,7 @@ Operator make_cast() {
       .description =
           "Converts x to dst_type. Floats round to nearest even, and truncate and saturate into "
           "integers; integers wrap",
-      .inputs = {{"x", cast_dtypes(), "Any shape"}},
+      .inputs = {{"x", storable_dtypes(), "Any shape"}},
       .outputs = {{"y", "Of x's shape"}},
       .attrs = {{"dst_type", AttrType::Type, std::nullopt, "The type of y"}},
       .infer = [](const OpCall& call) { return std::vector{cast_result(call)}; },

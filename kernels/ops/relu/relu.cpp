@@ -1,4 +1,5 @@
 #include "kernels/ops/elementwise.h"
+#include "kernels/ops/reference.h"
 
 namespace aicsim::kernels::ops {
 
@@ -9,7 +10,7 @@ Operator make_relu() {
       .dtypes = arithmetic_dtypes(),
       .compute = [](const dsl::Tensor& x) { return vrelu(x); },
       .real = [](double x) { return x < 0 ? 0 : x; },
-      .integer = [](int64_t x) { return x < 0 ? 0 : x; },
+      .integer = [](int64_t x) { return x < 0 ? 0 : bits_in(x); },
   });
 }
 

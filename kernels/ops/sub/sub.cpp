@@ -1,0 +1,16 @@
+#include "kernels/ops/elementwise.h"
+#include "kernels/ops/reference.h"
+
+namespace aicsim::kernels::ops {
+
+Operator make_sub() {
+  return binary_operator({
+      .name = "Sub",
+      .description = "y = x1 - x2",
+      .compute = [](const dsl::Tensor& a, const dsl::Tensor& b) { return vsub(a, b); },
+      .real = [](double a, double b) { return a - b; },
+      .integer = [](int64_t a, int64_t b) { return bits_in(a) - bits_in(b); },
+  });
+}
+
+}  // namespace aicsim::kernels::ops
