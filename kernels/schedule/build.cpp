@@ -23,10 +23,12 @@ namespace {
                                   smallest.tiling.at("buffers"), overflow.what()));
 }
 
+}  // namespace
+
 // Only allocation can tell whether a plan fits. Each failure shows how much of a plan's buffers
 // are live at once, which rules out most of the others without trying them.
-Candidate best_that_fits(const Dataflow& flow, const configs::Chip& chip, const Tiling& fixed) {
-  const std::vector<Candidate> ranked = rank_plans(flow, chip, fixed);
+Candidate best_that_fits(const std::vector<Candidate>& ranked, const configs::Chip& chip,
+                         const Tiling& fixed) {
   const auto smallest = std::min_element(ranked.begin(), ranked.end(), [](auto& a, auto& b) {
     return a.estimate.buffer_bytes < b.estimate.buffer_bytes;
   });
@@ -49,8 +51,6 @@ Candidate best_that_fits(const Dataflow& flow, const configs::Chip& chip, const 
   }
   refuse_overflow(*smallest, fixed, least_overflow.value());
 }
-
-}  // namespace
 
 std::vector<Knob> tiling_knobs(const configs::Chip& chip) {
   constexpr int64_t kMostElements = std::numeric_limits<int32_t>::max();
@@ -83,7 +83,7 @@ Compiled build(const Schedule& schedule, const std::string& name, const configs:
   for (const Dataflow& flow : schedule.kernels) {
     Tiling fixed = tiling;
     if (has_several && flow.reduced == 0) fixed.erase("split");
-    const Candidate chosen = best_that_fits(flow, chip, fixed);
+    const Candidate chosen = best_that_fits(rank_plans(flow, chip, fixed), chip, fixed);
     const std::string kernel =
         has_several ? fmt::format("{}_{}", name, compiled.launches.size()) : name;
     for (LoopNest& nest :

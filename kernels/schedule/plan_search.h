@@ -21,4 +21,8 @@ struct Candidate {
 std::vector<Candidate> rank_plans(const Dataflow& flow, const configs::Chip& chip,
                                   const Tiling& fixed);
 
+// The first of those that fits. Throws KeyError if none does.
+Candidate best_that_fits(const std::vector<Candidate>& ranked, const configs::Chip& chip,
+                         const Tiling& fixed);
+
 }  // namespace aicsim::kernels::schedule

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "isa/element.h"
+#include "kernels/schedule/index_tile.h"
 #include "kernels/schedule/reduction_tree.h"
 
 namespace aicsim::kernels::schedule {
@@ -92,6 +93,8 @@ void TileWriter::write(const std::vector<ValueId>& ids, const Expr& is_first, bo
       write_accumulation(id);
     } else if (value.op == Op::Reduce) {
       write_reduction(id, buffers_[value.operands[0]], false);
+    } else if (value.op == Op::Index) {
+      write_index(builder_, value, buffers_[id] = new_buffer(id), tile_start_);
     } else {
       const std::string reused = reusable_buffer(id, ids, stays_live);
       write_computation(id, reused.empty() ? new_buffer(id) : reused);
