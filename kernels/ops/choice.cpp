@@ -42,8 +42,8 @@ CompiledCall compile_within(const Operator& op, const OpCall& call, const config
   for (const Algorithm& other : op.algorithms) {
     if (&other != &preferred && equal_ignoring_case(algorithm, "auto")) order.push_back(&other);
   }
-  std::ranges::stable_partition(
-      order, [&](const Algorithm* one) { return has_knobs(*one, chip, tiling); });
+  std::stable_partition(order.begin(), order.end(),
+                        [&](const Algorithm* one) { return has_knobs(*one, chip, tiling); });
 
   std::exception_ptr first_refusal;
   for (const Algorithm* next : order) {
