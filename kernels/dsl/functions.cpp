@@ -170,7 +170,7 @@ Tensor vgelu(const Tensor& x, const Where& where) {
   const RationalFit fit = normal_tail_fit(x.dtype());
   const auto compute = [&](const Tensor& wide) {
     const Tensor size = vmins(vabs(wide, where), fit.limit, where);
-    const Tensor bell = vexp(vmuls(vmul(size, size, where), -0.5, where), where);
+    const Tensor bell = vexp(vmul(vmuls(size, -0.5, where), size, where), where);
     const Tensor lost = vmul(vmul(rational(size, fit, where), size, where), bell, where);
     return vsub(vrelu(wide, where), lost, where);
   };

@@ -31,7 +31,14 @@ schedule::Candidate best_plan(const schedule::Dataflow& flow, Residence residenc
     throw KeyError(fixed.contains("outer_tile") ? "tiling.outer_tile" : "algorithm",
                    "the unified buffer cannot hold all that is reduced to one result");
   }
-  return schedule::best_that_fits(ranked, chip, fixed);
+  try {
+    return schedule::best_that_fits(ranked, chip, fixed);
+  } catch (const KeyError&) {
+    if (fixed.contains("buffers")) throw;
+  }
+  Tiling single = fixed;
+  single["buffers"] = 1;
+  return best_plan(flow, residence, chip, single);
 }
 
 schedule::Dataflow only_flow(const Computation& compute, const OpCall& call) {
