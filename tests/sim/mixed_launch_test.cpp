@@ -73,8 +73,8 @@ TEST(MixedLaunch, ModeZeroJoinsTheCoresOfOneKindAndModeOneAGroupsVectorCores) {
     rig.run(mixed("ffts_cross_core_sync M, 1\n wait_flag_dev 0",
                   "ffts_cross_core_sync V, " + message + "\n wait_flag_dev 0"),
             2);
-    std::vector<Cycle> ends;
-    for (int core = 0; core < 6; ++core) ends.push_back(rig.spans_of(Pipe::S, core).at(0).second);
+    std::vector<Cycle> ends(6);
+    for (int core = 0; core < 6; ++core) ends[core] = rig.spans_of(Pipe::S, core).at(0).second;
     return ends;
   };
   // The cores start in the order 4, 0, 1, 5, 2, 3.
