@@ -197,13 +197,16 @@ class TilingSearch {
     for (const int64_t buffers : {2, 3, 1}) {
       if ((given_buffers_ && buffers != 2) || (buffers == 1 && fits)) break;
       trial_.buffers = given_buffers_.value_or(buffers);
-      choose_step();
-      for (const int64_t keep : {0, 1, 2}) fits = try_keeping(keep) || fits;
+      for (const int64_t step : step_sizes()) {
+        trial_.l0_k = step;
+        for (const int64_t keep : {0, 1, 2}) fits = try_keeping(keep) || fits;
+      }
     }
     return fits;
   }
 
-  void choose_step() {
+  // The fewest steps that fit, made even, and one step more.
+  Choices step_sizes() const {
     const int64_t granule = tiled_.depth_granule();
     int64_t most = given_step_.value_or(kLargestTile);
     if (!given_step_) {
@@ -213,8 +216,10 @@ class TilingSearch {
                        core.bytes_of(Space::L0B) / (slots * tiled_.padded(Side::B))});
     }
     most = std::clamp(most / granule * granule, granule, trial_.l1_k);
-    const int64_t even = round_up(ceil_div(trial_.l1_k, ceil_div(trial_.l1_k, most)), granule);
-    trial_.l0_k = given_step_ ? most : even;
+    if (given_step_) return {most};
+    const int64_t steps = ceil_div(trial_.l1_k, most);
+    return {round_up(ceil_div(trial_.l1_k, steps), granule),
+            round_up(ceil_div(trial_.l1_k, steps + 1), granule)};
   }
 
   bool try_keeping(int64_t keep) {
