@@ -1,6 +1,7 @@
 """Each case measures aicsim and its baseline once."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Callable
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from measure import Build, seconds_of
 
 BATCH_NORM_SHAPE = (32, 64, 56, 56)
+SGEMM_SIZE = 2048
 MEGABYTE = 1e6
 
 
@@ -40,6 +42,19 @@ def scalar_instruction(build: Build) -> tuple[float, float]:
     return run.simulate_seconds / run.summary["instructions"] * 1e9, build.wakeup_seconds() * 1e9
 
 
+def sgemm_seconds() -> float:
+    a, b = np.random.default_rng(0).random((2, SGEMM_SIZE, SGEMM_SIZE), dtype=np.float32)
+    seconds = seconds_of(lambda: a @ b)
+    # The reference BLAS is so slow that any ratio to it would pass.
+    if "openblas" not in Path("/proc/self/maps").read_text(encoding="utf-8"):
+        raise SystemExit("NumPy does not use OpenBLAS; install libopenblas0-serial")
+    return seconds
+
+
+def mat_mul(job: str, flag: str) -> Callable[[Build], tuple[float, float]]:
+    return lambda build: (build.run(job, flag).simulate_seconds * 1e3, sgemm_seconds() * 1e3)
+
+
 def peak_memory(job: str, tensor_bytes: int) -> Callable[[Build], tuple[float, float]]:
     allowed = 1.5 * tensor_bytes / MEGABYTE + 200
     return lambda build: (build.run(job, "--no-reference").peak_bytes / MEGABYTE, allowed)
@@ -49,6 +64,10 @@ CASES = [
     Case("batch_norm", "NumPy", "ms", 1.0, batch_norm),
     Case("pipe_instruction", "SystemC wake-up", "ns", 10.0, pipe_instruction),
     Case("scalar_instruction", "SystemC wake-up", "ns", 0.2, scalar_instruction),
+    Case("mat_mul_2048", "OpenBLAS sgemm, 2048^3", "ms", 2.0,
+         mat_mul("mat_mul_2048.yaml", "--no-reference")),
+    Case("mat_mul_8192_timing", "OpenBLAS sgemm, 2048^3", "ms", 15.0,
+         mat_mul("mat_mul_8192.yaml", "--timing-only")),
     Case("batch_norm_memory", "1.5 x tensors + 200 MB", "MB", 1.0,
          peak_memory("batch_norm.yaml", 2 * 4 * int(np.prod(BATCH_NORM_SHAPE)))),
     Case("add_memory", "1.5 x tensors + 200 MB", "MB", 1.0,
