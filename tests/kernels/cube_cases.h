@@ -1,7 +1,7 @@
 // Random cases for the operators on the cube.
 #pragma once
 
-#include <cstdlib>
+#include <algorithm>
 #include <numeric>
 #include <ostream>
 #include <string>
@@ -9,6 +9,7 @@
 
 #include "host/checker/checker.h"
 #include "tests/kernels/harness.h"
+#include "tests/kernels/order_oracle.h"
 
 namespace aicsim::kernels::testing {
 
@@ -24,7 +25,7 @@ inline std::ostream& operator<<(std::ostream& out, const CubeTarget& target) {
 inline std::vector<CubeTarget> cube_targets() {
   std::vector<CubeTarget> targets{{"ascend910b1", DType::BFloat16},
                                   {"ascend910b1", DType::Float32}};
-  for (const char* chip : {"ascend910b1"}) {
+  for (const char* chip : {"ascend910b1", "ascend310p", "ascend910a", "ascend310"}) {
     targets.insert(targets.end(), {{chip, DType::Float16}, {chip, DType::Int8}});
   }
   return targets;
@@ -35,14 +36,17 @@ inline uint64_t seed_of(const CubeTarget& target) {
                          static_cast<uint64_t>(target.dtype) << 16);
 }
 
-// AICSIM_TEST_ROUNDS makes a random test go on for longer.
-inline int rounds_of_cases(int usual) {
-  const char* given = std::getenv("AICSIM_TEST_ROUNDS");
-  return given != nullptr ? std::stoi(given) : usual;
-}
-
 inline Checker cube_checker(const std::string& op, const CubeTarget& target) {
-  Checker checker = vector_checker(op);
+  Checker checker(op);
+  checker.set_program_check([](const isa::Program& program, uint32_t blocks, size_t arguments) {
+    std::vector<uint64_t> addresses;
+    while (addresses.size() < arguments) addresses.push_back((addresses.size() + 1) << 40);
+    // A mixed launch writes its slots in GM again and again.
+    const bool signals = std::any_of(
+        program.statements.begin(), program.statements.end(),
+        [](const isa::Statement& s) { return s.opcode->action == isa::Action::SignalCores; });
+    return find_ordering_fault(program, blocks, addresses, {.stores_once = !signals});
+  });
   checker.set_chip(target.chip).set_dtype(target.dtype);
   if (target.dtype == DType::Int8) checker.set_dtype("bias", DType::Int32);
   return checker;

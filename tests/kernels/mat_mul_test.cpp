@@ -22,7 +22,7 @@ class MatMulOn : public ::testing::TestWithParam<CubeTarget> {};
 
 TEST_P(MatMulOn, RandomShapesAndTilingsMatchTheReference) {
   Dice dice(seed_of(GetParam()));
-  for (int round = 0; round < rounds_of_cases(12); ++round) {
+  for (uint64_t round = 0; round < seeds_to_try(8); ++round) {
     const bool is_batched = round % 3 == 2;
     Checker checker = cube_checker(is_batched ? "BatchMatMul" : "MatMul", GetParam());
     const bool transpose_x1 = (round & 1) != 0;
@@ -134,7 +134,7 @@ TEST(MatMul, GivingTheTilingBackCompilesTheSameKernel) {
 }
 
 TEST(MatMul, AdaptsToTheBuffersOfAUsersChip) {
-  for (const char* name : {"ascend910b1"}) {
+  for (const char* name : {"ascend910b1", "ascend310p"}) {
     configs::Chip chip = configs::load_chip(name);
     for (configs::CoreKind& kind : chip.core_kinds) {
       for (const Space space : {Space::L1, Space::L0A, Space::L0B, Space::L0C, Space::UB}) {

@@ -97,7 +97,9 @@ class DepthwiseCompiler {
 
 std::optional<std::string> objection_to_depthwise(const OpCall& call,
                                                   const configs::Chip& /*chip*/) {
-  const int64_t channels = conv_geometry(call).group_channels();
+  const ConvGeometry conv = conv_geometry(call);
+  if (conv.stores_padding()) return "in NC1HWC0 and FRACTAL_Z, one group is a block of channels";
+  const int64_t channels = conv.group_channels();
   if (channels != 1) return fmt::format("each group has {} input channels, and not 1", channels);
   const DType dtype = call.input("x").dtype;
   if (!is_float(dtype)) return fmt::format("it takes floats, and not {}", name_of(dtype));

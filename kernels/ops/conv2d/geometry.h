@@ -23,6 +23,10 @@ struct ConvGeometry {
 
   int64_t group_channels() const { return channels / groups; }
   int64_t group_out_channels() const { return out_channels / groups; }
+  // Whether x and the filter both hold their padding, which then counts as channels.
+  bool stores_padding() const {
+    return format == Format::NC1HWC0 && filter_format == Format::FractalZ && groups == 1;
+  }
   Shape output_shape() const;
   // The filter in FRACTAL_Z, where each group's channels are padded on their own.
   Shape fractal_filter_shape(DType dtype) const;
