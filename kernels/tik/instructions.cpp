@@ -59,6 +59,7 @@ Expr encode_operand(const isa::Opcode& opcode, const isa::OperandSpec& spec, con
                      name_of(value.tensor->space)));
   }
   const auto known = value.expr.constant();
+  if (!known && spec.role == isa::OperandRole::Pipe) fail("must be a constant");
   if (known && !spec.accepts(*known)) {
     fail(fmt::format("is {} to {}, not {}", spec.min, spec.max, *known));
   }
