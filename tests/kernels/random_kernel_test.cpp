@@ -30,8 +30,11 @@ using RandomSteps = std::vector<RandomStep>;
 
 class RandomKernel {
  public:
-  RandomKernel(uint64_t seed, const configs::Chip& chip, tik::Core core)
-      : dice_(seed), chip_(chip), k_("random", chip_, {.core = core}), steps_(draw_block({}, 0)) {}
+  RandomKernel(uint64_t seed, configs::Chip chip, tik::Core core)
+      : dice_(seed),
+        chip_(std::move(chip)),
+        k_("random", chip_, {.core = core}),
+        steps_(draw_block({}, 0)) {}
 
   void check() {
     values_.resize(spaces_.size());

@@ -81,7 +81,7 @@ double estimate_cycles(const Plan& plan, const configs::Chip& chip) {
                          (plan.depth.tiles() > 1 ? plan.queries.tile * depth : 0);
   const double loads =
       static_cast<double>(loaded * bytes_of(plan.dtype)) / cube.bandwidth(Space::L1, Space::L0B);
-  double steps = static_cast<double>(plan.keys.tiles());
+  auto steps = static_cast<double>(plan.keys.tiles());
   if (plan.causal_shift)
     steps = (steps + std::max(1.0, static_cast<double>(plan.queries.tile) /
                                        static_cast<double>(plan.keys.tile))) /
