@@ -58,6 +58,11 @@ Tensor rational(const Tensor& x, const RationalFit& fit, const Where& where) {
   return vdiv(above, polynomial(x, fit.denominator, fit.denominator[0], where), where);
 }
 
+// In this order, since reading one tensor as both operands is a bank conflict.
+Tensor scaled_square(const Tensor& x, double scale, const Where& where) {
+  return vmul(vmuls(x, scale, where), x, where);
+}
+
 // numerator / (1 + exp(exponent))
 Tensor over_one_plus_exp(const Tensor& numerator, const Tensor& exponent, const Where& where) {
   return vdiv(numerator, vadds(vexp(exponent, where), 1, where), where);
@@ -145,12 +150,12 @@ Tensor vswish(const Tensor& x, double scale, const Where& where) {
 
 Tensor vtanh(const Tensor& x, const Where& where) {
   const auto compute = [&](const Tensor& wide) {
-    const Tensor far =
-        vadds(over_one_plus_exp(float_constant(-2, where), vmuls(wide, 2, where), where), 1, where);
+    const Tensor twice = vmuls(wide, 2, where);
+    const Tensor far = vadds(over_one_plus_exp(float_constant(-2, where), twice, where), 1, where);
     // That cancels near 0, where the series is good to 3e-6.
-    const Tensor square = vmul(wide, wide, where);
-    const Tensor near = vmul(wide, vadds(vmuls(square, -1.0 / 3, where), 1, where), where);
-    return vcmpsel(square, 0.004, "lt", near, far, where);
+    const Tensor twice_square = vmul(twice, wide, where);
+    const Tensor near = vmul(wide, affine(twice_square, -1.0 / 6, 1, where), where);
+    return vcmpsel(twice_square, 0.008, "lt", near, far, where);
   };
   return in_float32(x, compute, where);
 }
@@ -170,7 +175,7 @@ Tensor vgelu(const Tensor& x, const Where& where) {
   const RationalFit fit = normal_tail_fit(x.dtype());
   const auto compute = [&](const Tensor& wide) {
     const Tensor size = vmins(vabs(wide, where), fit.limit, where);
-    const Tensor bell = vexp(vmul(vmuls(size, -0.5, where), size, where), where);
+    const Tensor bell = vexp(scaled_square(size, -0.5, where), where);
     const Tensor lost = vmul(vmul(rational(size, fit, where), size, where), bell, where);
     return vsub(vrelu(wide, where), lost, where);
   };
@@ -181,7 +186,7 @@ Tensor vgelu(const Tensor& x, const Where& where) {
 Tensor vgelu_tanh(const Tensor& x, const Where& where) {
   const double linear = -2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   const auto compute = [&](const Tensor& wide) {
-    const Tensor slope = polynomial(vmul(wide, wide, where), {0.044715 * linear, linear}, 1, where);
+    const Tensor slope = vadds(scaled_square(wide, 0.044715 * linear, where), linear, where);
     return over_one_plus_exp(vmaxs(wide, -kLargestFloat, where), vmul(slope, wide, where), where);
   };
   return in_float32(x, compute, where);

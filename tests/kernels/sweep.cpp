@@ -26,20 +26,19 @@ void check_one_case(const std::string& op, DType dtype, const configs::Chip& chi
 
 }  // namespace
 
-void sweep(const std::string& op, const std::string& typed_input, int rounds,
+void sweep(const std::string& op, const std::string& typed_input, uint64_t rounds,
            const DrawCase& draw) {
   static const std::vector<configs::Chip> kCoupled{configs::load_chip("ascend910a"),
                                                    configs::load_chip("ascend310p")};
-  auto seed = static_cast<uint64_t>(::testing::GTEST_FLAG(random_seed));
+  uint64_t seed = 0;
   for (const char letter : op) seed = seed * 131 + static_cast<uint8_t>(letter);
   Dice dice(seed);
   for (const DType dtype : find_operator(op)->find_input(typed_input)->dtypes) {
     const bool is_main = dtype == DType::Float16 || dtype == DType::Float32;
-    const int64_t first = dice.between(0, 1);
-    for (int64_t round = first; round < first + (is_main ? rounds : 1); ++round) {
+    const uint64_t first = dice.one_in(2) ? 0 : 1;
+    for (uint64_t round = first; round < first + seeds_to_try(is_main ? rounds : 1); ++round) {
       check_one_case(op, dtype, default_chip(), round % 2 == 0, dice, draw);
-      check_one_case(op, dtype, kCoupled[static_cast<size_t>(round % 2)], dice.one_in(2), dice,
-                     draw);
+      check_one_case(op, dtype, kCoupled[round % 2], dice.one_in(2), dice, draw);
     }
   }
 }

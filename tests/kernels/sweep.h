@@ -13,7 +13,8 @@ using DrawCase = std::function<Checker::Tensors(Checker&, Dice&, DType)>;
 
 // The types are those of `typed_input`. float16 and float32 get `rounds` cases on ascend910b1, and
 // as many shared among the coupled chips; other types get one of each. Every other case has a
-// random tiling. A chip that lacks bfloat16 must say so. --gtest_random_seed draws other cases.
-void sweep(const std::string& op, const std::string& typed_input, int rounds, const DrawCase& draw);
+// random tiling. A chip that lacks bfloat16 must say so.
+void sweep(const std::string& op, const std::string& typed_input, uint64_t rounds,
+           const DrawCase& draw);
 
 }  // namespace aicsim::kernels::testing

@@ -80,7 +80,8 @@ Outputs clip_compute(const OpCall& call) {
 }  // namespace
 
 Operator make_clip() {
-  constexpr double kUnbounded = std::numeric_limits<double>::infinity();
+  // Every float type rounds it to infinity, and unlike that it can be listed as JSON.
+  constexpr double kUnbounded = std::numeric_limits<double>::max();
   return {
       .name = "Clip",
       .aliases = {"ClipByValue", "ClipByValueV2"},
