@@ -101,4 +101,15 @@ memory::Allocation* check_footprint(const isa::Instruction& instruction, Context
   return tensor;
 }
 
+void add_indirect_access(const isa::Instruction& instruction, const isa::CoreState& state,
+                         isa::Footprint& footprint) {
+  const uint32_t known = footprint.count;
+  instruction.opcode->indirect_footprint(instruction, state, footprint);
+  const Access& added = footprint.accesses[known];
+  if (footprint.count > known &&
+      !fits_within(added.base, added.extent, state.buffers[index_of(Space::UB)].size())) {
+    footprint.count = known;
+  }
+}
+
 }  // namespace aicsim::cores

@@ -11,4 +11,8 @@ namespace aicsim::cores {
 memory::Allocation* check_footprint(const isa::Instruction& instruction, Context& context,
                                     Cycle now, isa::Footprint& footprint);
 
+// Adds the bytes that data lead it to, if they are in bounds. If not, it will fail as it executes.
+void add_indirect_access(const isa::Instruction& instruction, const isa::CoreState& state,
+                         isa::Footprint& footprint);
+
 }  // namespace aicsim::cores

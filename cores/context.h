@@ -6,6 +6,7 @@
 
 #include "configs/chip.h"
 #include "cores/agenda.h"
+#include "cores/observer.h"
 #include "cores/slot.h"
 #include "cores/task.h"
 #include "isa/core_state.h"
@@ -44,6 +45,14 @@ struct Context : Wiring {
   // Whether the core may now do something that other cores can notice.
   bool is_turn(Cycle now) const { return sequencer.is_turn(id, now); }
 
+  void observe_access(const Slot& slot, Pipe pipe, const isa::Footprint& footprint,
+                      const memory::Allocation* tensor = nullptr) const {
+    if (observer != nullptr) observer->on_access(slot, pipe, footprint, tensor);
+  }
+  void observe_control(const Slot& slot, Pipe pipe) const {
+    if (observer != nullptr) observer->on_control(slot, pipe);
+  }
+
   // Gives the listeners an instruction's record.
   void record(const Slot& slot, Pipe pipe) const;
   void record(traces::Record record) const;
@@ -64,6 +73,7 @@ struct Context : Wiring {
   const int id;
   uint32_t block = 0;
   Task* task = nullptr;
+  CoreObserver* observer = nullptr;
   bool listening = false;
   bool with_values = true;
   Culprit culprit;  // of any isa::Fault that is thrown now

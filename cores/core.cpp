@@ -62,11 +62,18 @@ void Core::join(Task& task, Cycle now) {
   horizon_ = 0;
   failure_.reset();
   needs_values_ = false;
+  if (task.poisons_buffers && context_.with_values && !is_poisoned_) {
+    // NaN in every floating type.
+    for (const std::span buffer : context_.state.buffers)
+      std::ranges::fill(buffer, std::byte{0xFF});
+    is_poisoned_ = true;
+  }
 }
 
 void Core::start_block(uint32_t block, int member, Cycle now) {
   const Task& task = *context_.task;
   context_.block = block;
+  context_.observer = task.observer ? &task.observer->on_block(context_) : nullptr;
   // So that what a block computes does not depend on which one had the core before it.
   context_.state.control = {};
   context_.state.vector = {};

@@ -68,6 +68,7 @@ class Core {
   Cycle horizon_ = 0;  // it lets the other cores catch up before it goes further
   std::optional<traces::Finding> failure_;
   bool needs_values_ = false;
+  bool is_poisoned_ = false;  // later launches find what earlier ones left, as on silicon
 };
 
 }  // namespace aicsim::cores

@@ -52,9 +52,9 @@ void CrossCoreFlags::check_signal(const isa::Instruction& signal,
   }
 }
 
-CrossCoreFlags::Cores CrossCoreFlags::peers_of(int core) const {
-  return crew_.is_partner(core) ? Cores{crew_.first_partner, crew_.groups * crew_.partners}
-                                : Cores{crew_.first_leader, crew_.groups};
+CoreRange CrossCoreFlags::peers_of(int core) const {
+  return crew_.is_partner(core) ? CoreRange{crew_.first_partner, crew_.groups * crew_.partners}
+                                : CoreRange{crew_.first_leader, crew_.groups};
 }
 
 void CrossCoreFlags::signal(Context& core, const isa::Instruction& signal, Cycle now) {
@@ -62,7 +62,7 @@ void CrossCoreFlags::signal(Context& core, const isa::Instruction& signal, Cycle
   const int64_t mode = mode_of_signal(signal);
   const bool is_partner = crew_.is_partner(core.id);
   const int per_block = is_partner ? crew_.partners : 1;
-  const Cores peers = peers_of(core.id);
+  const CoreRange peers = peers_of(core.id);
   const int size = mode == kJoinAllBlocks ? peers.count
                    : mode == kJoinGroup   ? core.kind.cross_core.group_size
                                           : per_block;
@@ -75,14 +75,17 @@ void CrossCoreFlags::signal(Context& core, const isa::Instruction& signal, Cycle
   meeting.released = {first, size};
   if (mode == kJoinKinds) {
     const int group = crew_.group_of(core.id);
-    meeting.released = is_partner ? Cores{crew_.core_of(group, 0), 1}
-                                  : Cores{crew_.core_of(group, 1), crew_.partners};
+    meeting.released = is_partner ? CoreRange{crew_.core_of(group, 0), 1}
+                                  : CoreRange{crew_.core_of(group, 1), crew_.partners};
   }
   if (meeting.signals[static_cast<size_t>(core.id - first)]++ == 0) ++meeting.present;
   if (meeting.present < meeting.needed) return;
 
   for (uint32_t& signals : meeting.signals) {
     if (--signals == 0) --meeting.present;
+  }
+  if (LaunchObserver* observer = core.task->observer) {
+    observer->on_meeting(signal.operands[1], {first, size}, meeting.released);
   }
   for (int member = 0; member < meeting.released.count; ++member) {
     count_up(core, meeting.released.first + member, id, now);

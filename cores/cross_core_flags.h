@@ -36,23 +36,16 @@ class CrossCoreFlags {
     Context* waiter = nullptr;
   };
 
-  struct Cores {
-    int first = 0;
-    int count = 0;
-
-    bool holds(int core) const { return core >= first && core < first + count; }
-  };
-
   // Some consecutive cores that signal on one flag.
   struct Meeting {
-    Cores released;                 // when all have
+    CoreRange released;             // when all have
     std::vector<uint32_t> signals;  // of each core, not yet matched by the others
     uint32_t present = 0;           // cores with some
     uint32_t needed = 0;
   };
 
   // The launch's cores that are of the same kind as this one.
-  Cores peers_of(int core) const;
+  CoreRange peers_of(int core) const;
   void count_up(Context& signaller, int core, int64_t id, Cycle now);
 
   Crew crew_;

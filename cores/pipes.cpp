@@ -71,6 +71,7 @@ bool Pipes::dispatch(Pipe pipe, Slot* slot) {
                         std::max(slot->dispatched, lane->free_at));
   }
   lane->queue.push(slot);
+  if (context_.observer != nullptr) context_.observer->on_dispatch(*slot, pipe);
   return true;
 }
 
@@ -114,6 +115,7 @@ bool Pipes::issue(uint32_t index, Cycle now) {
     if (slot.instruction.opcode->action == Action::WaitFlag) {
       next = flags_.take(slot, event);
       if (next == kNever) break;
+      context_.observe_control(slot, lane.pipe);
       pass(lane, slot, std::max(next, now));
     } else if (lane.awaits_units) {
       if (slot.instruction.opcode->action == Action::Transfer) {
@@ -165,9 +167,11 @@ void Pipes::start(Lane& lane, Cycle now) {
       lane.current = &slot;
       break;
     case Action::Barrier:
+      context_.observe_control(slot, lane.pipe);
       pass(lane, slot, std::max(now, lane.all_done_at));
       break;
     default:  // a flag or a signal follows the work before it, and holds up none after it
+      context_.observe_control(slot, lane.pipe);
       finish(lane, slot, std::max(now, lane.all_done_at), true);
   }
 }
@@ -178,6 +182,10 @@ void Pipes::start_vector(Lane& lane, Slot& slot, Cycle now) {
   isa::Footprint footprint;
   check_footprint(slot.instruction, context_, now, footprint);
   const VectorCosts::Cost cost = context_.vector_costs.cost_of(opcode, footprint);
+  if (opcode.indirect_footprint != nullptr && context_.with_values && context_.observer) {
+    add_indirect_access(slot.instruction, context_.state, footprint);
+  }
+  context_.observe_access(slot, lane.pipe, footprint);
   const Cycle end = std::max(now + cost.occupancy + cost.latency, lane.all_done_at);
   // Later footprints cannot be worked out before the addresses are there.
   lane.free_at = opcode.steers_addresses ? end : now + cost.occupancy;

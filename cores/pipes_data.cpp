@@ -41,6 +41,7 @@ void Pipes::start_on_chip(Lane& lane, Slot& slot, Cycle now) {
     if (!given) return;
     permit = *given;
   }
+  context_.observe_access(slot, lane.pipe, footprint);
   lane.current = nullptr;
   lane.free_at = permit.begin + cost.occupancy;
   const Cycle end = std::max({lane.free_at + cost.latency, lane.all_done_at, permit.settled + 1});
@@ -83,6 +84,7 @@ void Pipes::start_transfer(Lane& lane, Slot& slot, Cycle now) {
     permit = *given;
     draining_ = from;
   }
+  context_.observe_access(slot, lane.pipe, footprint, tensor);
   context_.traffic.path_bytes[index_of(from.space)][index_of(to.space)] += slot.detail;
   if (!lane.loading) tensor->note_kernel_write(!context_.with_values);
   if (context_.with_values) slot.global = context_.port.bytes_at(global.base);

@@ -25,13 +25,14 @@ uint64_t move_element(const isa::Instruction& instruction, const isa::Access& ac
 ScalarMemory::ScalarMemory(Context& context)
     : context_(context), cache_(context.kind.data_cache, context.port) {}
 
-std::optional<ScalarMemory::Outcome> ScalarMemory::perform(const isa::Instruction& instruction,
-                                                           Cycle now) {
+std::optional<ScalarMemory::Outcome> ScalarMemory::perform(const Slot& slot, Cycle now) {
+  const isa::Instruction& instruction = slot.instruction;
   if (instruction.opcode->action == isa::Action::CleanCache) return clean(instruction, now);
   isa::Footprint footprint;
   memory::Allocation* tensor = check_footprint(instruction, context_, now, footprint);
   const isa::Access& access = footprint.accesses[0];
-  if (tensor != nullptr) return access_global(instruction, access, *tensor, now);
+  if (tensor != nullptr) return access_global(slot, footprint, *tensor, now);
+  context_.observe_access(slot, Pipe::S, footprint);
 
   const configs::ScalarUnitDescription& costs = context_.kind.scalar_unit;
   Outcome outcome{now +
@@ -52,14 +53,18 @@ std::optional<ScalarMemory::Outcome> ScalarMemory::clean(const isa::Instruction&
   return Outcome{done + context_.kind.data_cache.latency};
 }
 
-std::optional<ScalarMemory::Outcome> ScalarMemory::access_global(
-    const isa::Instruction& instruction, const isa::Access& access, memory::Allocation& tensor,
-    Cycle now) {
+std::optional<ScalarMemory::Outcome> ScalarMemory::access_global(const Slot& slot,
+                                                                 const isa::Footprint& footprint,
+                                                                 memory::Allocation& tensor,
+                                                                 Cycle now) {
+  const isa::Instruction& instruction = slot.instruction;
+  const isa::Access& access = footprint.accesses[0];
   const isa::Action action = instruction.opcode->action;
   const bool cached = action == isa::Action::Load || action == isa::Action::Store;
   const bool write = access.kind != isa::AccessKind::Read;
   const uint64_t address = access.base & ~memory::kBypassL2;
   if (!(cached && cache_.holds(address)) && !context_.is_turn(now)) return std::nullopt;
+  context_.observe_access(slot, Pipe::S, footprint, &tensor);
   if (write) tensor.note_kernel_write(!context_.with_values);
 
   Outcome outcome{};

@@ -22,16 +22,15 @@ class ScalarMemory {
   void reset() { cache_.reset(context_.with_values); }
 
   // Does nothing, and returns nullopt, if it needs the memory system and it is not the core's turn.
-  std::optional<Outcome> perform(const isa::Instruction& instruction, Cycle now);
+  std::optional<Outcome> perform(const Slot& slot, Cycle now);
 
   // Writes the data cache back, and returns the cycle when that is complete.
   Cycle flush(Cycle now) { return cache_.clean_all(now); }
 
  private:
   std::optional<Outcome> clean(const isa::Instruction& instruction, Cycle now);
-  std::optional<Outcome> access_global(const isa::Instruction& instruction,
-                                       const isa::Access& access, memory::Allocation& tensor,
-                                       Cycle now);
+  std::optional<Outcome> access_global(const Slot& slot, const isa::Footprint& footprint,
+                                       memory::Allocation& tensor, Cycle now);
 
   Context& context_;
   memory::DataCache cache_;

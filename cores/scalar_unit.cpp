@@ -100,9 +100,9 @@ Cycle ScalarUnit::execute(Cycle now) {
   isa::Instruction& instruction = slot_->instruction;
   // A wait costs what a dispatch does, even if it need not wait.
   const auto wait_until = [&](Cycle cycle) {
-    return cycle == kNever
-               ? kBlocked
-               : retire(std::max({cycle, now, slot_->start + costs_.dispatch}), costs_.dispatch);
+    if (cycle == kNever) return kBlocked;
+    context_.observe_control(*slot_, Pipe::S);
+    return retire(std::max({cycle, now, slot_->start + costs_.dispatch}), costs_.dispatch);
   };
   context_.repertoire.check(instruction);
   switch (instruction.opcode->action) {
@@ -117,6 +117,7 @@ Cycle ScalarUnit::execute(Cycle now) {
       if (Flags::setter_of(instruction) != Pipe::S) {
         return dispatch(Flags::setter_of(instruction), now);
       }
+      context_.observe_control(*slot_, Pipe::S);
       flags_.raise(*slot_, now);
       return retire(now + costs_.dispatch, costs_.dispatch);
     case Action::WaitFlag:
@@ -176,13 +177,14 @@ Cycle ScalarUnit::run_here(Cycle now) {
     case Action::Fence:  // every access has completed before the next instruction starts
       break;
     default: {
-      const std::optional<ScalarMemory::Outcome> outcome = memory_.perform(instruction, now);
+      const std::optional<ScalarMemory::Outcome> outcome = memory_.perform(*slot_, now);
       if (!outcome) return kNotItsTurn;
       result = outcome->value;
       end = outcome->end;
     }
   }
   if (opcode.has_result()) {
+    if (opcode.footprint == nullptr) context_.observe_control(*slot_, Pipe::S);
     source_->deliver(result);
   }
   return retire(end, end - now);

@@ -17,12 +17,14 @@
 
 namespace aicsim::cores {
 
+class LaunchObserver;
+
 // Keeps one finding of a kind for each instruction, and counts the rest.
 class FindingLog {
  public:
-  // `describe` makes the finding, and is called only the first time.
+  // `describe` makes the finding, and is called only the first time. `pc` may hold two.
   template <typename Describe>
-  void add(const std::string& kind, traces::Severity severity, uint32_t pc, Describe describe) {
+  void add(const std::string& kind, traces::Severity severity, uint64_t pc, Describe describe) {
     const auto [entry, is_new] = index_.try_emplace({kind, severity, pc}, findings_.size());
     if (is_new) {
       findings_.push_back(describe());
@@ -33,13 +35,17 @@ class FindingLog {
 
   void add(traces::Finding finding) { findings_.push_back(std::move(finding)); }
 
+  bool has_error() const {
+    return std::ranges::count(findings_, traces::Severity::Error, &traces::Finding::severity) > 0;
+  }
+
   std::vector<traces::Finding> take() {
     std::ranges::stable_sort(findings_, {}, &traces::Finding::cycle);
     return std::move(findings_);
   }
 
  private:
-  std::map<std::tuple<std::string, traces::Severity, uint32_t>, size_t> index_;
+  std::map<std::tuple<std::string, traces::Severity, uint64_t>, size_t> index_;
   std::vector<traces::Finding> findings_;
 };
 
@@ -51,6 +57,8 @@ struct Task {
   std::span<const uint64_t> arguments;
   bool timing_only = false;
   std::span<traces::Listener* const> listeners;
+  LaunchObserver* observer = nullptr;
+  bool poisons_buffers = false;
   Cycle start = 0;
   Cycle deadline = kNever - 1;  // the last cycle that it may reach
 

@@ -15,7 +15,9 @@ enum class AccessKind : uint8_t { Read, Write, Atomic };
 struct Access {
   Space space;
   AccessKind kind;
-  uint8_t operand;     // its index in the opcode, for messages
+  uint8_t operand;  // its index in the opcode, for messages
+  // If not 0, an element has this many bits and MASK leaves out some of every repeat's.
+  uint8_t masked_bits;
   uint16_t alignment;  // what `base` must be a multiple of
   uint32_t runs;
   uint32_t repeats;
@@ -26,6 +28,9 @@ struct Access {
   // From `base` to just past the last byte touched. A mask can make it less than the pattern's.
   uint64_t extent;
 };
+
+// A `mad` that adds to fewer fractals than this needs a barrier after the one before it.
+inline constexpr int64_t kFractalsThatNeedNoBarrier = 10;
 
 // What an instruction does about the full bit of each 512 bytes of L0C that it touches. `mad` waits
 // until it is clear and FixPipe until it is set.

@@ -94,6 +94,9 @@ struct Opcode {
   // Null if the instruction touches no memory. Where addresses come from data (the gathers) it
   // lists what is known beforehand, and `execute` checks the rest. Both may throw Fault.
   FootprintFunction footprint = nullptr;
+  // Adds to a footprint the span of UB that the data now there leads it to, which may be out of
+  // bounds. Null unless its addresses can come from data.
+  FootprintFunction indirect_footprint = nullptr;
   // Control, Vector, Move and Matrix. The caller has checked the footprint. Returns the Result
   // operand's value.
   ExecuteFunction execute = nullptr;

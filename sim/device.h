@@ -12,6 +12,7 @@
 
 #include "configs/chip.h"
 #include "isa/instruction_source.h"
+#include "sim/checks.h"
 #include "traces/counters.h"
 #include "traces/finding.h"
 #include "traces/record.h"
@@ -32,6 +33,7 @@ struct Launch {
   bool timing_only = false;
   std::optional<Cycle> max_cycles;
   std::vector<traces::Listener*> listeners;
+  Checks checks;
   // Called every few milliseconds of host time. Returning false abandons the launch.
   std::function<bool(const Progress&)> on_progress;
 };
@@ -42,6 +44,8 @@ struct LaunchResult {
   bool completed = false;
   traces::Counters counters;
   std::vector<traces::Finding> findings;
+  // It loaded bytes of a tensor that nothing had written. Whether that matters takes a ValueProbe.
+  bool loaded_unwritten = false;
 };
 
 // Elaborates a chip once and serves any number of launches, also after one that failed. L2 keeps

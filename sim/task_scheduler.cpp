@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/checkers/race_checker.h"
+
 namespace aicsim::sim {
 namespace {
 
@@ -29,6 +31,8 @@ TaskScheduler::TaskScheduler(const Launch& launch, const Resources& resources, C
             .arguments = launch.arguments,
             .timing_only = launch.timing_only,
             .listeners = launch.listeners,
+            .observer = launch.checks.observer,
+            .poisons_buffers = launch.checks.poison_buffers,
             .start = now,
             .deadline = now + std::min(launch.max_cycles.value_or(cores::kNever),
                                        std::max(resources.last_cycle, now) - now)},
@@ -40,6 +44,10 @@ TaskScheduler::TaskScheduler(const Launch& launch, const Resources& resources, C
     if (leads || crew.is_partner(id)) working_.push_back(&core_at(id));
   }
   unfinished_.assign(static_cast<size_t>(crew.groups), crew.group_size());
+  if (launch.checks.races && task_.observer == nullptr) {
+    races_ = std::make_unique<RaceChecker>(launch.checks, task_);
+    task_.observer = races_.get();
+  }
   resources_.sequencer.clear();
   resources_.cross_core.reset(crew);
 }
@@ -142,11 +150,13 @@ void TaskScheduler::end(Cycle now) {
 }
 
 LaunchResult TaskScheduler::take_result() {
+  if (races_) races_->finish(blocks_done_ == task_.blocks);
   LaunchResult result{.cycles = now_ - task_.start,
                       .instructions = task_.instructions,
                       .completed = blocks_done_ == task_.blocks,
                       .counters = {.memory = resources_.traffic},
-                      .findings = task_.findings.take()};
+                      .findings = task_.findings.take(),
+                      .loaded_unwritten = races_ && races_->may_have_read_unwritten()};
   for (cores::Core* core : working_) result.counters.cores.push_back(core->counters(now_));
   return result;
 }

@@ -12,6 +12,8 @@
 
 namespace aicsim::sim {
 
+class RaceChecker;
+
 // Sees one launch through. It starts the cores one after another, gives the next block to whichever
 // group of them is free first, and lets each core run in the sequencer's order.
 class TaskScheduler {
@@ -53,6 +55,7 @@ class TaskScheduler {
   const Launch& launch_;
   Resources resources_;
   cores::Task task_;
+  std::unique_ptr<RaceChecker> races_;
   std::vector<cores::Core*> working_;  // in the order of their numbers
   std::vector<int> unfinished_;        // members of each group that are still in its block
   uint32_t blocks_started_ = 0;

@@ -119,6 +119,13 @@ void select_footprint(const Instruction& in, const CoreState& state, Footprint& 
       .extent = stream_bytes(repeats);
 }
 
+void selector_footprint(const Instruction& in, const CoreState& state, Footprint& footprint) {
+  if (footprint.count == 0 || select_mode(in) != SelectMode::StreamAndTensor) return;
+  const Repeats repeats = masked_repeats(in, kSelect.repeat, lanes_of(in));
+  add_access(footprint, in, kSelect.src1.address, kBlockBytes, stream_bytes(repeats)).base =
+      static_cast<uint32_t>(compare_mask(state));
+}
+
 uint64_t select_lanes(const Instruction& in, CoreState& state) {
   const DType dtype = in.opcode->dtype;
   const Repeats repeats = masked_repeats(in, kSelect.repeat, lanes_of(in));
@@ -164,6 +171,7 @@ Section comparison_section() {
            .variants = typed({DType::Float16, DType::Float32}),
            .uses_vector_results = true,
            .footprint = select_footprint,
+           .indirect_footprint = selector_footprint,
            .execute = select_lanes,
            .summary = "`src0` where the selector bit is 1. Mode 0: the bits are CMPMASK, and 0 "
                       "takes `src1`. Mode 1: the bits are a stream at `src1`, and 0 takes the "

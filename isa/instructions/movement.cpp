@@ -54,6 +54,38 @@ const std::byte* gathered(const Instruction& in, const CoreState& state, uint64_
   return checked_ub_at(state, "what an offset points to", operand_of(in, 2) + offset, size, size);
 }
 
+// From the lowest of the chosen offsets to `size` bytes past the highest.
+template <typename IsChosen>
+void add_gathered(Footprint& footprint, const Instruction& in, const CoreState& state,
+                  uint64_t offsets, uint64_t size, IsChosen is_chosen) {
+  uint32_t lowest = UINT32_MAX;
+  uint32_t highest = 0;
+  for (uint64_t index = 0; index < offsets; ++index) {
+    if (!is_chosen(index)) continue;
+    const auto offset =
+        read_as<uint32_t>(ub_at(state, operand_of(in, 1) + index * sizeof(uint32_t)));
+    lowest = std::min(lowest, offset);
+    highest = std::max(highest, offset);
+  }
+  if (lowest <= highest) add_access(footprint, in, 2, 1, highest - lowest + size).base += lowest;
+}
+
+void gathered_elements_footprint(const Instruction& in, const CoreState& state,
+                                 Footprint& footprint) {
+  const Repeats repeats = masked_repeats(in, kGatherRepeat, lanes_of(in));
+  const auto shift = std::countr_zero(repeats.lanes);
+  add_gathered(footprint, in, state, repeats.count * repeats.lanes, element_bytes(in),
+               [&](uint64_t index) {
+                 return has_lane(repeats.mask(index >> shift), index & (repeats.lanes - 1));
+               });
+}
+
+void gathered_blocks_footprint(const Instruction& in, const CoreState& state,
+                               Footprint& footprint) {
+  add_gathered(footprint, in, state, operand_of(in, kBlockGatherRepeat) * kBlocksPerRepeat,
+               kBlockBytes, [](uint64_t) { return true; });
+}
+
 void gather_footprint(const Instruction& in, const CoreState&, Footprint& footprint) {
   clear(footprint);
   const Repeats repeats = masked_repeats(in, kGatherRepeat, lanes_of(in));
@@ -152,17 +184,29 @@ void compaction_footprint(const Instruction& in, const CoreState&, Footprint& fo
   }
 }
 
+bool is_kept(const Instruction& in, const CoreState& state, const Compaction& c, uint64_t repeat,
+             uint64_t element) {
+  const uint64_t at = operand_of(in, 2) + repeat * c.bits_stride + element / 8;
+  return (read_as<uint8_t>(ub_at(state, at)) >> element % 8 & 1) != 0;
+}
+
+void compacted_footprint(const Instruction& in, const CoreState& state, Footprint& footprint) {
+  const Compaction c(in);
+  if (c.pattern != 0) return;
+  uint64_t kept = 0;
+  for (uint64_t r = 0; r < c.repeats; ++r) {
+    for (uint64_t e = 0; e < c.elements; ++e) kept += is_kept(in, state, c, r, e) ? 1 : 0;
+  }
+  if (kept > 0) add_access(footprint, in, 0, kBlockBytes, kept * c.size);
+}
+
 uint64_t compact_elements(const Instruction& in, CoreState& state) {
   const Compaction c(in);
   if (c.empty()) return 0;
   uint64_t kept = 0;
   for (uint64_t r = 0; r < c.repeats; ++r) {
     for (uint64_t e = c.first(); e < c.elements; e += c.period()) {
-      if (c.pattern == 0) {
-        const auto bits =
-            read_as<uint8_t>(ub_at(state, operand_of(in, 2) + r * c.bits_stride + e / 8));
-        if ((bits >> e % 8 & 1) == 0) continue;
-      }
+      if (c.pattern == 0 && !is_kept(in, state, c, r, e)) continue;
       const uint64_t at = e * c.size;
       const uint64_t from = c.src.base + r * c.src.repeat_stride +
                             at / kBlockBytes * c.src.block_stride + at % kBlockBytes;
@@ -210,6 +254,7 @@ Section movement_section() {
                         repeat_stride_operand("dst_rep", 4095), repeat_operand()},
            .variants = sized('.', {16, 32}),
            .footprint = gather_footprint,
+           .indirect_footprint = gathered_elements_footprint,
            .execute = gather_elements,
            .summary = "Each enabled lane takes the element at `base` plus its own u32 offset, in "
                       "bytes. The offsets are contiguous"},
@@ -219,6 +264,7 @@ Section movement_section() {
                         block_stride_operand("dst_blk", 255), repeat_operand()},
            .variants = sized('.', {16, 32}),
            .footprint = block_gather_footprint,
+           .indirect_footprint = gathered_blocks_footprint,
            .execute = gather_blocks,
            .summary = "As `vgather`, with an offset for each whole block. Ignores the mask. A "
                       "`dst_blk` of 0 means 1"},
@@ -230,6 +276,7 @@ Section movement_section() {
            .variants = sized('.', {16, 32}),
            .uses_vector_results = true,
            .footprint = compaction_footprint,
+           .indirect_footprint = compacted_footprint,
            .execute = compact_elements,
            .summary = "Pack the chosen elements of all repeats at `dst`. Pattern 0 keeps those "
                       "whose bit at `src1` is 1; 1 and 2 the first or second of every two; 3 to 6 "

@@ -90,6 +90,7 @@ struct Row {
   bool steers_addresses = false;
   bool uses_cube_registers = false;
   FootprintFunction footprint = nullptr;
+  FootprintFunction indirect_footprint = nullptr;
   ExecuteFunction execute = nullptr;
   MoveFunction move = nullptr;
   ComputeFunction compute = nullptr;

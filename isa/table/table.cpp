@@ -79,6 +79,7 @@ Opcode expand(const Row& row, const Variant& variant) {
                 .steers_addresses = row.steers_addresses,
                 .uses_cube_registers = row.uses_cube_registers,
                 .footprint = variant.footprint != nullptr ? variant.footprint : row.footprint,
+                .indirect_footprint = row.indirect_footprint,
                 .execute = execute,
                 .execute_plain = execute,
                 .move = row.move,

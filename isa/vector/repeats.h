@@ -131,6 +131,7 @@ inline uint64_t repeat_extent(const Strided& operand, LaneMask mask) {
                               {repeats.count, operand.repeat_stride});
   if (repeats.last == first_lanes(repeats.lanes)) return access;
 
+  if (repeats.body == repeats.last) access.masked_bits = static_cast<uint8_t>(operand.bits);
   // A whole repeat can reach further than the partial one after it.
   const uint64_t before_last =
       repeats.count > 1 && repeats.body != repeats.last ? access.extent - operand.repeat_stride : 0;

@@ -1,0 +1,256 @@
+#include "sim/checkers/core_checker.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "cores/context.h"
+
+namespace aicsim::sim {
+namespace {
+
+using isa::AccessKind;
+using isa::Action;
+
+constexpr uint8_t kAccumulatorInterlock = 1;
+
+int64_t flag_in(int64_t message) { return message >> 8 & 15; }
+int64_t mode_and_flag_in(int64_t message) { return message & 0xF30; }
+
+// Atomic stores commute if their operation is the same.
+uint8_t atomic_interlock(const isa::Instruction& instruction) {
+  return static_cast<uint8_t>(
+      1U << (instruction.control.ctrl >> isa::kCtrlAtomicOperationShift & 3));
+}
+
+// The cube keeps its own results in order, unless there are too few to fill its pipeline.
+uint8_t accumulator_interlock(const isa::Footprint& footprint) {
+  const bool accumulates = std::ranges::any_of(footprint, [](const isa::Access& access) {
+    return access.space == Space::L0C && access.kind == AccessKind::Read;
+  });
+  const int64_t fractals = int64_t{footprint.work.m} * footprint.work.n;
+  return accumulates && fractals < isa::kFractalsThatNeedNoBarrier ? 0 : kAccumulatorInterlock;
+}
+
+bool has_unit_flag(const isa::Opcode& opcode, const isa::Footprint& footprint) {
+  return (opcode.action == Action::Matrix ||
+          (opcode.pipe == Pipe::FIX && footprint.accesses[1].space == Space::L0C)) &&
+         footprint.work.unit_flag != isa::UnitFlag::Ignore;
+}
+
+}  // namespace
+
+CoreChecker::CoreChecker(cores::Context& core, const Common& common)
+    : core_(core), common_(common), order_(common.audit) {}
+
+void CoreChecker::begin_block() {
+  agent_ = static_cast<AgentId>(common_.agents.size());
+  common_.agents.push_back({core_.id, core_.block});
+  order_.reset();
+  for (BufferHistory& buffer : buffers_) buffer.clear();
+  last_load_ = {};
+  traffic_.clear();
+}
+
+void CoreChecker::on_dispatch(const cores::Slot& slot, Pipe pipe) {
+  if (slot.instruction.opcode->action == Action::SignalCores) {
+    order_.hear(order_.final_clock(Pipe::S));  // scalar stores before a signal have been made
+  }
+  order_.dispatch(slot, pipe);
+}
+
+void CoreChecker::on_access(const cores::Slot& slot, Pipe pipe, const isa::Footprint& footprint,
+                            const memory::Allocation* tensor) {
+  const isa::Opcode& opcode = *slot.instruction.opcode;
+  order_.start(slot, pipe);
+  if (opcode.uses_vector_results || opcode.indirect_footprint != nullptr) order_.rely_on_all(pipe);
+  if (footprint.count == 0) return;
+
+  ByteRange units;
+  if (has_unit_flag(opcode, footprint)) {
+    const isa::Access& results = *std::ranges::find(footprint, Space::L0C, &isa::Access::space);
+    units = {results.base, results.base + results.extent};
+    order_.await_units(pipe, units);
+  }
+  const Toucher toucher{&opcode, slot.instruction.pc, order_.touch(pipe), pipe};
+  check_buffers(slot, toucher, footprint);
+  if (tensor != nullptr) {
+    log_global(slot, toucher, *std::ranges::find(footprint, Space::GM, &isa::Access::space),
+               *tensor);
+  }
+  if (opcode.action == Action::Load || opcode.action == Action::LoadUncached) {
+    look_at_last_load();
+  }
+  if (units.end != 0 && footprint.work.unit_flag == isa::UnitFlag::WaitAndFlip) {
+    order_.flip_units(pipe, units);
+  }
+}
+
+void CoreChecker::check_buffers(const cores::Slot& slot, const Toucher& toucher,
+                                const isa::Footprint& footprint) {
+  struct Pending {
+    BufferHistory::Touch touch;
+    Space space;
+    Region region;
+  };
+  union Storage {  // filling it would take longer than the check
+    Storage() {}   // NOLINT(modernize-use-equals-default)
+    std::array<Pending, isa::Footprint::kMostAccesses> pending;
+  } storage;
+  size_t count = 0;
+  for (const bool reads : {false, true}) {
+    for (const isa::Access& access : footprint) {
+      if (access.space == Space::GM || (access.kind == AccessKind::Read) != reads) continue;
+      auto& [touch, space, region] = storage.pending[count++];
+      space = access.space;
+      touch = {toucher, static_cast<uint32_t>(access.base),
+               static_cast<uint32_t>(access.base + access.extent), nullptr};
+      touch.toucher.kind = access.kind;
+      if (space == Space::L0C && toucher.pipe == Pipe::M) {
+        touch.toucher.interlocks = accumulator_interlock(footprint);
+      }
+      if (!is_plainly_dense(access)) {
+        region = Region::of(access, slot.instruction);
+        if (!region.is_dense()) touch.region = &region;
+      }
+      confront(slot, space, touch);
+    }
+  }
+  for (size_t i = 0; i < count; ++i) {
+    buffers_[index_of(storage.pending[i].space)].remember(storage.pending[i].touch);
+  }
+}
+
+void CoreChecker::confront(const cores::Slot& slot, Space space, BufferHistory::Touch& touch) {
+  const Pipe pipe = touch.toucher.pipe;
+  const Clock& known = order_.clock(pipe);
+  buffers_[index_of(space)].confront(touch, [&](const Toucher& earlier, const auto& region_of) {
+    if (pipe == Pipe::S && earlier.pipe == Pipe::S) return;
+    if (known[earlier.pipe] >= earlier.epoch) {
+      if (common_.audit != nullptr) order_.rely_on(pipe, earlier.pipe, earlier.epoch);
+      return;
+    }
+    const std::optional<ByteRange> bytes = common_bytes(
+        region_of(), touch.region ? *touch.region : Region::of_range(touch.first, touch.end));
+    if (!bytes) return;
+    const Agent* agent = &common_.agents[agent_];
+    report_race({{earlier, agent}, {touch.toucher, agent}, space, *bytes, {}, slot.start},
+                *core_.task);
+  });
+}
+
+void CoreChecker::log_global(const cores::Slot& slot, Toucher toucher, const isa::Access& access,
+                             const memory::Allocation& tensor) {
+  const bool loads = access.kind == AccessKind::Read;
+  if (std::ranges::find(common_.constant_tensors, tensor.address) !=
+      common_.constant_tensors.end()) {
+    last_load_ = {};
+    if (loads) return;
+    core_.report("out_of_bounds", traces::Severity::Error, slot.start,
+                 [&] { return fmt::format("it writes to the input '{}'", tensor.name); });
+  }
+  toucher.kind = access.kind;
+  if (access.kind == AccessKind::Atomic) toucher.interlocks = atomic_interlock(slot.instruction);
+  const Region region = Region::of(access, slot.instruction);
+  if (common_.audit != nullptr) audit_global(toucher, region, tensor);
+  if (loads) {
+    note_load(slot.instruction, region, tensor);
+  } else {
+    last_load_ = {};
+  }
+  common_.global.add(tensor, {order_.clock(toucher.pipe), region, toucher, agent_, slot.start});
+}
+
+void CoreChecker::note_load(const isa::Instruction& load, const Region& region,
+                            const memory::Allocation& tensor) {
+  const bool repeats = load.pc == last_load_.pc && region.base == last_load_.region.base;
+  if ((repeats && last_load_.is_looked_at) || load.opcode->action == Action::LoadUncached) {
+    common_.global.mark_as_poll(load.pc);
+  }
+  last_load_ = {load.pc, &tensor, region, false, repeats ? last_load_.stores_seen : 0};
+}
+
+// A core that waits for a value in GM is ordered after whoever stored it.
+void CoreChecker::look_at_last_load() {
+  if (!std::exchange(last_load_.is_looked_at, true) && common_.global.is_poll(last_load_.pc)) {
+    hear(common_.global.news_at(*last_load_.tensor, last_load_.region, last_load_.stores_seen));
+  }
+}
+
+void CoreChecker::audit_global(const Toucher& toucher, const Region& region,
+                               const memory::Allocation& tensor) {
+  Traffic* own = nullptr;
+  for (Traffic& traffic : traffic_) {
+    if (traffic.tensor != &tensor) continue;
+    if (traffic.range.first < region.end && region.base < traffic.range.end &&
+        conflict(traffic.latest, toucher)) {
+      order_.rely_on(toucher.pipe, traffic.latest.pipe, traffic.latest.epoch);
+    }
+    if (traffic.latest.pipe == toucher.pipe && traffic.latest.kind == toucher.kind) own = &traffic;
+  }
+  if (own == nullptr) own = &traffic_.emplace_back(Traffic{&tensor, {region.base, region.end}});
+  own->range = {std::min(own->range.first, region.base), std::max(own->range.end, region.end)};
+  own->latest = toucher;
+}
+
+SyncAudit::Site CoreChecker::site_of(const cores::Slot& slot, Pipe pipe) const {
+  return common_.audit ? common_.audit->site_of(core_, {&slot.instruction, pipe})
+                       : SyncAudit::kNoSite;
+}
+
+void CoreChecker::on_control(const cores::Slot& slot, Pipe pipe) {
+  const isa::Instruction& instruction = slot.instruction;
+  order_.start(slot, pipe);
+  switch (instruction.opcode->action) {
+    case Action::SetFlag:
+      return order_.set_flag(instruction, site_of(slot, pipe));
+    case Action::WaitFlag:
+      return order_.wait_flag(instruction, site_of(slot, pipe));
+    case Action::Barrier:
+      return order_.barrier(static_cast<Pipe>(instruction.operands[0]), site_of(slot, pipe));
+    case Action::SignalCores:
+      return signal(instruction, pipe);
+    case Action::WaitCores: {
+      std::deque<Knowledge>& queue = received_[instruction.operands[0]];
+      last_load_ = {};
+      hear(queue.front());
+      return queue.pop_front();
+    }
+    default:
+      if (instruction.opcode->has_result()) order_.rely_on_all(pipe);
+  }
+}
+
+void CoreChecker::signal(const isa::Instruction& instruction, Pipe pipe) {
+  order_.rely_on_all(pipe);
+  const Clock clock = order_.final_clock(pipe);
+  Knowledge& news = sent_[mode_and_flag_in(instruction.operands[1])].emplace_back();
+  if (const Knowledge* heard = common_.agents[agent_].heard_by(clock)) news = *heard;
+  news.learn(agent_, clock);
+}
+
+Knowledge CoreChecker::take_signal(int64_t message) {
+  std::deque<Knowledge>& queue = sent_[mode_and_flag_in(message)];
+  Knowledge news = std::move(queue.front());
+  queue.pop_front();
+  return news;
+}
+
+void CoreChecker::deliver(int64_t message, const Knowledge& news) {
+  received_[flag_in(message)].push_back(news);
+}
+
+void CoreChecker::hear(const Knowledge& news) {
+  if (news.empty()) return;
+  std::vector<Knowledge>& heard = common_.agents[agent_].news;
+  Knowledge all = heard.empty() ? Knowledge{} : heard.back();
+  all.learn(news);
+  const Clock* own = all.of(agent_);
+  Clock clock = own ? *own : Clock{};
+  heard.push_back(std::move(all));
+  clock.lanes[Clock::kNews] = static_cast<Epoch>(heard.size());
+  order_.hear(clock);
+}
+
+}  // namespace aicsim::sim

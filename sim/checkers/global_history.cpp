@@ -1,0 +1,153 @@
+#include "sim/checkers/global_history.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "sim/checkers/overlaps.h"
+
+namespace aicsim::sim {
+namespace {
+
+bool is_store(const GlobalAccess& access) { return access.toucher.kind != isa::AccessKind::Read; }
+
+// The distinct regions of some accesses, in the order of their bases.
+struct DistinctRegions {
+  explicit DistinctRegions(const std::deque<GlobalAccess>& accesses) : index_of(accesses.size()) {
+    using Key = std::tuple<uint64_t, uint64_t, uint32_t>;
+    std::vector<Key> keys;
+    keys.reserve(accesses.size());
+    for (const GlobalAccess& access : accesses) {
+      keys.emplace_back(access.region.base, access.region.end, keys.size());
+    }
+    std::ranges::sort(keys);
+    for (const auto& [base, end, index] : keys) {
+      const GlobalAccess& access = accesses[index];
+      if (regions.empty() || *regions.back().region != access.region) {
+        regions.push_back({&access.region, false});
+      }
+      regions.back().is_written |= is_store(access);
+      index_of[index] = static_cast<uint32_t>(regions.size() - 1);
+    }
+  }
+
+  std::vector<SweptRegion> regions;
+  std::vector<uint32_t> index_of;  // by access
+};
+
+// The accesses to one region that no later one stands for.
+struct Latest {
+  std::vector<const GlobalAccess*> loads;
+  std::vector<const GlobalAccess*> stores;
+};
+
+}  // namespace
+
+void GlobalHistory::add(const memory::Allocation& tensor, const GlobalAccess& access) {
+  Log& log = logs_[tensor.address];
+  if (log.accesses.empty()) log.was_unwritten = tensor.values == memory::Allocation::Values::Unset;
+  log.tensor = &tensor;
+  if (is_store(access)) log.stores.push_back(static_cast<uint32_t>(log.accesses.size()));
+  log.accesses.push_back(access);
+  if (++size_ == kMostAccesses) check();
+}
+
+void GlobalHistory::mark_as_poll(uint32_t pc) {
+  if (pc >= polls_.size()) polls_.resize(pc + 1);
+  polls_[pc] = true;
+}
+
+Knowledge GlobalHistory::news_at(const memory::Allocation& tensor, const Region& region,
+                                 uint64_t& seen) const {
+  constexpr uint64_t kMostStores = 1024;
+  Knowledge news;
+  const auto found = logs_.find(tensor.address);
+  if (found == logs_.end()) return news;
+  const Log& log = found->second;
+  const uint64_t count = log.stores_dropped + log.stores.size();
+  const uint64_t first = std::max({seen, log.stores_dropped, count - std::min(count, kMostStores)});
+  for (uint64_t i = first; i < count; ++i) {
+    const GlobalAccess& store = log.accesses[log.stores[i - log.stores_dropped]];
+    if (!common_bytes(store.region, region)) continue;
+    Clock clock = store.clock;
+    clock[store.toucher.pipe] = store.toucher.epoch;
+    news.learn(store.agent, clock);
+    if (const Knowledge* heard = agents_[store.agent].heard_by(clock)) news.learn(*heard);
+  }
+  seen = count;
+  return news;
+}
+
+void GlobalHistory::check() {
+  for (auto& [address, log] : logs_) {
+    if (!log.stores.empty() || log.was_unwritten) check(log);
+    log.stores_dropped += log.stores.size();
+    log.stores.clear();
+    log.accesses.clear();
+  }
+  size_ = 0;
+}
+
+// The log is in the order in which the host ran the accesses, which never goes against their order.
+void GlobalHistory::check(const Log& log) {
+  const DistinctRegions distinct(log.accesses);
+  const std::vector<std::vector<uint32_t>> overlaps = find_overlaps(distinct.regions);
+  const bool each_is_touched_once = distinct.regions.size() == log.accesses.size();
+  std::vector<Latest> latest(distinct.regions.size());
+  for (size_t i = 0; i < log.accesses.size(); ++i) {
+    const GlobalAccess& access = log.accesses[i];
+    const uint32_t region = distinct.index_of[i];
+    if (each_is_touched_once && overlaps[region].empty() && is_store(access)) continue;
+    if (!is_store(access) && is_poll(access.toucher.pc)) continue;
+
+    bool follows_a_store = false;
+    const auto compare_with = [&](const Latest& others) {
+      follows_a_store |= !others.stores.empty();
+      for (const GlobalAccess* store : others.stores) compare(log, *store, access);
+      if (!is_store(access)) return;
+      for (const GlobalAccess* load : others.loads) compare(log, *load, access);
+    };
+    Latest& own = latest[region];
+    compare_with(own);
+    for (const uint32_t other : overlaps[region]) compare_with(latest[other]);
+    may_have_read_unwritten_ |= log.was_unwritten && !is_store(access) && !follows_a_store;
+
+    if (access.toucher.kind == isa::AccessKind::Write) own.loads.clear();
+    std::vector<const GlobalAccess*>& alike = is_store(access) ? own.stores : own.loads;
+    std::erase_if(alike, [&](const GlobalAccess* earlier) {
+      return access.toucher.kind == isa::AccessKind::Write ||
+             (earlier->agent == access.agent && earlier->toucher.pipe == access.toucher.pipe &&
+              earlier->toucher.interlocks == access.toucher.interlocks);
+    });
+    alike.push_back(&access);
+  }
+}
+
+bool GlobalHistory::is_before(const GlobalAccess& earlier, const GlobalAccess& later) const {
+  const Toucher& first = earlier.toucher;
+  if (earlier.agent == later.agent) {
+    // The scalar unit does one thing at a time, and has a load's value before it goes on.
+    const bool in_program_order =
+        first.pipe == Pipe::S && (later.toucher.pipe == Pipe::S || !is_store(earlier));
+    return in_program_order || later.clock[first.pipe] >= first.epoch;
+  }
+  const Knowledge* heard = agents_[later.agent].heard_by(later.clock);
+  const Clock* known = heard ? heard->of(earlier.agent) : nullptr;
+  return known != nullptr && (*known)[first.pipe] >= first.epoch;
+}
+
+void GlobalHistory::compare(const Log& log, const GlobalAccess& earlier,
+                            const GlobalAccess& later) {
+  if (!conflict(earlier.toucher, later.toucher) || is_before(earlier, later)) return;
+  const ByteRange bytes = common_bytes(earlier.region, later.region).value();
+  const uint64_t address = log.tensor->address;
+  report_race({.earlier = {earlier.toucher, &agents_[earlier.agent]},
+               .later = {later.toucher, &agents_[later.agent]},
+               .space = Space::GM,
+               .bytes = {bytes.first - address, bytes.end - address},
+               .tensor = log.tensor->name,
+               .cycle = later.cycle},
+              task_);
+}
+
+}  // namespace aicsim::sim

@@ -1,0 +1,107 @@
+#include "sim/checkers/pipe_order.h"
+
+#include "cores/flags.h"
+
+namespace aicsim::sim {
+
+using cores::Flags;
+
+void PipeOrder::reset() {
+  for (View& view : views_) {
+    view.closed = 0;
+    view.is_epoch_used = false;
+    view.scalar_version = scalar_version_;
+    view.on_the_way.clear();
+    view.known = {};
+    view.credited = {};
+  }
+  for (memory::Ring<News>& queue : queues_) queue.clear();
+  flips_.clear();
+}
+
+PipeOrder::News PipeOrder::publish(Pipe pipe) {
+  View& view = views_[index_of(pipe)];
+  view.closed += static_cast<Epoch>(view.is_epoch_used);
+  view.is_epoch_used = false;
+  News news = view.known;
+  news.clock[pipe] = view.closed;
+  news.routes[index_of(pipe)] = 0;
+  return news;
+}
+
+void PipeOrder::learn(Pipe pipe, const News& news, SyncAudit::Site site) {
+  News& known = views_[index_of(pipe)].known;
+  if (audit_ != nullptr) {
+    for (size_t lane = 0; lane < kPipeCount; ++lane) {
+      if (news.clock.lanes[lane] <= known.clock.lanes[lane]) continue;
+      known.routes[lane] = site == SyncAudit::kNoSite ? news.routes[lane]
+                                                      : SyncAudit::extend(news.routes[lane], site);
+    }
+  }
+  known.clock.join(news.clock);
+  scalar_version_ += static_cast<uint64_t>(pipe == Pipe::S);
+}
+
+memory::Ring<PipeOrder::News>& PipeOrder::queue_of(const isa::Instruction& flag) {
+  const size_t pair =
+      index_of(Flags::setter_of(flag)) * kPipeCount + index_of(Flags::waiter_of(flag));
+  uint16_t& number = queue_numbers_[pair * kMostIds + static_cast<size_t>(flag.operands[2])];
+  if (number == 0) {
+    queues_.emplace_back();
+    number = static_cast<uint16_t>(queues_.size());
+  }
+  return queues_[number - 1];
+}
+
+void PipeOrder::set_flag(const isa::Instruction& flag, SyncAudit::Site site) {
+  News news = publish(Flags::setter_of(flag));
+  news.setter = site;
+  queue_of(flag).push(news);
+}
+
+void PipeOrder::wait_flag(const isa::Instruction& flag, SyncAudit::Site site) {
+  memory::Ring<News>& queue = queue_of(flag);
+  if (queue.empty()) return;  // an earlier block set it
+  learn(Flags::waiter_of(flag), queue.front(), site);
+  if (audit_ != nullptr) audit_->pair(queue.front().setter, site);
+  queue.pop();
+}
+
+void PipeOrder::barrier(Pipe pipe, SyncAudit::Site site) {
+  if (pipe != Pipe::All) return learn(pipe, publish(pipe), site);
+  for (size_t other = 0; other < kPipeCount; ++other) {
+    learn(Pipe::S, publish(static_cast<Pipe>(other)), site);
+  }
+}
+
+void PipeOrder::hear(const Clock& clock) { learn(Pipe::S, {clock}, SyncAudit::kNoSite); }
+
+void PipeOrder::await_units(Pipe pipe, ByteRange units) {
+  for (const Flip& flip : flips_) {
+    if (flip.pipe != pipe && flip.units.first < units.end && units.first < flip.units.end) {
+      learn(pipe, flip.news, SyncAudit::kNoSite);
+    }
+  }
+}
+
+void PipeOrder::flip_units(Pipe pipe, ByteRange units) {
+  std::erase_if(flips_, [&](const Flip& flip) {
+    return flip.pipe == pipe && units.first <= flip.units.first && flip.units.end <= units.end;
+  });
+  flips_.push_back({pipe, units, publish(pipe)});
+}
+
+void PipeOrder::rely_on(Pipe pipe, Pipe other, Epoch epoch) {
+  View& view = views_[index_of(pipe)];
+  if (audit_ == nullptr || epoch <= view.credited[other]) return;
+  audit_->credit(view.known.routes[index_of(other)]);
+  view.credited[other] = view.known.clock[other];
+}
+
+void PipeOrder::rely_on_all(Pipe pipe) {
+  for (size_t other = 0; other < kPipeCount; ++other) {
+    rely_on(pipe, static_cast<Pipe>(other), clock(pipe).lanes[other]);
+  }
+}
+
+}  // namespace aicsim::sim

@@ -1,0 +1,100 @@
+// What each pipe of one core knows to have completed, from flags, barriers and dispatch alone.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "cores/slot.h"
+#include "memory/ring.h"
+#include "sim/checkers/clock.h"
+#include "sim/checkers/region.h"
+#include "sim/checkers/sync_audit.h"
+
+namespace aicsim::sim {
+
+class PipeOrder {
+ public:
+  // `audit` may be null.
+  explicit PipeOrder(SyncAudit* audit) : audit_(audit) {}
+
+  void reset();
+
+  // What the scalar unit knows reaches a pipe with the next instruction that it dispatches there.
+  void dispatch(const cores::Slot& slot, Pipe pipe) {
+    View& view = views_[index_of(pipe)];
+    if (view.scalar_version == scalar_version_) return;
+    view.scalar_version = scalar_version_;
+    view.on_the_way.push({views_[index_of(Pipe::S)].known, slot.dispatched});
+  }
+  void start(const cores::Slot& slot, Pipe pipe) {
+    View& view = views_[index_of(pipe)];
+    for (; !view.on_the_way.empty() && view.on_the_way.front().at <= slot.dispatched;
+         view.on_the_way.pop()) {
+      learn(pipe, view.on_the_way.front().news, SyncAudit::kNoSite);
+    }
+  }
+
+  // The epoch of an access that starts now.
+  Epoch touch(Pipe pipe) {
+    View& view = views_[index_of(pipe)];
+    view.is_epoch_used = true;
+    return view.closed + 1;
+  }
+  const Clock& clock(Pipe pipe) const { return views_[index_of(pipe)].known.clock; }
+  // Its clock once all that it has started has completed.
+  Clock final_clock(Pipe pipe) { return publish(pipe).clock; }
+
+  void set_flag(const isa::Instruction& flag, SyncAudit::Site site);
+  void wait_flag(const isa::Instruction& flag, SyncAudit::Site site);
+  void barrier(Pipe pipe, SyncAudit::Site site);
+  // The scalar unit has heard from other cores, perhaps about this one too.
+  void hear(const Clock& clock);
+
+  // Unit flags order `mad` and FixPipe on some of L0C.
+  void await_units(Pipe pipe, ByteRange units);
+  void flip_units(Pipe pipe, ByteRange units);
+
+  // For the audit: an access on `pipe` needs to follow that epoch of `other`; or all that it does.
+  void rely_on(Pipe pipe, Pipe other, Epoch epoch);
+  void rely_on_all(Pipe pipe);
+
+ private:
+  struct News {
+    Clock clock;
+    std::array<Route, kPipeCount> routes{};  // only for the audit
+    SyncAudit::Site setter = SyncAudit::kNoSite;
+  };
+  struct Dispatched {
+    News news;
+    Cycle at = 0;
+  };
+  struct View {
+    Epoch closed = 0;  // its own last epoch
+    bool is_epoch_used = false;
+    uint64_t scalar_version = 0;
+    memory::Ring<Dispatched> on_the_way;
+    News known;
+    Clock credited;
+  };
+  struct Flip {
+    Pipe pipe;
+    ByteRange units;
+    News news;
+  };
+  static constexpr size_t kMostIds = 8;
+
+  News publish(Pipe pipe);
+  void learn(Pipe pipe, const News& news, SyncAudit::Site site);
+  memory::Ring<News>& queue_of(const isa::Instruction& flag);
+
+  SyncAudit* audit_;
+  uint64_t scalar_version_ = 0;
+  std::array<View, kPipeCount> views_;
+  // A set_flag can start before the last has been taken, so each flag in use has a queue.
+  std::array<uint16_t, kPipeCount * kPipeCount * kMostIds> queue_numbers_{};
+  std::vector<memory::Ring<News>> queues_;
+  std::vector<Flip> flips_;
+};
+
+}  // namespace aicsim::sim

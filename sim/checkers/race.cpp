@@ -1,0 +1,70 @@
+#include "sim/checkers/race.h"
+
+#include <fmt/format.h>
+
+namespace aicsim::sim {
+namespace {
+
+std::string_view verb_of(const Toucher& toucher) {
+  if (toucher.kind == isa::AccessKind::Atomic) return "updates atomically";
+  return toucher.kind == isa::AccessKind::Read ? "reads" : "writes";
+}
+
+std::string name_side(const Race::Side& side, bool with_core, const isa::Kernel& kernel) {
+  const isa::SourceLine source = kernel.source_of(side.toucher.pc);
+  return fmt::format(
+      "{}pipe {}, `{}`{}",
+      with_core ? fmt::format("core {} (block {}), ", side.agent->core, side.agent->block) : "",
+      name_of(side.toucher.pipe), side.toucher.opcode->name,
+      source.file.empty() ? "" : fmt::format(" at {}:{}", source.file, source.line));
+}
+
+std::string remedy_for(const Race& race) {
+  const Pipe from = race.earlier.toucher.pipe;
+  const Pipe to = race.later.toucher.pipe;
+  if (race.earlier.agent != race.later.agent) {
+    if (race.earlier.toucher.kind != isa::AccessKind::Read &&
+        race.later.toucher.kind != isa::AccessKind::Read) {
+      return "give each block bytes of its own, make both stores atomic, or order them with a "
+             "cross-core flag";
+    }
+    return fmt::format(
+        "put `ffts_cross_core_sync {}` after the one that should come first and `wait_flag_dev` "
+        "before the other, or use two launches",
+        name_of(race.later.toucher.kind == isa::AccessKind::Read ? from : to));
+  }
+  if (from == to) return fmt::format("put `pipe_barrier {}` between them", name_of(to));
+  return fmt::format(
+      "put `set_flag {0}, {1}, ID` after the one on {0} and `wait_flag {0}, {1}, ID` before the "
+      "one on {1}",
+      name_of(from), name_of(to));
+}
+
+traces::Finding describe_race(const Race& race, const cores::Task& task) {
+  const isa::Kernel& kernel = *task.kernel;
+  const traces::Bytes bytes{race.space, race.tensor, race.bytes.first, race.bytes.end};
+  return {.kind = "race",
+          .severity = traces::Severity::Error,
+          .message = fmt::format(
+              "{}: it {} {}, which {} {}, and nothing orders the two; {}",
+              name_side(race.later, true, kernel), verb_of(race.later.toucher), describe(bytes),
+              name_side(race.earlier, race.earlier.agent != race.later.agent, kernel),
+              verb_of(race.earlier.toucher), remedy_for(race)),
+          .core = race.later.agent->core,
+          .pipe = race.later.toucher.pipe,
+          .instruction = race.later.toucher.opcode->name,
+          .source = kernel.source_of(race.later.toucher.pc),
+          .cycle = race.cycle - task.start,
+          .bytes = bytes,
+          .other_source = kernel.source_of(race.earlier.toucher.pc)};
+}
+
+}  // namespace
+
+void report_race(const Race& race, cores::Task& task) {
+  const auto [low, high] = std::minmax(race.earlier.toucher.pc, race.later.toucher.pc);
+  task.findings.add("race", traces::Severity::Error, uint64_t{high} << 32 | low,
+                    [&] { return describe_race(race, task); });
+}
+
+}  // namespace aicsim::sim

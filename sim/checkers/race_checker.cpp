@@ -1,0 +1,42 @@
+#include "sim/checkers/race_checker.h"
+
+#include "cores/context.h"
+
+namespace aicsim::sim {
+
+RaceChecker::RaceChecker(const Checks& checks, cores::Task& task) : checks_(checks), task_(task) {
+  if (checks.needless_sync) audit_.emplace();
+}
+
+cores::CoreObserver& RaceChecker::on_block(cores::Context& core) {
+  const auto id = static_cast<size_t>(core.id);
+  if (id >= cores_.size()) cores_.resize(id + 1);
+  if (!cores_[id]) {
+    cores_[id] = std::make_unique<CoreChecker>(
+        core, CoreChecker::Common{agents_, global_, audit_ ? &*audit_ : nullptr,
+                                  checks_.constant_tensors});
+  }
+  cores_[id]->begin_block();
+  return *cores_[id];
+}
+
+void RaceChecker::on_meeting(int64_t message, cores::CoreRange senders,
+                             cores::CoreRange receivers) {
+  Knowledge news;
+  for (int id = senders.first; senders.holds(id); ++id) {
+    news.learn(cores_[static_cast<size_t>(id)]->take_signal(message));
+  }
+  for (int id = receivers.first; receivers.holds(id); ++id) {
+    cores_[static_cast<size_t>(id)]->deliver(message, news);
+  }
+}
+
+void RaceChecker::finish(bool completed) {
+  global_.check();
+  // Which flags a poll in another core relies on is not followed.
+  if (audit_ && completed && !task_.findings.has_error() && !global_.has_polls()) {
+    audit_->report(task_);
+  }
+}
+
+}  // namespace aicsim::sim
