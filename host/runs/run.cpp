@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "host/runs/device_tensors.h"
+#include "host/runs/diagnosis.h"
 #include "host/runs/host_memory.h"
 #include "host/runs/reference.h"
 #include "host/runs/stopwatch.h"
@@ -38,6 +39,29 @@ std::optional<Cycle> cycle_limit(const Run& run, const RunOptions& options, size
   return default_cycle_limit(tensors.total_bytes(), cores);
 }
 
+sim::Checks checks_for(const Job& job, const RunOptions& options, const DeviceTensors& tensors) {
+  if (!options.checkers) return {.races = false};
+  // Only the author of a kernel can remove its flags, and only they may store to an input.
+  sim::Checks checks{.needless_sync = job.has_own_kernel(), .poison_buffers = true};
+  for (const JobInput& input : job.inputs) {
+    if (job.has_own_kernel() || std::ranges::count(job.outputs, input.name, &JobOutput::name) > 0) {
+      continue;
+    }
+    checks.constant_tensors.push_back(tensors.address_of(input.name));
+  }
+  return checks;
+}
+
+sim::Launch make_launch(const Run& run, const RunOptions& options, size_t index,
+                        const DeviceTensors& tensors) {
+  return {.kernel = run.kernels[index].get(),
+          .blocks = run.plan.launches[index].blocks,
+          .arguments = resolve(run.plan.launches[index].arguments, tensors),
+          .timing_only = options.timing_only,
+          .max_cycles = cycle_limit(run, options, index, tensors),
+          .checks = checks_for(run.job, options, tensors)};
+}
+
 sim::LaunchResult launch_on_device(Run& run, const sim::Launch& launch) {
   try {
     return run.device->run(launch);
@@ -55,11 +79,7 @@ void launch_all(Run& run, const RunOptions& options, const DeviceTensors& tensor
   run.totals = {};
   run.completed = true;
   for (size_t i = 0; i < run.plan.launches.size() && run.completed; ++i) {
-    sim::Launch launch{.kernel = run.kernels[i].get(),
-                       .blocks = run.plan.launches[i].blocks,
-                       .arguments = resolve(run.plan.launches[i].arguments, tensors),
-                       .timing_only = options.timing_only,
-                       .max_cycles = cycle_limit(run, options, i, tensors)};
+    sim::Launch launch = make_launch(run, options, i, tensors);
     const Cycle offset = run.totals.cycles;
     if (recorder != nullptr) {
       recorder->begin_launch(*launch.kernel, offset);
@@ -124,13 +144,11 @@ std::optional<bool> Run::matches_reference() const {
   return matches;
 }
 
-bool Run::passed() const {
-  const auto is_error = [](const traces::Finding& finding) {
-    return finding.severity == traces::Severity::Error;
-  };
-  return completed && matches_reference().value_or(true) &&
-         std::none_of(findings.begin(), findings.end(), is_error);
+bool Run::has_error() const {
+  return std::ranges::count(findings, traces::Severity::Error, &traces::Finding::severity) > 0;
 }
+
+bool Run::passed() const { return completed && matches_reference().value_or(true) && !has_error(); }
 
 Cycle default_cycle_limit(int64_t tensor_bytes, int64_t cores) {
   constexpr int64_t kBaseAllowance = 1'000'000'000;
@@ -162,11 +180,16 @@ Run run_job(Job job, const RunOptions& options) {
   for (const JobOutput& output : run.job.outputs) {
     run.outputs.push_back({output.name, tensors.view(output.name, output.desc)});
   }
-  if (!compares || !run.completed) return run;
-
   watch.lap();
-  run.completed = report(options, "reference");
-  if (run.completed) compare_outputs(run.job, wide_inputs, run.outputs);
+  if (compares && run.completed) run.completed = report(options, "reference");
+  if (compares && run.completed) compare_outputs(run.job, wide_inputs, run.outputs);
+  if (options.checkers && run.completed && !run.has_error()) {
+    const auto remake = [&](size_t index, const DeviceTensors& others) {
+      return make_launch(run, options, index, others);
+    };
+    for (traces::Finding& finding : diagnose(run, remake))
+      run.findings.push_back(std::move(finding));
+  }
   run.wall.reference += watch.lap();
   return run;
 }

@@ -28,6 +28,7 @@ struct RunOptions {
   bool timing_only = false;
   bool reference = true;
   bool trace = true;  // keep the records, which the timeline and the critical path need
+  bool checkers = true;
   bool junk = false;  // outputs and workspaces start as junk instead of zeros
   traces::Retention retention;
   // Of all launches together. Left out, the user's own kernels get default_cycle_limit().
@@ -39,8 +40,8 @@ struct RunOptions {
 struct WallSeconds {
   double inputs = 0;
   double compile = 0;
-  double simulate = 0;  // building the device, and every launch
-  double reference = 0;
+  double simulate = 0;   // building the device, and every launch
+  double reference = 0;  // and the replays that explain a wrong output
 };
 
 struct RunOutput {
@@ -68,6 +69,7 @@ struct Run {
   const RunOutput& output(std::string_view name) const;
   // Empty if no output was compared.
   std::optional<bool> matches_reference() const;
+  bool has_error() const;  // among its findings
   // It completed, with no mismatch and no error among its findings.
   bool passed() const;
 };

@@ -8,6 +8,7 @@
 #include <deque>
 
 #include "cores/context.h"
+#include "isa/numerics/non_finite.h"
 #include "isa/opcode.h"
 #include "sim/checkers/region.h"
 
@@ -18,20 +19,6 @@ using isa::AccessKind;
 
 constexpr std::byte kHarmless{0x3C};  // a small positive number in every floating type
 constexpr std::byte kPoison{0xFF};    // NaN in every one
-
-// The bits that are all set in NaN and infinity, or 0 for a type that has neither.
-uint32_t exponent_mask(DType dtype) {
-  switch (dtype) {
-    case DType::Float16:
-      return 0x7C00;
-    case DType::BFloat16:
-      return 0x7F80;
-    case DType::Float32:
-      return 0x7F800000;
-    default:
-      return 0;
-  }
-}
 
 // One operand's bytes in the host's memory.
 struct Operand {
@@ -53,16 +40,11 @@ struct Operand {
 
   // The offset of its first element that is NaN or infinite.
   std::optional<uint64_t> first_non_finite(DType dtype) const {
-    const uint32_t mask = exponent_mask(dtype);
-    const auto size = static_cast<uint64_t>(bytes_of(dtype));
     std::optional<uint64_t> found;
-    if (mask == 0) return found;
     for_each_stretch([&](uint64_t first, uint64_t end) {
-      for (uint64_t at = first; at + size <= end && !found; at += size) {
-        uint32_t bits = 0;
-        std::memcpy(&bits, storage + at, size);
-        if ((bits & mask) == mask) found = at;
-      }
+      if (found) return;
+      found = isa::find_non_finite(dtype, {storage + first, end - first});
+      if (found) *found += first;
     });
     return found;
   }
@@ -74,7 +56,7 @@ struct Operand {
 
 // Whether it can make a value that was not there before.
 bool computes(const isa::Opcode& opcode) {
-  return exponent_mask(opcode.result) != 0 &&
+  return is_float(opcode.result) &&
          (opcode.pipe == Pipe::V || opcode.pipe == Pipe::M || opcode.pipe == Pipe::FIX);
 }
 
@@ -82,9 +64,10 @@ bool computes(const isa::Opcode& opcode) {
 bool has_non_finite_scalar(const isa::Instruction& instruction) {
   const std::vector<isa::OperandSpec>& specs = instruction.opcode->operands;
   for (size_t i = 0; i < specs.size(); ++i) {
-    const uint32_t mask =
-        specs[i].role == isa::OperandRole::Element ? exponent_mask(specs[i].dtype) : 0;
-    if (mask != 0 && (instruction.operands[i] & mask) == mask) return true;
+    if (specs[i].role == isa::OperandRole::Element &&
+        isa::is_non_finite(specs[i].dtype, static_cast<uint64_t>(instruction.operands[i]))) {
+      return true;
+    }
   }
   return false;
 }
@@ -123,7 +106,7 @@ class ValueProbe::CoreProbe final : public cores::CoreObserver {
       Written& written = written_of(result);
       if (written.empty()) continue;
       result.for_each_stretch([&](uint64_t first, uint64_t end) {
-        std::fill(written.begin() + first, written.begin() + end, true);
+        std::fill(written.begin() + first, written.begin() + end, 1);
       });
     }
     if (is_watched && !results.empty())
@@ -175,8 +158,9 @@ class ValueProbe::CoreProbe final : public cores::CoreObserver {
     const std::byte filler = probe_.poisoned_.contains(place) ? kPoison : kHarmless;
     std::optional<ByteRange> range;
     operand.for_each_stretch([&](uint64_t first, uint64_t end) {
+      if (std::memchr(&written[first], 0, end - first) == nullptr) return;
       for (uint64_t at = first; at < end; ++at) {
-        if (written[at]) continue;
+        if (written[at] != 0) continue;
         operand.storage[at] = filler;
         if (!range) range = {at, at};
         if (range->end == at) ++range->end;

@@ -41,7 +41,7 @@ class ValueProbe final : public cores::LaunchObserver, public traces::Listener {
 
  private:
   class CoreProbe;
-  using Written = std::vector<bool>;  // by byte
+  using Written = std::vector<uint8_t>;  // 1 for each byte that is
 
   std::set<Place> poisoned_;
   size_t launch_ = 0;

@@ -1,0 +1,55 @@
+"""The checkers that replay a run, as a user meets them."""
+
+JOB = """
+kernel: {source: k.s, args: [x, y]}
+inputs: {x: {shape: [64], dtype: %s, fill: %s}}
+outputs: {y: {shape: [64], dtype: %s}}
+"""
+LOAD = "get_arg r1, 0\nget_arg r2, 1\ncopy_gm_to_ubuf 0, r1, len_burst=8\npipe_barrier ALL\n"
+STORE = "\npipe_barrier ALL\ncopy_ubuf_to_gm r2, 1024, len_burst=8\n"
+
+
+def findings(shell, body, status, dtype="float32", fill=2):
+    """The body starts at line 5."""
+    shell.write("k.s", LOAD + body + STORE)
+    shell.run(JOB % (dtype, fill, dtype), status=status)
+    return [f for f in shell.summary()["findings"] if f["severity"] != "advice"]
+
+
+def test_only_the_unwritten_bytes_that_reach_an_output_are_reported(shell):
+    [finding] = findings(shell, "vabs.f32 4096, 8192, repeat=1\n"
+                                "vadd.f32 1024, 0, 128, repeat=1\n"
+                                "vabs.f32 5120, 9216, repeat=1", 1)
+    assert (finding["kind"], finding["pipe"]) == ("uninitialized", "V")
+    assert finding["source"].endswith("k.s:6")
+    assert "UB 0x100 to 0x17f" in finding["message"]
+    assert "reach the output 'y'" in finding["message"]
+
+
+def test_padding_lanes_that_are_thrown_away_are_fine(shell):
+    assert findings(shell, "vadd.f32 1024, 0, 0, repeat=2", 0) == []
+    assert findings(shell, "vadd.s32 1024, 0, 0, repeat=2", 0, "int32") == []
+
+
+def test_integers_cannot_hide_unwritten_bytes(shell):
+    [finding] = findings(shell, "vadd.s32 1024, 0, 256, repeat=1", 1, "int32")
+    assert finding["kind"] == "uninitialized"
+
+
+def test_an_output_is_unwritten_until_the_kernel_writes_it(shell):
+    [finding] = findings(shell, "copy_gm_to_ubuf 1024, r2, len_burst=8", 1)
+    assert "bytes 0 to 255 of 'y'" in finding["message"]
+
+
+def test_the_first_instruction_to_overflow_is_a_warning(shell):
+    body = "\npipe_barrier V\n".join(["vexp.f32 0, 0, repeat=1"] * 3 + ["vabs.f32 1024, 0, repeat=1"])
+    [finding] = findings(shell, body, 0, fill=5)  # 148, then infinity
+    assert (finding["kind"], finding["severity"]) == ("overflow", "warning")
+    assert finding["source"].endswith("k.s:7")
+    assert findings(shell, body, 0, fill=".inf") == []
+
+
+def test_a_race_fails_a_timing_only_run_too(shell):
+    shell.write("k.s", LOAD + "vabs.f32 1024, 0, repeat=1\ncopy_ubuf_to_gm r2, 1024, len_burst=8")
+    shell.run(JOB % ("float32", 1, "float32"), "--timing-only", status=1)
+    assert [f["kind"] for f in shell.summary()["findings"]] == ["race"]
