@@ -35,9 +35,7 @@ class FindingLog {
 
   void add(traces::Finding finding) { findings_.push_back(std::move(finding)); }
 
-  bool has_error() const {
-    return std::ranges::count(findings_, traces::Severity::Error, &traces::Finding::severity) > 0;
-  }
+  bool empty() const { return findings_.empty(); }
 
   std::vector<traces::Finding> take() {
     std::ranges::stable_sort(findings_, {}, &traces::Finding::cycle);

@@ -29,16 +29,23 @@ PipeOrder::News PipeOrder::publish(Pipe pipe) {
   return news;
 }
 
-void PipeOrder::learn(Pipe pipe, const News& news, SyncAudit::Site site) {
-  News& known = views_[index_of(pipe)].known;
-  if (audit_ != nullptr) {
-    for (size_t lane = 0; lane < kPipeCount; ++lane) {
-      if (news.clock.lanes[lane] <= known.clock.lanes[lane]) continue;
-      known.routes[lane] = site == SyncAudit::kNoSite ? news.routes[lane]
-                                                      : SyncAudit::extend(news.routes[lane], site);
-    }
+// Stopping the scalar unit is the costliest way to order two pipes, so a flag that tells the same
+// takes the credit from it.
+void PipeOrder::trace_routes(View& view, const News& news, SyncAudit::Site site) {
+  const bool is_direct = site != SyncAudit::kNoSite;
+  for (size_t lane = 0; lane < kPipeCount; ++lane) {
+    const Epoch gain = news.clock.lanes[lane] - view.known.clock.lanes[lane];
+    if (gain < 0 || (gain == 0 && (!is_direct || view.is_route_direct[lane]))) continue;
+    view.known.routes[lane] =
+        is_direct ? SyncAudit::extend(news.routes[lane], site) : news.routes[lane];
+    view.is_route_direct[lane] = is_direct;
   }
-  known.clock.join(news.clock);
+}
+
+void PipeOrder::learn(Pipe pipe, const News& news, SyncAudit::Site site) {
+  View& view = views_[index_of(pipe)];
+  if (audit_ != nullptr) trace_routes(view, news, site);
+  view.known.clock.join(news.clock);
   scalar_version_ += static_cast<uint64_t>(pipe == Pipe::S);
 }
 

@@ -76,6 +76,7 @@ class PipeOrder {
     memory::Ring<Dispatched> on_the_way;
     News known;
     Clock credited;
+    std::array<bool, kPipeCount> is_route_direct{};
   };
   struct Flip {
     Pipe pipe;
@@ -85,6 +86,7 @@ class PipeOrder {
   static constexpr size_t kMostIds = 8;
 
   News publish(Pipe pipe);
+  static void trace_routes(View& view, const News& news, SyncAudit::Site site);
   void learn(Pipe pipe, const News& news, SyncAudit::Site site);
   memory::Ring<News>& queue_of(const isa::Instruction& flag);
 

@@ -40,11 +40,19 @@ std::string remedy_for(const Race& race) {
       name_of(from), name_of(to));
 }
 
+// Bandwidth tests load one buffer over and over, and never read it.
+traces::Severity severity_of(const Race& race) {
+  const Toucher& later = race.later.toucher;
+  const bool reloads = race.space != Space::GM && later.pc == race.earlier.toucher.pc &&
+                       later.opcode->action == isa::Action::Transfer;
+  return reloads ? traces::Severity::Warning : traces::Severity::Error;
+}
+
 traces::Finding describe_race(const Race& race, const cores::Task& task) {
   const isa::Kernel& kernel = *task.kernel;
   const traces::Bytes bytes{race.space, race.tensor, race.bytes.first, race.bytes.end};
   return {.kind = "race",
-          .severity = traces::Severity::Error,
+          .severity = severity_of(race),
           .message = fmt::format(
               "{}: it {} {}, which {} {}, and nothing orders the two; {}",
               name_side(race.later, true, kernel), verb_of(race.later.toucher), describe(bytes),
@@ -63,7 +71,7 @@ traces::Finding describe_race(const Race& race, const cores::Task& task) {
 
 void report_race(const Race& race, cores::Task& task) {
   const auto [low, high] = std::minmax(race.earlier.toucher.pc, race.later.toucher.pc);
-  task.findings.add("race", traces::Severity::Error, uint64_t{high} << 32 | low,
+  task.findings.add("race", severity_of(race), uint64_t{high} << 32 | low,
                     [&] { return describe_race(race, task); });
 }
 

@@ -34,7 +34,7 @@ void RaceChecker::on_meeting(int64_t message, cores::CoreRange senders,
 void RaceChecker::finish(bool completed) {
   global_.check();
   // Which flags a poll in another core relies on is not followed.
-  if (audit_ && completed && !task_.findings.has_error() && !global_.has_polls()) {
+  if (audit_ && completed && task_.findings.empty() && !global_.has_polls()) {
     audit_->report(task_);
   }
 }

@@ -138,7 +138,7 @@ def test_errors_in_assembly_and_chip_files_name_those_files(shell):
 def test_a_bad_kernel_names_core_pipe_and_instruction(shell, statement, kind, pipe):
     shell.write("k.s", f"get_arg r1, 0\n{statement}\n")
     done = shell.run(KERNEL, "--max-cycles", "1e5", "--quiet", status=1)
-    finding = shell.summary()["findings"][0]
+    finding = shell.summary()["findings"][-1]
     assert (finding["kind"], finding["severity"]) == (kind, "error")
     assert (finding["core"], finding["pipe"], finding["source"]) == (0, pipe, "k.s:2")
     mnemonic = statement.removeprefix("top: ").split()[0]

@@ -166,6 +166,7 @@ TEST(Invariance, UnitFlagsGiveTheValuesOfBarriersInLessTime) {
       rig.tensor("X", operands);
       rig.tensor("Y", 2 * 49152);
       rig.defines["ON"] = unit_flags ? 1 : 0;
+      rig.options.checks.races = false;  // small results are added to without a barrier
       rig.listen = rig.options.timing_only = timing_only;
       const auto result = rig.run(fmt::format(
           ".core cube\n load_gm_to_ca 0, X, repeat=32\n load_gm_to_cb 0, X, repeat=32\n"

@@ -127,7 +127,7 @@ TEST(Races, BetweenCores) {
 }
 
 TEST(Races, BlocksAreNotOrderedBySharingACore) {
-  Rig rig(round_chip({"cores.vector.count=2"}));
+  Rig rig(round_chip({"cores.vector.count=1"}));
   rig.tensor("X", 1024);
   const sim::LaunchResult result = rig.run(R"(
       get_block_idx r1
@@ -148,6 +148,9 @@ TEST(Races, APolledFlagOrdersWhatCameBeforeItsStore) {
         bne r1, 0, poll
         copy_ubuf_to_gm X, 0, len_burst=1024
         )" + before_flag + R"(
+      linger:
+        add r3, r3, 1
+        blt r3, 2000, linger
         st_dev.s32 FLAG, 1
         jump done
       poll:

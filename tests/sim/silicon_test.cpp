@@ -41,6 +41,7 @@ void expect_about_as_long(const std::vector<Sample>& samples) {
       rig.options.arguments.push_back(rig.device.allocate(bytes, name));
     }
     rig.options.timing_only = true;
+    rig.options.checks.races = false;  // the copies overwrite one buffer without a barrier
     rig.listen = false;
     rig.defines = sample.defines;
     const auto result = rig.run(sample_text(sample.file), sample.cores);
