@@ -26,7 +26,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 
 if(CMAKE_UNITY_BUILD)
-  # One file's names would seem to shadow another's. The ordinary build checks this.
+  # One file's names would seem to shadow another's. The develop preset checks this.
   add_compile_options(-Wno-shadow)
 endif()
 
