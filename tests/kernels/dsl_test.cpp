@@ -18,8 +18,6 @@ using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 using In = const Elements&;
 
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-constexpr double kInf = std::numeric_limits<double>::infinity();
 
 using TypeOnChip = std::tuple<DType, std::string>;
 

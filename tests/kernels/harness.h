@@ -1,6 +1,7 @@
 // Runs what the compiler made on the simulated chip.
 #pragma once
 
+#include <limits>
 #include <map>
 #include <string>
 #include <vector>
@@ -12,6 +13,9 @@
 #include "kernels/tensor_desc.h"
 
 namespace aicsim::kernels::testing {
+
+inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double kInf = std::numeric_limits<double>::infinity();
 
 struct Array {
   DType dtype = DType::Float32;

@@ -12,8 +12,6 @@ namespace {
 using ::testing::HasSubstr;
 using Values = std::vector<double>;
 
-constexpr double kInf = INFINITY;
-constexpr double kNan = NAN;
 
 Checker::Tensor line(const std::string& name, const Values& values) {
   return {name, {std::ssize(values)}, values};
