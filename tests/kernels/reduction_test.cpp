@@ -41,7 +41,7 @@ TEST(ArgMax, MatchesTheReference) {
     checker.set_attr("dimension", dice.between(-std::ssize(shape), std::ssize(shape) - 1));
     checker.set_attr("keep_dims", dice.one_in(2));
     checker.set_attr("dtype", dice.one_in(3) ? DType::Int64 : DType::Int32);
-    const double most = dice.pick<double>({3, 6e4});
+    const auto most = dice.pick<double>({3, 6e4});
     checker.set_range("x", -most, most);
     return Checker::Tensors{{"x", shape}};
   });
