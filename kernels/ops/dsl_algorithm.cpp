@@ -80,11 +80,17 @@ Algorithm dsl_algorithm_in_steps(
   Algorithm algorithm = dsl_algorithm(kernel_name, {});
   algorithm.compile = [=](const OpCall& call, const configs::Chip& chip, const Tiling& tiling,
                           const IrObserver& observer) {
-    schedule::Schedule steps;
+    Compiled all;
     for (const Outputs& outputs : compute(call)) {
-      steps.kernels.push_back(schedule::simplify(schedule::build_dataflow(outputs).value()));
+      const bool is_first = all.launches.empty();
+      const Compiled step = schedule::build(schedule::auto_schedule(outputs),
+                                            kernel_name + "_" + std::to_string(all.launches.size()),
+                                            chip, is_first ? tiling : Tiling{}, observer);
+      all.launches.insert(all.launches.end(), step.launches.begin(), step.launches.end());
+      all.workspaces.insert(all.workspaces.end(), step.workspaces.begin(), step.workspaces.end());
+      if (is_first) all.tiling = step.tiling;
     }
-    return schedule::build(steps, kernel_name, chip, tiling, observer);
+    return all;
   };
   return algorithm;
 }

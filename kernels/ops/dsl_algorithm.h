@@ -16,7 +16,8 @@ using Outputs = std::vector<schedule::Output>;
 Algorithm dsl_algorithm(const std::string& kernel_name,
                         const std::function<Outputs(const OpCall&)>& compute);
 
-// The same for element-wise steps that must not share a launch. They run in order.
+// The same for steps that must not share a launch. They run in order, and a job's tiling steers
+// only the first. So the others have no idle core, which would load what another one stores.
 Algorithm dsl_algorithm_in_steps(const std::string& kernel_name,
                                  const std::function<std::vector<Outputs>(const OpCall&)>& compute);
 
