@@ -68,6 +68,7 @@ inline Checker::Knobs random_cube_tiling(Dice& dice) {
   maybe("l2_tile", {1, 2, 3});
   maybe("block_order", {0, 1});
   maybe("unit_flag", {0, 1});
+  maybe("repack", {0, 0, 1, 2, 3});
   return tiling;
 }
 

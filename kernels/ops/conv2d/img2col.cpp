@@ -12,7 +12,7 @@
 #include "kernels/ops/dsl_algorithm.h"
 #include "kernels/schedule/auto_schedule.h"
 #include "kernels/schedule/cube/cube_schedule.h"
-#include "kernels/schedule/cube/tiled_product.h"
+#include "kernels/schedule/cube/repack.h"
 #include "kernels/schedule/movement/movement.h"
 
 namespace aicsim::kernels::ops::conv2d {
@@ -20,24 +20,7 @@ namespace {
 
 using movement::Axis;
 using movement::Move;
-
-// Adds the channels to `box`, in blocks of `c0` that are `block_stride` apart in the destination.
-std::vector<Move> into_blocks(const Move& box, int64_t channels, int64_t stride, int64_t c0,
-                              int64_t block_stride) {
-  std::vector<Move> moves;
-  const int64_t whole = channels / c0;
-  if (whole > 0) {
-    std::vector<Axis>& axes = moves.emplace_back(box).axes;
-    axes.insert(axes.end(), {{whole, c0 * stride, block_stride}, {c0, stride, 1}});
-  }
-  if (channels % c0 != 0) {
-    Move& rest = moves.emplace_back(box);
-    rest.axes.push_back({channels % c0, stride, 1, 0, c0 - channels % c0});
-    rest.from_offset += whole * c0 * stride;
-    rest.to_offset += whole * block_stride;
-  }
-  return moves;
-}
+using schedule::cube::into_blocks;
 
 std::vector<Move> reversed(std::vector<Move> moves) {
   for (Move& move : moves) {
@@ -138,8 +121,11 @@ class Img2col {
   }
 
   dsl::Tensor features() {
-    const bool converts_nd = schedule::cube::CubeFeatures(chip_, dtype_).converts_nd;
-    if (conv_.format == Format::NHWC && converts_nd) options_.format = Format::NHWC;
+    // The cube can read NHWC as it is, but only slowly unless a pixel is whole blocks.
+    if (conv_.format == Format::NHWC && conv_.group_channels() % k0_ == 0 &&
+        schedule::cube::CubeFeatures(chip_, dtype_).converts_nd) {
+      options_.format = Format::NHWC;
+    }
     if (options_.format == Format::NHWC || lies_in_blocks(conv_.group_channels(), conv_.c0)) {
       return input_of(call_, "x");
     }

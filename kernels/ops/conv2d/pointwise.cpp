@@ -5,12 +5,11 @@
 #include "kernels/ops/cube_types.h"
 #include "kernels/schedule/auto_schedule.h"
 #include "kernels/schedule/cube/cube_schedule.h"
-#include "kernels/schedule/cube/requirements.h"
 
 namespace aicsim::kernels::ops::conv2d {
 namespace {
 
-std::optional<std::string> pointwise_objection(const OpCall& call, const configs::Chip& chip) {
+std::optional<std::string> pointwise_objection(const OpCall& call, const configs::Chip&) {
   const ConvGeometry conv = conv_geometry(call);
   for (const dsl::WindowAxis& axis : {conv.rows, conv.columns}) {
     if (axis.kernel == 1 && axis.stride == 1 && axis.before + axis.after == 0) continue;
@@ -19,15 +18,16 @@ std::optional<std::string> pointwise_objection(const OpCall& call, const configs
   if (conv.format == Format::NC1HWC0 || conv.filter_format == Format::FractalZ) {
     return "it takes neither NC1HWC0 nor FRACTAL_Z";
   }
-  const bool has_rows_along_k = conv.filter_format == Format::HWCN;
-  if (conv.groups > 1 && (conv.format == Format::NHWC || has_rows_along_k)) {
+  if (conv.groups > 1 && (conv.format == Format::NHWC || conv.filter_format == Format::HWCN)) {
     return "it takes groups in neither NHWC nor HWCN";
   }
-  if ((conv.format == Format::NCHW || has_rows_along_k) &&
-      !schedule::cube::can_transpose(chip, call.input("x").dtype)) {
-    return "the chip cannot transpose this type on its way to the cube";
-  }
   return std::nullopt;
+}
+
+// In NCHW an image's pixels are a row of y, which is slow to store unless it is whole blocks.
+bool has_aligned_rows(const OpCall& call, const configs::Chip&) {
+  const ConvGeometry conv = conv_geometry(call);
+  return conv.format == Format::NHWC || conv.rows.size * conv.columns.size % dsl::kFractalRows == 0;
 }
 
 dsl::Tensor pointwise_product(const OpCall& call) {
@@ -62,12 +62,14 @@ Algorithm pointwise_algorithm() {
           .description = "A 1 x 1 filter as a matrix product, with no change of layout",
           .objection = pointwise_objection,
           .knobs = schedule::cube::tiling_knobs,
-          .compile = [](const OpCall& call, const configs::Chip& chip, const Tiling& tiling,
-                        const IrObserver& observer) {
-            require_cube_dtype(call, "x", chip);
-            return schedule::build(schedule::auto_schedule({{"y", pointwise_product(call)}}),
-                                   "Conv2D", chip, tiling, observer);
-          }};
+          .compile =
+              [](const OpCall& call, const configs::Chip& chip, const Tiling& tiling,
+                 const IrObserver& observer) {
+                require_cube_dtype(call, "x", chip);
+                return schedule::build(schedule::auto_schedule({{"y", pointwise_product(call)}}),
+                                       "Conv2D", chip, tiling, observer);
+              },
+          .is_preferred = has_aligned_rows};
 }
 
 }  // namespace aicsim::kernels::ops::conv2d

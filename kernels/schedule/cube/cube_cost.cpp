@@ -27,15 +27,26 @@ double slower_of(double a, double b) {
   return most * (1 + closeness / 16);
 }
 
-double transfer_cycles(const configs::PipeDescription& pipe, double bytes_per_cycle, Rows rows) {
-  if (rows.bytes == rows.pitch) rows = {1, rows.count * rows.bytes, 0};
+double transfer_cycles(const configs::PipeDescription& pipe, double bytes_per_cycle,
+                       const Rows& rows) {
   const int64_t alignment = std::gcd(rows.bytes, rows.pitch);
-  const configs::RequestDescription& request =
-      alignment % kBlockBytes == 0 || rows.count == 1 ? pipe.request : pipe.unaligned_request;
-  const double requests = to_real(rows.count) / to_real(request.bytes) *
-                          to_real(rows.bytes + request.bytes - std::gcd(alignment, request.bytes));
+  const auto cycles_in = [&](const configs::RequestDescription& request) {
+    return to_real(rows.count) * request.cycles / to_real(request.bytes) *
+           to_real(rows.bytes + request.bytes - std::gcd(alignment, request.bytes));
+  };
+  const double aligned = to_real(std::gcd(rows.pitch, kBlockBytes)) / kBlockBytes;
   return to_real(pipe.instruction_cycles) +
-         std::max(to_real(rows.count * rows.bytes) / bytes_per_cycle, requests * request.cycles);
+         std::max(
+             to_real(rows.count * rows.bytes) / bytes_per_cycle,
+             aligned * cycles_in(pipe.request) + (1 - aligned) * cycles_in(pipe.unaligned_request));
+}
+
+// A launch on as many vector cores as pay for themselves.
+double vector_launch_cycles(double on_one_core, const configs::Chip& chip) {
+  const double cores = std::clamp(std::sqrt(on_one_core / to_real(chip.launch.core_cycles + 1)),
+                                  1.0, to_real(chip.vector_cores().count));
+  return to_real(chip.launch_overhead(static_cast<int>(cores)) + 4 * chip.l2.latency) +
+         on_one_core / cores;
 }
 
 // A block of a matrix in that layout.
@@ -102,7 +113,10 @@ class CubeCost {
                core_.nd_to_nz.bytes_per_cycle > 0) {
       rate = std::min(rate, core_.nd_to_nz.bytes_per_cycle);
     }
-    return transfer_cycles(pipe, rate, fetched(side));
+    const Rows rows = fetched(side);
+    const bool goes_row_by_row = tiled_.layout(side).row_stride > tiled_.features.longest_row;
+    return transfer_cycles(pipe, rate, rows) +
+           (goes_row_by_row ? to_real(rows.count * pipe.instruction_cycles) : 0);
   }
 
   double fetch_cycles() const {
@@ -156,16 +170,31 @@ class CubeCost {
     return turns + (collides ? (feed * step + latency) / to_real(tiled_.l1_slots()) : 0);
   }
 
+  // Rough counts of the scalar instructions in the loop.
   double scalar_cycles() const {
     constexpr int64_t kForChunk = 150;
     constexpr int64_t kForStep = 70;
-    return to_real((kForChunk + kForStep * tiled_.steps()) * core_.scalar.alu);
+    constexpr int64_t kForStagedGroup = 12;
+    constexpr int64_t kForUnfoldedRow = 30;
+    int64_t count = kForChunk + kForStep * tiled_.steps();
+    for (const Side side : {Side::A, Side::B}) {
+      if (tiled_.is_staged(side))
+        count += kForStagedGroup * ceil_div(fetched(side).bytes, kBlockBytes);
+    }
+    if (product_.window && !tiled_.features.unfolds_whole_steps) {
+      count += kForUnfoldedRow * tiled_.steps() * tiled_.padded(Side::A) / dsl::kFractalRows;
+    }
+    return to_real(count * core_.scalar.alu);
+  }
+
+  Rows stored() const {
+    const DType dtype = tiling_.split_k > 1 ? DType::Float32 : tiled_.work.stored;
+    return rows_of(product_.c, extent(Side::A), extent(Side::B), bytes_of(dtype));
   }
 
   double drain_cycles() const {
     const DType sums = dsl::accumulator_of(tiled_.work.dtype);
-    const int64_t size = bytes_of(tiling_.split_k > 1 ? sums : tiled_.work.stored);
-    const Rows rows = rows_of(product_.c, extent(Side::A), extent(Side::B), size);
+    const Rows rows = stored();
     const double bytes = to_real(tiled_.padded(Side::A) * tiled_.padded(Side::B) * bytes_of(sums));
     if (tiled_.features.has_fixpipe) {
       const configs::PipeDescription& pipe = core_.pipes[index_of(Pipe::FIX)];
@@ -195,20 +224,24 @@ class CubeCost {
       bytes += fetches * to_real(rows.count * rows.bytes) *
                (1 + to_real(chip_.hbm.read_overhead_bytes) / to_real(run));
     }
-    return bytes / chip_.hbm.bytes_per_cycle;
+    return (bytes + filled_bytes()) / chip_.hbm.bytes_per_cycle;
+  }
+
+  // L2 fetches a line of the result before it writes only a part of it.
+  double filled_bytes() const {
+    const int64_t line = chip_.l2.line_bytes;
+    const Rows rows = stored();
+    if (rows.bytes == rows.pitch || std::gcd(rows.bytes, rows.pitch) % line == 0) return 0;
+    return to_real(tiled_.tiles() * rows.count * std::min(rows.bytes, line));
   }
 
   // A second launch adds the parts up.
   double reduction_cycles() const {
     if (tiling_.split_k == 1) return 0;
-    const configs::CoreKind& vector = chip_.vector_cores();
     const double sums = to_real(element_count(product_.batch) * product_.m * product_.n);
-    const double on_one_core = to_real((tiling_.split_k + 1) * bytes_of(DType::Float32)) * sums /
-                               vector.pipes[index_of(Pipe::MTE3)].bytes_per_cycle;
-    const double cores = std::clamp(std::sqrt(on_one_core / to_real(chip_.launch.core_cycles + 1)),
-                                    1.0, to_real(vector.count));
-    return to_real(chip_.launch_overhead(static_cast<int>(cores)) + 4 * chip_.l2.latency) +
-           on_one_core / cores;
+    return vector_launch_cycles(to_real((tiling_.split_k + 1) * bytes_of(DType::Float32)) * sums /
+                                    chip_.vector_cores().bandwidth(Space::UB, Space::GM),
+                                chip_);
   }
 
   const TiledProduct& tiled_;
@@ -222,5 +255,12 @@ class CubeCost {
 }  // namespace
 
 double estimate_cycles(const TiledProduct& tiled) { return CubeCost(tiled).total(); }
+
+double estimate_repacking(int64_t bytes, const configs::Chip& chip) {
+  if (bytes == 0) return 0;
+  const configs::RequestDescription& request =
+      chip.vector_cores().pipes[index_of(Pipe::MTE2)].unaligned_request;
+  return vector_launch_cycles(to_real(bytes) / to_real(request.bytes) * request.cycles, chip);
+}
 
 }  // namespace aicsim::kernels::schedule::cube

@@ -12,6 +12,7 @@
 #include "kernels/passes/passes.h"
 #include "kernels/schedule/auto_schedule.h"
 #include "kernels/schedule/cube/cube_tiling.h"
+#include "kernels/schedule/cube/repack.h"
 #include "kernels/schedule/cube/requirements.h"
 #include "kernels/schedule/cube/tiling_search.h"
 
@@ -156,15 +157,35 @@ class CubeScheduler {
     return stored;
   }
 
+  void add_repacking(Sides sides, const CubeFeatures& features, Workload& work,
+                     std::vector<Tensor>& operands) {
+    if (sides == 0) return;
+    movement::Movement launch{next_kernel_name(), work.dtype};
+    for (const Side side : {Side::A, Side::B}) {
+      if ((sides & side_bit(side)) == 0) continue;
+      Tensor& operand = operands[side == Side::A ? 0 : 1];
+      const Repacked repacked = repack(work, side, features);
+      const Tensor packed = new_workspace({repacked.elements}, work.dtype, operand.node().where);
+      for (movement::Move move : repacked.moves) {
+        move.from = operand.node().name;
+        move.to = packed.node().name;
+        launch.moves.push_back(move);
+      }
+      operand = packed;
+    }
+    append_launches(compiled_, movement::build(launch, chip_, {}, observer_));
+  }
+
   void take_out(const Tensor& product) {
     const dsl::Where& where = product.node().where;
-    const Workload work = workload_of(product, outputs_.front().tensor.dtype());
+    Workload work = workload_of(product, outputs_.front().tensor.dtype());
     const CubeFeatures features = checked_features(work, chip_);
     const TiledProduct tiled{work, features, choose_tiling(work, features, tiling_)};
     if (compiled_.tiling.empty()) compiled_.tiling = to_knobs(tiled.tiling);
 
     std::vector<Tensor> operands;
     for (const Tensor& input : product.node().inputs) operands.push_back(in_memory(input));
+    add_repacking(tiled.tiling.repack, features, work, operands);
     Shape shape = product.shape();
     if (tiled.tiling.split_k > 1) shape.insert(shape.begin(), tiled.tiling.split_k);
     // No tensor of a job can have this name.

@@ -78,15 +78,16 @@ class FeatureMapOperand : public Operand {
       builder().call(opcode, operands);
     };
     const Extent fractals = quotient_up(chunk.tile.rows.extent, dsl::kFractalRows);
-    const std::string opcode = img2col_opcode(tiled().features.core, dtype());
-    if (opcode.starts_with("img2colv2")) {
+    const bool is_second_form = tiled().features.unfolds_whole_steps;
+    const std::string opcode = img2col_opcode(is_second_form, dtype());
+    if (is_second_form) {
       return load(opcode, {{"dst", into},
                            {"step_k", depth.count},
                            {"step_m", fractals.count * dsl::kFractalRows},
                            {"pos_k", offset},
                            {"channels", quotient_up(fed_.channels.extent.count, k0_) * k0_}});
     }
-    // The older form makes one row of fractals at a time.
+    // The first form makes one row of fractals at a time.
     const int64_t tap = offset / k0_;
     const Expr repeats = quotient(depth.count, k0_);
     builder().loop("i", fractals, [&](const Expr& index) {

@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "configs/chip.h"
 #include "isa/opcode.h"
 
 namespace aicsim::kernels::schedule::cube {
@@ -21,10 +20,14 @@ inline std::string nd_to_nz_opcode(DType dtype) {
 
 inline std::string mad_opcode(DType dtype) { return "mad." + std::string(suffix_of(dtype)); }
 
-// The newer form, if the core has it.
-inline std::string img2col_opcode(const configs::CoreKind& core, DType dtype) {
-  const std::string newer = sized_opcode("img2colv2_cbuf_to_ca", dtype);
-  return core.runs(newer) ? newer : sized_opcode("img2col_cbuf_to_ca", dtype);
+inline std::string transposing_opcode(DType dtype) {
+  if (bytes_of(dtype) == 2) return "load_cbuf_to_cb";
+  return sized_opcode(bytes_of(dtype) == 1 ? "load_cbuf_to_cb_transpose" : "img2colv2_cbuf_to_cb",
+                      dtype);
+}
+
+inline std::string img2col_opcode(bool is_second_form, DType dtype) {
+  return sized_opcode(is_second_form ? "img2colv2_cbuf_to_ca" : "img2col_cbuf_to_ca", dtype);
 }
 
 inline int64_t largest_operand(std::string_view opcode, std::string_view operand) {

@@ -81,7 +81,7 @@ void Operand::convert_rows(const L1Load& load, const Expr& into, const Span& col
                            {"src_d", row_stride},
                            {"dst_c0_stride", load.pitch}});
   };
-  if (stride <= largest_operand(opcode, "src_d")) {
+  if (stride <= tiled_.features.longest_row) {
     convert(0, load.rows.extent.count, stride);
   } else {
     builder_.loop("row", load.rows.extent,

@@ -8,12 +8,6 @@
 namespace aicsim::kernels::schedule::cube {
 namespace {
 
-std::string transposing_opcode(DType dtype) {
-  if (bytes_of(dtype) == 2) return "load_cbuf_to_cb";
-  return sized_opcode(bytes_of(dtype) == 1 ? "load_cbuf_to_cb_transpose" : "img2colv2_cbuf_to_cb",
-                      dtype);
-}
-
 void require_instruction(const configs::Chip& chip, const std::string& opcode,
                          std::string_view purpose) {
   if (chip.cube_cores().runs(opcode)) return;
@@ -45,24 +39,16 @@ CubeFeatures checked_features(const Workload& work, const configs::Chip& chip) {
   const dsl::Product& product = work.product;
   require_instruction(chip, mad_opcode(work.dtype),
                       fmt::format("multiply {}", name_of(work.dtype)));
-  if (product.trans_a || !product.trans_b) {
-    require_instruction(chip, transposing_opcode(work.dtype),
-                        fmt::format("transpose {} on its way to the cube", name_of(work.dtype)));
-  }
   const int64_t k0 = dsl::fractal_depth(work.dtype);
-  if (product.a.group > k0 || product.b.group > k0 || (product.window && product.a.group == 0)) {
+  if (product.a.group > k0 || product.b.group > k0) {
     require_instruction(chip, nd_to_nz_opcode(work.dtype), "read that layout");
   }
   if (product.window) {
-    const std::string opcode = img2col_opcode(features.core, work.dtype);
+    const std::string opcode = img2col_opcode(features.unfolds_whole_steps, work.dtype);
     require_instruction(chip, opcode, "convolve");
     require_window(*product.window, opcode);
   }
   return features;
-}
-
-bool can_transpose(const configs::Chip& chip, DType dtype) {
-  return chip.has_cube() && chip.cube_cores().runs(transposing_opcode(dtype));
 }
 
 }  // namespace aicsim::kernels::schedule::cube

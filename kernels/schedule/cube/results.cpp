@@ -111,13 +111,16 @@ std::vector<int64_t> TailWriter::slab_strides() const {
 }
 
 void TailWriter::write_from_l0c(const Tile& tile, const std::string& sums) {
-  constexpr int64_t kFractal = kFractalRows * kFractalRows;
   const DType dtype = tail_.drain.to;
-  const int64_t most_down = slab_.rows / kFractalRows;
-  const int64_t most_across = slab_.columns / kFractalRows;
+  const int64_t block = kBlockBytes / bytes_of(dtype);
+  const std::vector<int64_t> strides = slab_strides();
+  const bool is_arranged = group_ == kFractalRows && strides[0] == kFractalRows;
+  // A spare block after each group of columns keeps the parts of a row out of each other's banks.
+  const int64_t pitch = slab_.rows * kFractalRows + (is_arranged ? 0 : block);
+  const int64_t groups = slab_.columns / kFractalRows;
   const Expr tile_down = quotient_up(tile.rows.extent.count, kFractalRows);
   write_slabs(tile, 0, 1, [&](const Span& rows, const Span& columns) {
-    std::string fractals = builder_.buffer("c.nz", Space::UB, dtype, slab_.rows * slab_.columns);
+    std::string fractals = builder_.buffer("c.nz", Space::UB, dtype, groups * pitch);
     const Expr down = quotient_up(rows.extent.count, kFractalRows);
     builder_.call(
         tail_.drain.opcode(false),
@@ -127,19 +130,22 @@ void TailWriter::write_from_l0c(const Tile& tile, const std::string& sums) {
          {"n_burst", quotient_up(columns.extent.count, kFractalRows)},
          {"len_burst", down},
          {"src_gap", tile_down - down},
-         {"dst_gap", (most_down - down) * (kFractal * bytes_of(dtype) / kBlockBytes)},
+         {"dst_gap", pitch / block - down * (kFractalRows * kFractalRows / block)},
          {"relu", tail_.drain.negatives}});
+    if (is_arranged) return fractals;
 
-    const std::vector<int64_t> strides = slab_strides();
-    if (group_ == kFractalRows && strides[0] == kFractalRows) return fractals;
-    const int64_t run = group_ != 0 ? group_ : kFractalRows;
+    // A block at a time, of which a fractal's row has one or two.
+    const bool splits_groups = group_ != 0 && group_ < kFractalRows;
     std::string arranged = new_slab_buffer();
-    builder_.append(ir::TileOp{
-        .op = ir::Op::Copy,
-        .extents = {Extent::fixed(slab_.rows), Extent::fixed(most_across),
-                    Extent::fixed(kFractalRows / run), Extent::fixed(run)},
-        .destination = {arranged, 0, {strides[0], kFractalRows / run * strides[1], strides[1], 1}},
-        .sources = {{fractals, 0, {kFractalRows, most_down * kFractal, run, 1}}}});
+    builder_.append(
+        ir::TileOp{.op = ir::Op::Copy,
+                   .extents = {Extent::fixed(kFractalRows / block), Extent::fixed(slab_.rows),
+                               Extent::fixed(groups), Extent::fixed(block)},
+                   .destination = {arranged,
+                                   0,
+                                   {splits_groups ? strides[1] : block, strides[0],
+                                    (splits_groups ? 2 : 1) * strides[1], 1}},
+                   .sources = {{fractals, 0, {block, kFractalRows, pitch, 1}}}});
     return arranged;
   });
 }

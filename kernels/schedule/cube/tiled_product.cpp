@@ -15,8 +15,11 @@ CubeFeatures::CubeFeatures(const configs::Chip& of_chip, DType dtype)
     : chip(of_chip),
       core(chip.cube_cores()),
       converts_nd(core.runs(nd_to_nz_opcode(dtype))),
+      can_transpose(core.runs(transposing_opcode(dtype))),
       has_fixpipe(core.runs("copy_matrix_cc_to_gm.f32")),
-      has_bias_table(converts_nd && core.runs("copy_cbuf_to_bt")) {}
+      has_bias_table(converts_nd && core.runs("copy_cbuf_to_bt")),
+      unfolds_whole_steps(core.runs(img2col_opcode(true, dtype))),
+      longest_row(largest_operand(nd_to_nz_opcode(dtype), "src_d")) {}
 
 const dsl::MatrixLayout& TiledProduct::layout(Side side) const {
   return side == Side::A ? work.product.a : work.product.b;

@@ -36,6 +36,7 @@ struct CubeTiling {
   int64_t split_k = 1;
   int64_t keep = 0;
   int64_t unit_flag = 0;
+  int64_t repack = 0;
 };
 
 enum class Side : uint8_t { A, B };
@@ -46,9 +47,12 @@ struct CubeFeatures {
 
   const configs::Chip& chip;
   const configs::CoreKind& core;
-  bool converts_nd = false;  // from ND to NZ, on the way into L1
+  bool converts_nd = false;    // from ND to NZ, on the way into L1
+  bool can_transpose = false;  // on the way into L0
   bool has_fixpipe = false;
   bool has_bias_table = false;
+  bool unfolds_whole_steps = false;  // with the second form of img2col
+  int64_t longest_row = 0;           // of an ND matrix that one instruction converts
 };
 
 // The most of a feature map that one chunk reads.

@@ -6,11 +6,13 @@
 #include <array>
 #include <bit>
 #include <limits>
+#include <map>
 #include <set>
 #include <utility>
 
 #include "isa/support/arithmetic.h"
 #include "kernels/schedule/cube/cube_schedule.h"
+#include "kernels/schedule/cube/repack.h"
 
 namespace aicsim::kernels::schedule::cube {
 namespace {
@@ -30,7 +32,7 @@ struct CubeKnob {
   const char* description;
 };
 
-constexpr std::array<CubeKnob, 11> kCubeKnobs{{
+constexpr std::array<CubeKnob, 12> kCubeKnobs{{
     {"cores", &CubeTiling::cores, 1, 0, "Cube cores to launch"},
     {"buffers", &CubeTiling::buffers, 1, kMostBuffers,
      "Chunks that L1 holds; with more than 1, L0A and L0B are double-buffered too"},
@@ -46,6 +48,8 @@ constexpr std::array<CubeKnob, 11> kCubeKnobs{{
      "The operand that each core loads only once: 1 for A, 2 for B"},
     {"unit_flag", &CubeTiling::unit_flag, 0, 1,
      "1 lets FixPipe empty L0C while the cube is still filling it"},
+    {"repack", &CubeTiling::repack, 0, 3,
+     "Operands that an earlier launch rewrites as fractals: 1 for A, 2 for B, 3 for both"},
 }};
 
 using Choices = std::set<int64_t, std::greater<>>;
@@ -324,7 +328,23 @@ Tiling to_knobs(const CubeTiling& tiling) {
 }
 
 CubeTiling choose_tiling(const Workload& work, const CubeFeatures& features, const Tiling& fixed) {
-  return TilingSearch(work, features, fixed).run();
+  const RepackChoices sides = repack_choices(work, features);
+  std::set<Sides> options{sides.needed, sides.needed | sides.useful};
+  if (fixed.contains("repack")) options = {sides.needed | (fixed.at("repack") & sides.possible)};
+  std::multimap<double, CubeTiling> ranked;
+  for (const Sides option : options) {
+    Workload repacked = work;
+    int64_t elements = 0;
+    for (const Side side : {Side::A, Side::B}) {
+      if ((option & side_bit(side)) != 0) elements += repack(repacked, side, features).elements;
+    }
+    CubeTiling tiling = TilingSearch(repacked, features, fixed).run();
+    tiling.repack = option;
+    ranked.emplace(estimate_cycles({repacked, features, tiling}) +
+                       estimate_repacking(elements * bytes_of(work.dtype), features.chip),
+                   tiling);
+  }
+  return ranked.begin()->second;
 }
 
 }  // namespace aicsim::kernels::schedule::cube

@@ -14,7 +14,8 @@ CubeTiling choose_tiling(const Workload& work, const CubeFeatures& features, con
 
 Tiling to_knobs(const CubeTiling& tiling);
 
-// A rough figure in cycles, for ranking only. No reported cycle comes from it.
+// Rough figures in cycles, for ranking only. No reported cycle comes from them.
 double estimate_cycles(const TiledProduct& tiled);
+double estimate_repacking(int64_t bytes, const configs::Chip& chip);
 
 }  // namespace aicsim::kernels::schedule::cube
