@@ -170,7 +170,7 @@ TEST_P(MovementOperators, TransData) {
   EXPECT_TRUE(checker.run({{"x", {2, 33, 3, 2, 5}}}));
 }
 
-INSTANTIATE_TEST_SUITE_P(Chips, MovementOperators, ::testing::Values("ascend910b1"),
+INSTANTIATE_TEST_SUITE_P(Chips, MovementOperators, ::testing::Values("ascend910b1", "ascend310p", "ascend910a"),
                          [](const auto& chip) { return chip.param; });
 
 // The offsets are worked out by hand from the formats' definitions.

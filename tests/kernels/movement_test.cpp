@@ -145,7 +145,7 @@ TEST_P(RandomMoves, WriteTheirOwnElementsAndNoOthers) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Movement, RandomMoves, ::testing::Values("ascend910b1"),
+INSTANTIATE_TEST_SUITE_P(Movement, RandomMoves, ::testing::Values("ascend910b1", "ascend310p", "ascend910a"),
                          [](const auto& chip) { return chip.param; });
 
 Compiled compile_transpose(const Shape& shape, const Tiling& tiling = {}) {

@@ -124,13 +124,17 @@ class Estimator {
     const configs::PipeDescription& port = core_.pipes[index_of(pipe)];
     double patching = 0;
     if (!core_.runs("copy_gm_to_ubuf_align_b8")) {
-      if (bursts.bytes % kBlockBytes != 0 || bursts.pitch % kBlockBytes != 0) {
-        bursts.instructions = bursts.count;
-      }
-      // A ragged end goes out through the scalar unit.
-      if (pipe == Pipe::MTE3 && bursts.bytes % kBlockBytes != 0) {
-        patching = real(std::min(bursts.bytes, kBlockBytes) / setting_.unit.bytes) *
+      // Gaps count blocks, so an instruction takes only bursts that are whole blocks apart.
+      bursts.instructions = std::min(
+          bursts.count, bursts.instructions * kBlockBytes / std::gcd(bursts.pitch, kBlockBytes));
+      if (pipe == Pipe::MTE3 && bursts.bytes < kBlockBytes) {
+        patching = real(bursts.bytes / setting_.unit.bytes) *
                    (issue() + real(core_.scalar_unit.buffer_load));
+        scalar_ += real(bursts.count) * patching;
+      } else if (pipe == Pipe::MTE3 && bursts.bytes % kBlockBytes != 0) {
+        // The last block of each burst is realigned, and goes after a barrier.
+        bursts.instructions *= 2;
+        patching = 2 * port.unaligned_request.cycles + real(2 * chip_.l2.write_latency) / real(bursts.count);
       }
     }
     const double aligned = real(std::gcd(bursts.alignment, kBlockBytes)) / kBlockBytes;
