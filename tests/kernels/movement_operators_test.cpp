@@ -79,6 +79,13 @@ TEST_P(MovementOperators, ConcatAndSplitOfNarrowColumns) {
   }
 }
 
+TEST_P(MovementOperators, DozensOfPartsTakeSeveralLaunches) {
+  Checker split("Split");
+  split.set_chip(chip_).set_dtype(DType::Int8).set_attr("split_dim", 1).set_attr("num_split", 35);
+  ASSERT_TRUE(split.run({{"x", {300, 105}}}));
+  EXPECT_EQ(split.results().at(0).launches, 2U);
+}
+
 TEST_P(MovementOperators, Slice) {
   for (int i = 0; i < kCases; ++i) {
     const Shape shape = random_shape(20000);
@@ -170,7 +177,8 @@ TEST_P(MovementOperators, TransData) {
   EXPECT_TRUE(checker.run({{"x", {2, 33, 3, 2, 5}}}));
 }
 
-INSTANTIATE_TEST_SUITE_P(Chips, MovementOperators, ::testing::Values("ascend910b1", "ascend310p", "ascend910a"),
+INSTANTIATE_TEST_SUITE_P(Chips, MovementOperators,
+                         ::testing::Values("ascend910b1", "ascend310p", "ascend910a"),
                          [](const auto& chip) { return chip.param; });
 
 // The offsets are worked out by hand from the formats' definitions.
@@ -234,10 +242,26 @@ TEST(MovementExamples, GiveWhatNumPyWould) {
                   .expect({x, {"indices", {2}, {-1, 0}}}, {{"y", {2, 2}, {3, 1, 6, 4}}}));
 }
 
-TEST(MovementExamples, DozensOfPartsTakeSeveralLaunches) {
-  Checker split("Split");
-  EXPECT_TRUE(split.set_attr("split_dim", 1).set_attr("num_split", 70).run({{"x", {3, 140}}}));
-  EXPECT_EQ(split.results().at(0).launches, 3U);
+// Simulated time, against a copy of as many bytes as they write.
+TEST(MovementSpeed, AwkwardLayoutsComeCloseToACopy) {
+  const auto expect_near_copy = [](Checker& checker, const Checker::Tensors& inputs) {
+    int64_t elements = 0;
+    for (const Checker::Tensor& input : inputs) elements += element_count(input.shape);
+    const uint64_t copy =
+        Checker("Transpose").set_dtype(DType::Float16).cycles({{"x", {elements}}});
+    EXPECT_LE(checker.set_dtype(DType::Float16).cycles(inputs), copy * 13 / 10)
+        << to_string(inputs[0].shape);
+  };
+  expect_near_copy(Checker("Transpose").set_attr("perm", {1, 0}), {{"x", {2048, 2048}}});
+  expect_near_copy(Checker("Transpose").set_attr("perm", {0, 2, 3, 1}), {{"x", {32, 3, 224, 224}}});
+  expect_near_copy(Checker("TransData").set_attr("dst_format", "NC1HWC0"),
+                   {{"x", {32, 2048, 7, 7}}});
+  expect_near_copy(Checker("TransData").set_attr("dst_format", "FRACTAL_NZ"),
+                   {{"x", {4096, 1024}}});
+  expect_near_copy(Checker("Concat").set_attr("concat_dim", 1),
+                   {{"x0", {2000000, 3}}, {"x1", {2000000, 1}}});
+  expect_near_copy(Checker("Split").set_attr("split_dim", 1).set_attr("num_split", 4),
+                   {{"x", {2000000, 4}}});
 }
 
 TEST(MovementExamples, BadCallsAreRefusedByKey) {

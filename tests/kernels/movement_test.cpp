@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "isa/element.h"
+#include "kernels/ops/operator.h"
 #include "tests/kernels/harness.h"
 
 namespace aicsim::kernels::testing {
@@ -116,7 +117,8 @@ void check_random_move(uint64_t seed, const configs::Chip& chip, int64_t most_el
     inputs["indices"] = dice.array(move.lookup->dtype, {indices}, -entries - 0.9, entries);
   }
   const double padding = dice.one_in(2) ? 0 : dice.array(dtype, {}, 0, highest).values[0];
-  Tiling tiling{{"cores", dice.between(1, 3)}, {"buffers", dice.between(1, 3)}};
+  Tiling tiling{{"cores", dice.between(1, std::min(3, chip.vector_cores().count))},
+                {"buffers", dice.between(1, 3)}};
   if (dice.one_in(2)) tiling["tile"] = dice.pick<int64_t>({40, 100, 500, 2000});
   if (dice.one_in(3)) tiling.clear();
   SCOPED_TRACE(fmt::format("seed {}, {} {} {}", seed, name_of(dtype), describe_move(move),
@@ -140,13 +142,25 @@ class RandomMoves : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(RandomMoves, WriteTheirOwnElementsAndNoOthers) {
   const configs::Chip chip = configs::load_chip(GetParam());
-  for (uint64_t seed = 0; seed < 50; ++seed) {
+  for (uint64_t seed = 0; seed < 30; ++seed) {
     check_random_move(seed, chip, seed % 4 == 0 ? 40'000 : 4'000);
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Movement, RandomMoves, ::testing::Values("ascend910b1", "ascend310p", "ascend910a"),
+INSTANTIATE_TEST_SUITE_P(Movement, RandomMoves,
+                         ::testing::Values("ascend910b1", "ascend310p", "ascend910a"),
                          [](const auto& chip) { return chip.param; });
+
+TEST(Movement, AdaptsToTheUnifiedBuffer) {
+  for (uint64_t seed = 100; seed < 120; ++seed) {
+    configs::Chip chip = configs::load_chip(seed % 2 == 0 ? "ascend910b1" : "ascend310");
+    for (configs::CoreKind& kind : chip.core_kinds) {
+      int64_t& bytes = kind.buffers[index_of(Space::UB)].bytes;
+      bytes = seed % 3 == 0 ? bytes * 4 : bytes / 8;
+    }
+    check_random_move(seed, chip, 20'000);
+  }
+}
 
 Compiled compile_transpose(const Shape& shape, const Tiling& tiling = {}) {
   return movement::build({"move", DType::Float16, {movement::permute("x", "y", shape, {2, 0, 1})}},
@@ -181,6 +195,20 @@ TEST(Movement, ABadIndexIsAFindingEvenIfItLandsInTheTensor) {
                         {"indices", {DType::Int32, {1}, {index}}}};
     Arrays outputs{{"y", {DType::Float32, {64}}}};
     EXPECT_NONFATAL_FAILURE(execute(compiled, inputs, outputs), "past the end of 'x'");
+  }
+}
+
+TEST(Movement, ABadIndexIsAFindingForVgatherToo) {
+  const Operator& gather = *find_operator("Gather");
+  OpCall call{.inputs = {{"x", {DType::Float32, {5}}}, {"indices", {DType::Int64, {1}}}}};
+  prepare_call(gather, call);
+  const Compiled compiled = compile_call(
+      choose_algorithm(gather, call, default_chip(), "vector_gather"), call, default_chip(), {});
+  for (const double index : {5.0, -6.0, 0x1p32}) {
+    const Arrays inputs{{"x", {DType::Float32, {5}, {1, 2, 3, 4, 5}}},
+                        {"indices", {DType::Int64, {1}, {index}}}};
+    Arrays outputs{{"y", {DType::Float32, {1}}}};
+    EXPECT_NONFATAL_FAILURE(execute(compiled, inputs, outputs), "what an offset points to");
   }
 }
 

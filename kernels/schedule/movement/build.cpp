@@ -145,8 +145,8 @@ Compiled build(const Movement& movement, const configs::Chip& chip, const Tiling
       compiled.launches.push_back(KernelWriter(setting, name, where).compile(plans, observer));
     } catch (const passes::BufferOverflow& overflow) {
       // The passes may want buffers of their own.
-      setting.most_bytes -=
-          std::max(overflow.needed() - overflow.available(), setting.most_bytes / 16);
+      setting.most_bytes = std::min(setting.most_bytes * overflow.available() / overflow.needed(),
+                                    setting.most_bytes * 7 / 8);
     }
   }
   const int64_t tile = ceil_div(tile_units * setting.unit.bytes, bytes_of(movement.dtype));

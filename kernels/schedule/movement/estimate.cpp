@@ -134,7 +134,8 @@ class Estimator {
       } else if (pipe == Pipe::MTE3 && bursts.bytes % kBlockBytes != 0) {
         // The last block of each burst is realigned, and goes after a barrier.
         bursts.instructions *= 2;
-        patching = 2 * port.unaligned_request.cycles + real(2 * chip_.l2.write_latency) / real(bursts.count);
+        patching = 2 * port.unaligned_request.cycles +
+                   real(2 * chip_.l2.write_latency) / real(bursts.count);
       }
     }
     const double aligned = real(std::gcd(bursts.alignment, kBlockBytes)) / kBlockBytes;
