@@ -187,6 +187,17 @@ Choice plan_region(const Region& region, const Setting& setting, int64_t all_wri
   return best;
 }
 
+double planned_cycles(const std::vector<Region>& regions, Setting setting, int cores) {
+  setting.cores = cores;
+  double written = 0;
+  for (const Region& region : regions) written += static_cast<double>(region.written());
+  auto cycles = static_cast<double>(setting.chip->launch_overhead(cores));
+  for (const RegionPlan& plan : plan_regions(regions, setting)) {
+    cycles += estimate(plan, setting, static_cast<double>(plan.region.written()) / written).cycles;
+  }
+  return cycles;
+}
+
 }  // namespace
 
 std::vector<RegionPlan> plan_regions(const std::vector<Region>& regions, const Setting& setting) {
@@ -223,7 +234,11 @@ int64_t worthwhile_cores(const std::vector<Region>& regions, Setting setting) {
   for (int cores = 2; cores <= chip.vector_cores().count; ++cores) {
     if (cycles(cores) < cycles(best)) best = cores;
   }
-  return best;
+  // More cores shift the balance from bursts to memory, and the tiles for those may need yet more.
+  const int more = std::min(best * 3 / 2, chip.vector_cores().count);
+  if (more == best) return best;
+  return planned_cycles(regions, setting, more) < planned_cycles(regions, setting, best) ? more
+                                                                                         : best;
 }
 
 }  // namespace aicsim::kernels::movement
