@@ -39,7 +39,7 @@ enum class Op : uint8_t {
   Fill,
   // Each source element becomes a whole block, which is how the vector unit can broadcast it.
   Splat,
-  // Combines the elements along the last axis, at most a repeat of them. mode: the combining op.
+  // Combines the elements along the last axis. mode: the combining op.
   Reduce,
   Load,
   Store,

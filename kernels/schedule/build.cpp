@@ -67,9 +67,8 @@ std::vector<Knob> tiling_knobs(const configs::Chip& chip) {
       {"expand", "1 copies broadcast operands out to whole tiles: more room, fewer bank conflicts",
        0, 1},
       {"pack",
-       "1 moves short rows end to end, and spaces them out in the unified buffer: fewer bursts, "
-       "more vector work",
-       0, 1},
+       "Keeps short rows end to end: 1 on their way in and out, for fewer bursts, and 2 throughout",
+       0, 2},
   };
 }
 

@@ -44,7 +44,9 @@ class Estimator {
         plan_(tiled.plan()),
         chip_(chip),
         core_(chip.vector_cores()),
-        copies_bytes_(core_.runs("copy_ubuf_to_gm_align_b8")) {}
+        copies_bytes_(core_.runs("copy_ubuf_to_gm_align_b8")),
+        adds_int16_(core_.runs("vadd.s16")),
+        converts_int64_(core_.runs("vconv_s322s64")) {}
 
   PlanEstimate estimate() {
     const Placement placement = tiled_.place();
@@ -65,7 +67,8 @@ class Estimator {
     const StepCost outer = cost_of(outer_values);
     const double outer_memory = memory_cycles(outer, outer_tiles, true);
     if (tiled_.tiles(tiled_.inner_axes()) == 1) {
-      return {cycles + slower_of(loop_cycles(outer, outer_trips), outer_memory), buffer_bytes_};
+      return {cycles + slower_of(loop_cycles(outer, outer_trips), outer_memory),
+              buffer_bytes_ + scratch_bytes_};
     }
 
     // All cores meet their first outer tile together, and leave the memory idle meanwhile.
@@ -81,7 +84,7 @@ class Estimator {
                                     (outer_trips - 1) * finishing + std::exchange(unhidden, 0),
                                 memory_cycles(step, all_tiles, std::exchange(is_cold, false)));
     }
-    return {cycles, buffer_bytes_};
+    return {cycles, buffer_bytes_ + scratch_bytes_};
   }
 
  private:
@@ -103,7 +106,7 @@ class Estimator {
       const Value& value = tiled_.value(id);
       if (value.op != Op::Reduce) continue;
       const double bytes = tile_bytes(tiled_.value(value.operands[0]));
-      cycles += 3 * bytes / kRepeatBytes + 8 * real(core_.vector_latency);
+      cycles += 3 * bytes / kRepeatBytes + 8 * real(core_.vector_latency) + repacking_cycles(value);
       buffer_bytes_ += bytes;
       if (plan_.split == 1) continue;
       const double gathered = real(plan_.split) * tile_bytes(value);
@@ -172,33 +175,53 @@ class Estimator {
         aligned * cycles(engine.request) + (1 - aligned) * cycles(engine.unaligned_request));
   }
 
-  // Packing works on whole squares of groups of rows.
-  double packing_bytes(const Value& value) const {
-    constexpr int64_t kSquare = 16;
-    const int64_t row = plan_.tile[list_axes(value.axes).back()];
-    const int64_t rows = tiled_.elements(value) / tiled_.padded(row);
-    const int64_t unit = kSquare * kBlockBytes / std::gcd(row * bytes_of(value.dtype), kBlockBytes);
-    return tile_bytes(value) * real(round_up(rows, unit)) / real(rows);
+  // Packing that many rows, or spacing them out: five passes, two of them transposes.
+  double packing_cycles(int64_t row, int64_t rows, DType dtype) {
+    if (row * bytes_of(dtype) % kBlockBytes == 0) return 0;
+    const double bytes = real(round_up(rows * round_up(row * bytes_of(dtype), kBlockBytes),
+                                       packing_square_bytes(row, dtype)));
+    scratch_bytes_ = std::max(scratch_bytes_, 2 * bytes);
+    return 6 * bytes / kRepeatBytes + 18 * real(core_.vector_latency);
   }
 
-  void add_transfer(const Value& value, StepCost& cost) const {
+  int64_t rows_of(AxisSet axes) const {
+    int64_t rows = 1;
+    for (const size_t axis : list_axes(axes & ~innermost(axes))) rows *= plan_.tile[axis];
+    return rows;
+  }
+
+  // What a value costs on top if it is packed and its operand is not, or the other way round.
+  double repacking_cycles(const Value& value) {
+    if (value.op != Op::Copy && value.op != Op::Reduce) return 0;
+    const Value& operand = tiled_.value(value.operands[0]);
+    if (tiled_.is_packed(value) == tiled_.is_packed(operand) ||
+        (operand.axes & tiled_.flow().last_two_axes()) == 0)
+      return 0;
+    // Only the rows that differ are repacked.
+    const AxisSet fewer = value.op == Op::Copy ? operand.axes : value.axes;
+    return packing_cycles(plan_.tile.back(), rows_of(fewer | innermost(tiled_.flow().all_axes())),
+                          value.dtype);
+  }
+
+  void add_transfer(const Value& value, StepCost& cost) {
     const bool loads = value.op == Op::Load;
     const bool packs = tiled_.packs(value);
-    Bursts bursts = bursts_of(value, packs);
+    Bursts bursts = bursts_of(value, packs || tiled_.is_packed(value));
     const bool shifts_tails = !loads && !copies_bytes_ && bursts.bytes % kBlockBytes != 0;
     const bool must_pack =
         shifts_tails && bursts.bytes < kBlockBytes && bursts_of(value, true).count < bursts.count;
     if (packs || must_pack) {
       bursts = bursts_of(value, true);
-      // Five passes, two of them transposes.
-      cost.vector += 6 * packing_bytes(value) / kRepeatBytes + 18 * real(core_.vector_latency);
-      cost.buffer_bytes += 2 * packing_bytes(value);
+      cost.vector += packing_cycles(plan_.tile[list_axes(value.axes).back()], rows_of(value.axes),
+                                    value.dtype);
     }
     (loads ? cost.load_bytes : cost.store_bytes) +=
         bursts_of(value, true).span(chip_.l2.line_bytes);
     (loads ? cost.load : cost.store) += port_cycles(bursts, loads ? Pipe::MTE2 : Pipe::MTE3);
     if (loads || copies_bytes_ || bursts.bytes % kBlockBytes == 0) return;
-    if (bursts.bytes < kBlockBytes) {
+    if (tiled_.collects(value)) {
+      cost.vector += real(core_.vector_latency);
+    } else if (bursts.bytes < kBlockBytes) {
       cost.vector +=
           bursts.count * real(bursts.bytes / bytes_of(value.dtype) * chip_.l2.write_latency);
     } else {
@@ -208,7 +231,24 @@ class Estimator {
     }
   }
 
+  bool needs_scalar_unit(const Value& value) const {
+    if (value.operands.empty() || value.op == Op::Splat) return false;
+    const DType from = tiled_.value(value.operands[0]).dtype;
+    const auto involves = [&](DType dtype) { return from == dtype || value.dtype == dtype; };
+    if (value.op == Op::Convert) {
+      return (involves(DType::Int64) && !converts_int64_) ||
+             (involves(DType::Int16) && !adds_int16_);
+    }
+    if (is_float(from) || value.op == Op::Copy) return false;
+    return value.op == Op::Div || value.op == Op::Mod || value.op == Op::Select ||
+           involves(DType::Int64) || (involves(DType::Int16) && !adds_int16_);
+  }
+
   double vector_cycles(const Value& value) const {
+    if (needs_scalar_unit(value)) {
+      const auto each = core_.scalar_unit.buffer_load * (value.operands.size() + 2);
+      return real(tiled_.elements(tiled_.value(value.operands[0]))) * real(each);
+    }
     double bytes = tile_bytes(value);
     bool broadcasts = false;
     for (const ValueId id : value.operands) {
@@ -219,7 +259,8 @@ class Estimator {
     // An operand that stays put meets the other in its bank groups every second repeat, and rows
     // are then walked one by one.
     if (broadcasts) {
-      const int64_t row = plan_.tile[list_axes(value.axes).back()] * bytes_of(value.dtype);
+      const int64_t row = plan_.tile[list_axes(value.axes).back()] * bytes_of(value.dtype) *
+                          (tiled_.is_packed(value) ? plan_.tile[plan_.tile.size() - 2] : 1);
       const double lanes_wasted = std::min(real(round_up(row, kRepeatBytes)) / real(row), 1.5);
       slowdown = (value.op == Op::Copy ? 1 : 1.6) * lanes_wasted;
     }
@@ -227,7 +268,7 @@ class Estimator {
     return slowdown * bytes / kRepeatBytes + real(core_.vector_latency);
   }
 
-  StepCost cost_of(const std::vector<ValueId>& ids) const {
+  StepCost cost_of(const std::vector<ValueId>& ids) {
     StepCost cost;
     for (const ValueId id : ids) {
       const Value& value = tiled_.value(id);
@@ -237,7 +278,8 @@ class Estimator {
         add_transfer(value, cost);
         continue;
       }
-      cost.vector += vector_cycles(value);
+      const bool accumulates = value.op == Op::Reduce && tiled_.tiles(tiled_.inner_axes()) > 1;
+      cost.vector += vector_cycles(value) + (accumulates ? 0 : repacking_cycles(value));
     }
     const double latency = real(chip_.l2.latency);
     if (cost.load_bytes > 0) cost.load += latency + real(chip_.hbm.latency);
@@ -250,7 +292,10 @@ class Estimator {
   const configs::Chip& chip_;
   const configs::CoreKind& core_;
   bool copies_bytes_;
+  bool adds_int16_;
+  bool converts_int64_;
   double buffer_bytes_ = 0;
+  double scratch_bytes_ = 0;  // the most that one step of packing needs
 };
 
 }  // namespace

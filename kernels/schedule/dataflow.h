@@ -41,6 +41,8 @@ struct Dataflow {
   std::vector<Value> values;  // operands before their users
 
   AxisSet all_axes() const { return axis_bit(extents.size()) - 1; }
+  // Rows run along the last axis, and follow each other along the one before it.
+  AxisSet last_two_axes() const { return all_axes() & ~(all_axes() >> 2); }
   int64_t elements(AxisSet axes) const;
   // Appends the value, unless an equal one is there already.
   ValueId add(Value value);
@@ -68,7 +70,9 @@ Dataflow simplify(const Dataflow& flow);
 // Adds the splats and copies without which the vector unit cannot read a broadcast operand. With
 // `to_whole_tiles` it copies every such operand out to the size of a tile, which takes room but
 // lets an instruction run along the whole tile with no bank conflict.
-Dataflow expand_broadcasts(const Dataflow& flow, bool to_whole_tiles);
+// With `for_packed_rows`, an operand that has just one of the last two axes is copied out along
+// both.
+Dataflow expand_broadcasts(const Dataflow& flow, bool to_whole_tiles, bool for_packed_rows = false);
 // The same, but every axis and unused value stays.
 Dataflow expand_broadcasts_in_place(const Dataflow& flow, bool to_whole_tiles);
 

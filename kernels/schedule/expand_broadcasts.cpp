@@ -44,14 +44,18 @@ ValueId laid_out_along(Dataflow& flow, ValueId id, AxisSet axes) {
   return derive_value(flow, readable_along(flow, id, axes), Op::Copy, value.dtype, axes);
 }
 
-}  // namespace
-
-Dataflow expand_broadcasts_in_place(const Dataflow& flow, bool to_whole_tiles) {
+// The operands of whatever has all of `together` have all of those axes too, or none.
+Dataflow with_broadcasts_expanded(const Dataflow& flow, bool to_whole_tiles, AxisSet together) {
   Dataflow result{flow.extents, flow.reduced};
   std::vector<ValueId> renumbered;
   for (Value value : flow.values) {
     for (ValueId& operand : value.operands) {
       operand = renumbered[operand];
+      const AxisSet own = result.values[operand].axes;
+      const AxisSet user = value.axes | (value.op == Op::Reduce ? flow.reduced : 0);
+      if ((user & together) == together && (own & together) != 0) {
+        operand = laid_out_along(result, operand, own | together);
+      }
       if (value.op == Op::Reduce) {
         operand = laid_out_along(result, operand, value.axes | flow.reduced);
       } else if (value.op == Op::Store || value.op == Op::Select ||
@@ -66,8 +70,15 @@ Dataflow expand_broadcasts_in_place(const Dataflow& flow, bool to_whole_tiles) {
   return result;
 }
 
-Dataflow expand_broadcasts(const Dataflow& flow, bool to_whole_tiles) {
-  return simplify(expand_broadcasts_in_place(flow, to_whole_tiles));
+}  // namespace
+
+Dataflow expand_broadcasts_in_place(const Dataflow& flow, bool to_whole_tiles) {
+  return with_broadcasts_expanded(flow, to_whole_tiles, 0);
+}
+
+Dataflow expand_broadcasts(const Dataflow& flow, bool to_whole_tiles, bool for_packed_rows) {
+  return simplify(
+      with_broadcasts_expanded(flow, to_whole_tiles, for_packed_rows ? flow.last_two_axes() : 0));
 }
 
 }  // namespace aicsim::kernels::schedule

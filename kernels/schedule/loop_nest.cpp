@@ -47,10 +47,11 @@ Placement part_from(const TiledFlow& tiled, size_t stage) {
 class NestWriter {
  public:
   // With `only_stage`, one of the launches that stand in for cross-core flags.
-  NestWriter(const TiledFlow& tiled, std::string name, std::optional<size_t> only_stage,
-             LoopNest& nest)
+  NestWriter(const TiledFlow& tiled, const configs::CoreKind& core, std::string name,
+             std::optional<size_t> only_stage, LoopNest& nest)
       : tiled_(tiled),
         plan_(tiled.plan()),
+        stores_blocks_(!core.runs("copy_ubuf_to_gm_align_b8")),
         name_(std::move(name)),
         only_stage_(only_stage),
         placement_(only_stage ? part_from(tiled, *only_stage) : tiled.place()),
@@ -64,6 +65,14 @@ class NestWriter {
     nest_.blocks = plan_.cores;
     builder_.set_source(loop_source_);
     if (plan_.cores > 1) block_ = builder_.call_for_value("block", "get_block_idx");
+    if (tiled_.tiled_axes() == 0) {
+      // The other cores must not even load the only tile, which this one may update in place.
+      builder_.when(is_equal(block_, 0), [&] {
+        tiles_.write(placement_.preamble, 1, true);
+        write_stages(0, {0, 1});
+      });
+      return;
+    }
     tiles_.write(placement_.preamble, is_equal(block_, 0), true);
     builder_.set_source(loop_source_);
     if (only_stage_) {
@@ -73,9 +82,7 @@ class NestWriter {
     } else if (tiled_.shares_inner_tiles()) {
       write_share_of_all_tiles();
     } else {
-      write_outer_loop(share(tiled_.tiles(plan_.outer), block_, plan_.cores), [&](const Expr&) {
-        return TileRange{0, inner_tiles()};
-      });
+      write_share_of_outer_tiles();
     }
   }
 
@@ -105,6 +112,17 @@ class NestWriter {
     });
   }
 
+  void write_share_of_outer_tiles() {
+    std::vector<ValueId> collected;
+    for (ValueId id = 0; id < tiled_.flow().values.size(); ++id) {
+      if (stores_blocks_ && tiled_.collects(tiled_.value(id))) collected.push_back(id);
+    }
+    const TileRange own = share(tiled_.tiles(plan_.outer), block_, plan_.cores);
+    for (const ValueId id : collected) tiles_.begin_collecting(id);
+    write_outer_loop(own, [&](const Expr&) { return TileRange{0, inner_tiles()}; });
+    for (const ValueId id : collected) tiles_.finish_collecting(id, own.first, own.count);
+  }
+
   void write_split_reduction() {
     const int64_t workers = tiled_.tiles(plan_.outer) * plan_.split;
     const Expr has_work = workers == plan_.cores ? 1 : is_less(block_, workers);
@@ -130,6 +148,7 @@ class NestWriter {
         "outer", {own.count, tiled_.most_outer_trips()},
         [&](const Expr& trip) {
           const Expr outer = builder_.let("outer_tile", own.first + trip);
+          tiles_.collect_as(trip);
           write_stages(outer, inner_of(outer));
         },
         inner_tiles() == 1 ? plan_.buffers : 1);
@@ -227,6 +246,7 @@ class NestWriter {
 
   const TiledFlow& tiled_;
   const TilePlan& plan_;
+  bool stores_blocks_;  // and nothing less, except an element at a time
   std::string name_;
   std::optional<size_t> only_stage_;
   Placement placement_;
@@ -243,13 +263,13 @@ std::vector<LoopNest> write_loop_nests(const TiledFlow& tiled, const configs::Co
                                        const std::string& name) {
   if (tiled.plan().split == 1 || core.cross_core.flag_ids > 0) {
     LoopNest nest{.kernel = {name}};
-    NestWriter(tiled, name, std::nullopt, nest).write();
+    NestWriter(tiled, core, name, std::nullopt, nest).write();
     return {std::move(nest)};
   }
   std::vector<LoopNest> nests(tiled.place().stages.size());
   for (size_t stage = 0; stage < nests.size(); ++stage) {
     nests[stage].kernel.name = fmt::format("{}_stage{}", name, stage);
-    NestWriter(tiled, name, stage, nests[stage]).write();
+    NestWriter(tiled, core, name, stage, nests[stage]).write();
   }
   return nests;
 }

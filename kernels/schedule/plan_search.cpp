@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "isa/support/arithmetic.h"
@@ -29,6 +30,7 @@ class PlanSearch {
              std::vector<Candidate>& found)
       : next_(std::move(start)),
         flow_(*next_.flow),
+        packs_tiles_(next_.plan.packing == Packing::Tiles),
         chip_(chip),
         fixed_(fixed),
         row_multiple_(row_multiple(flow_)),
@@ -42,6 +44,7 @@ class PlanSearch {
         std::min(core.buffers[index_of(Space::UB)].bytes / 4, padded_domain_elements());
     KnobValues tiles = ladder(largest_tile / 64, largest_tile);
     tiles.insert(std::min(largest_tile, row_multiple_));
+    if (flow_.extents.size() == 1) tiles = with_room_between(tiles);
     for (const AxisSet outer : outer_axis_choices()) {
       for (const int64_t tile : choices("tile", tiles)) {
         std::set<Shape> seen;
@@ -50,10 +53,9 @@ class PlanSearch {
           if (!seen.insert(shape).second) continue;
           next_.tiling["tile"] = tile;
           next_.tiling["outer_tile"] = outer_tile;
-          for (const int64_t pack :
-               choices("pack", has_rows_to_pack(outer, shape) ? KnobValues{0, 1} : KnobValues{0})) {
-            next_.plan = {.outer = outer, .tile = shape, .packs = pack != 0};
-            next_.tiling["pack"] = pack;
+          for (const Packing packing : packings(outer, shape)) {
+            next_.plan = {.outer = outer, .tile = shape, .packing = packing};
+            next_.tiling["pack"] = static_cast<int64_t>(packing);
             add_plans();
           }
         }
@@ -67,10 +69,27 @@ class PlanSearch {
     return given != fixed_.end() ? KnobValues{given->second} : std::move(otherwise);
   }
 
-  bool has_rows_to_pack(AxisSet outer, const Shape& tile) const {
-    const TiledFlow tiled(flow_, {.outer = outer, .tile = tile, .packs = true});
-    return std::any_of(flow_.values.begin(), flow_.values.end(),
-                       [&](const Value& value) { return tiled.packs(value); });
+  // Buffers that fill UB exactly cannot be moved out of each other's banks, which a long
+  // computation feels.
+  KnobValues with_room_between(const KnobValues& tiles) const {
+    constexpr size_t kFewValues = 12;
+    constexpr int64_t kLargeTile = 4096;
+    if (flow_.values.size() <= kFewValues) return tiles;
+    KnobValues smaller;
+    for (const int64_t tile : tiles) {
+      smaller.insert(tile >= kLargeTile && tile < flow_.extents[0] ? tile - kLargeTile / 16 : tile);
+    }
+    return smaller;
+  }
+
+  std::vector<Packing> packings(AxisSet outer, const Shape& tile) const {
+    if (packs_tiles_) return {Packing::Tiles};
+    const auto given = fixed_.find("pack");
+    if (given != fixed_.end()) return {given->second == 0 ? Packing::None : Packing::Transfers};
+    const TiledFlow tiled(flow_, {.outer = outer, .tile = tile, .packing = Packing::Transfers});
+    const auto packs = [&](const Value& value) { return tiled.packs(value); };
+    if (std::none_of(flow_.values.begin(), flow_.values.end(), packs)) return {Packing::None};
+    return {Packing::None, Packing::Transfers};
   }
 
   int64_t padded_domain_elements() const {
@@ -100,13 +119,22 @@ class PlanSearch {
     return values;
   }
 
+  // What a tile's extent is a multiple of, unless it is the whole axis.
+  int64_t unit_of(size_t axis) const {
+    const size_t last = flow_.extents.size() - 1;
+    if (!packs_tiles_) return axis == last ? row_multiple_ : 1;
+    const int64_t row = flow_.extents[last];
+    if (axis == last) return row;
+    return axis + 1 == last ? row_multiple_ / std::gcd(row, row_multiple_) : 1;
+  }
+
   // Gives the axes as much of `budget` as they can take, innermost first. Returns what they took.
   int64_t fill(Shape& tile, AxisSet axes, int64_t budget) const {
     int64_t taken = 1;
     for (size_t axis = tile.size(); axis-- > 0;) {
       if (!contains(axes, axis)) continue;
       const int64_t whole = flow_.extents[axis];
-      const int64_t unit = axis + 1 == tile.size() ? row_multiple_ : 1;
+      const int64_t unit = unit_of(axis);
       const int64_t room = std::max(budget / taken / unit, int64_t{1}) * unit;
       // Even out the tiles of an axis that other axes repeat, so that its tail is not a sliver.
       const int64_t even = round_up(ceil_div(whole, ceil_div(whole, room)), unit);
@@ -152,6 +180,7 @@ class PlanSearch {
 
   Candidate next_;
   const Dataflow& flow_;
+  bool packs_tiles_;
   const configs::Chip& chip_;
   const Tiling& fixed_;
   int64_t row_multiple_;
@@ -163,11 +192,24 @@ class PlanSearch {
 std::vector<Candidate> rank_plans(const Dataflow& flow, const configs::Chip& chip,
                                   const Tiling& fixed) {
   std::vector<Candidate> found;
-  for (const int64_t expand : {0, 1}) {
-    if (fixed.contains("expand") && fixed.at("expand") != expand) continue;
-    const auto expanded = std::make_shared<const Dataflow>(expand_broadcasts(flow, expand != 0));
-    if (!found.empty() && found.back().flow->values.size() == expanded->values.size()) continue;
-    PlanSearch({.flow = expanded, .tiling = {{"expand", expand}}}, chip, fixed, found).run();
+  const auto pack = fixed.find("pack");
+  const bool asks_for_tiles =
+      pack != fixed.end() && pack->second == static_cast<int64_t>(Packing::Tiles);
+  for (const Packing packing : {Packing::Tiles, Packing::None}) {
+    const bool packs_tiles = packing == Packing::Tiles;
+    // A flow whose tiles cannot be packed makes do with its transfers.
+    if (pack != fixed.end() && (packs_tiles ? !asks_for_tiles : !found.empty())) continue;
+    size_t values = 0;
+    for (const int64_t expand : {0, 1}) {
+      if (fixed.contains("expand") && fixed.at("expand") != expand) continue;
+      const auto expanded =
+          std::make_shared<const Dataflow>(expand_broadcasts(flow, expand != 0, packs_tiles));
+      if (packs_tiles && !can_pack_tiles(*expanded)) continue;
+      if (std::exchange(values, expanded->values.size()) == expanded->values.size()) continue;
+      PlanSearch({.flow = expanded, .plan = {.packing = packing}, .tiling = {{"expand", expand}}},
+                 chip, fixed, found)
+          .run();
+    }
   }
   std::stable_sort(found.begin(), found.end(), [](const Candidate& a, const Candidate& b) {
     return a.estimate.cycles < b.estimate.cycles;

@@ -1,5 +1,7 @@
 #include "kernels/schedule/reduction_tree.h"
 
+#include <numeric>
+
 #include "isa/support/arithmetic.h"
 
 namespace aicsim::kernels::schedule {
@@ -23,15 +25,12 @@ class TreeWriter {
   void write() {
     const size_t last = tile_.extents.size() - 1;
     for (size_t axis = 0; axis < last; ++axis) {
-      if (tile_.result_strides[axis] == 0) fold_until(axis, 1);
+      if (tile_.result_strides[axis] == 0) fold(axis);
     }
     if (tile_.result_strides[last] != 0) {
       finish(ir::Op::Copy, {});
       return;
     }
-    // The scalar unit finishes what has no reduction instruction, so leave it little to do.
-    const bool has_instruction = is_float(dtype_) && tile_.combine != ir::Op::Mul;
-    fold_until(last, has_instruction ? block_ * kBlocksPerRepeat : block_);
     finish(ir::Op::Reduce, std::string(ir::name_of(tile_.combine)));
   }
 
@@ -40,7 +39,7 @@ class TreeWriter {
     return {tile_.source, first * tile_.source_strides[axis], tile_.source_strides};
   }
 
-  // `count` along `axis`. Rows that are not being folded take in their padding, to be contiguous.
+  // `count` along `axis`. Rows take in their padding, to be contiguous.
   std::vector<ir::Extent> part(size_t axis, int64_t count) const {
     std::vector<int64_t> counts = tile_.extents;
     counts.back() = round_up(counts.back(), block_);
@@ -59,9 +58,9 @@ class TreeWriter {
     return {builder_.buffer("fold", Space::UB, dtype_, elements), 0, strides};
   }
 
-  void fold_until(size_t axis, int64_t unit) {
-    while (tile_.extents[axis] > unit) {
-      const int64_t kept = round_up(ceil_div(tile_.extents[axis], 2), unit);
+  void fold(size_t axis) {
+    while (tile_.extents[axis] > 1) {
+      const int64_t kept = ceil_div(tile_.extents[axis], 2);
       const int64_t paired = tile_.extents[axis] - kept;
       const ir::View into =
           tile_.may_overwrite_source ? source_from(axis, 0) : make_scratch(axis, kept);
@@ -80,12 +79,8 @@ class TreeWriter {
 
   void copy_unpaired(size_t axis, int64_t paired, int64_t kept, ir::View into) {
     if (paired == kept) return;
-    // A vector operand starts on a block, so copy from the block that the pairs end in, and do it
-    // before the pairs are written.
-    const int64_t first = axis + 1 == tile_.extents.size() ? paired / block_ * block_ : paired;
-    into.offset = first * into.strides[axis];
-    builder_.append(
-        ir::TileOp{ir::Op::Copy, {}, part(axis, kept - first), into, {source_from(axis, first)}});
+    into.offset = paired * into.strides[axis];
+    builder_.append(ir::TileOp{ir::Op::Copy, {}, part(axis, 1), into, {source_from(axis, paired)}});
   }
 
   void finish(ir::Op op, std::string mode) {
@@ -102,10 +97,65 @@ class TreeWriter {
   int64_t block_;
 };
 
+// A new buffer for the extents, with rows of whole blocks, and no stride along an extent of 1.
+ir::View padded_buffer(ir::Builder& builder, DType dtype, const std::vector<int64_t>& extents) {
+  std::vector<int64_t> strides(extents.size());
+  int64_t elements = 1;
+  for (size_t i = extents.size(); i-- > 0;) {
+    strides[i] = extents[i] > 1 ? elements : 0;
+    elements = round_up(elements * extents[i], kBlockBytes / bytes_of(dtype));
+  }
+  return {builder.buffer("fold", Space::UB, dtype, elements), 0, strides};
+}
+
+// Folds all that it can with the rows end to end, and spaces out only those that are left.
+void reduce_packed_rows(ir::Builder& builder, DType dtype, TileReduction tile) {
+  const size_t last = tile.extents.size() - 1;
+  const int64_t length = tile.extents[last];
+  const int64_t period = kBlockBytes / std::gcd(length * bytes_of(dtype), kBlockBytes);
+  const bool folds_periods =
+      tile.result_strides[last - 1] == 0 && tile.extents[last - 1] % period == 0;
+  const int64_t rows = folds_periods ? period : tile.extents[last - 1];
+
+  TileReduction runs = tile;
+  runs.extents[last - 1] /= rows;
+  runs.extents[last] *= rows;
+  runs.source_strides[last - 1] *= rows;
+  if (tile.result_strides[last - 1] != 0 && tile.result_strides[last] != 0) {
+    TreeWriter(builder, runs).write();
+    return;
+  }
+  std::vector<int64_t> left = runs.extents;
+  for (size_t axis = 0; axis < last; ++axis) {
+    if (tile.result_strides[axis] == 0) left[axis] = 1;
+  }
+  ir::View packed{tile.source, 0, tile.source_strides};
+  if (left != runs.extents) {
+    packed = padded_buffer(builder, dtype, left);
+    runs.result = packed.buffer;
+    runs.result_strides = packed.strides;
+    TreeWriter(builder, runs).write();
+    packed.strides[last - 1] = length;
+  }
+  left[last - 1] = rows;
+  left[last] = length;
+  const ir::View spaced = padded_buffer(builder, dtype, left);
+  builder.append(ir::TileOp{ir::Op::Copy, {}, fixed_extents(left), spaced, {packed}});
+  TreeWriter(builder, {tile.combine, spaced.buffer, true, left, spaced.strides, tile.result,
+                       tile.result_strides})
+      .write();
+}
+
 }  // namespace
 
 void write_reduction_tree(ir::Builder& builder, TileReduction reduction) {
-  TreeWriter(builder, std::move(reduction)).write();
+  const DType dtype = builder.kernel().buffer(reduction.source).dtype;
+  const size_t rank = reduction.extents.size();
+  if (rank > 1 && reduction.source_strides[rank - 2] * bytes_of(dtype) % kBlockBytes != 0) {
+    reduce_packed_rows(builder, dtype, std::move(reduction));
+  } else {
+    TreeWriter(builder, std::move(reduction)).write();
+  }
 }
 
 }  // namespace aicsim::kernels::schedule

@@ -13,13 +13,13 @@ struct TileReduction {
   std::string source;
   bool may_overwrite_source = false;
   std::vector<int64_t> extents;
-  std::vector<int64_t> source_strides;
+  std::vector<int64_t> source_strides;  // rows start on blocks, or lie end to end
   std::string result;
   std::vector<int64_t> result_strides;  // 0 along the axes to reduce
 };
 
-// Reduces a tile by folding it in half again and again. That runs at the speed of an element-wise
-// instruction, several times that of the reduction instructions, and keeps rounding errors small.
+// Folds a tile in half again and again, which keeps rounding errors small, and then reduces what is
+// left along its rows.
 void write_reduction_tree(ir::Builder& builder, TileReduction reduction);
 
 }  // namespace aicsim::kernels::schedule

@@ -1,6 +1,7 @@
 #include "kernels/schedule/tile_plan.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "isa/support/arithmetic.h"
 
@@ -14,6 +15,11 @@ int64_t copies_of_each_element(const Value& value) {
   return value.op == Op::Splat ? kBlockBytes / bytes_of(value.dtype) : 1;
 }
 
+bool has_room_to_pack(int64_t row, DType dtype) {
+  constexpr int64_t kLargestSquare = 32 << 10;
+  return packing_square_bytes(row, dtype) <= kLargestSquare;
+}
+
 }  // namespace
 
 int64_t row_multiple(const Dataflow& flow) {
@@ -22,6 +28,22 @@ int64_t row_multiple(const Dataflow& flow) {
     multiple = std::max(multiple, kBlockBytes / bytes_of(value.dtype));
   }
   return multiple;
+}
+
+int64_t packing_square_bytes(int64_t row, DType dtype) {
+  constexpr int64_t kGroups = 16;
+  const int64_t bytes = row * bytes_of(dtype) * (row * bytes_of(dtype) % 2 == 0 ? 1 : 2);
+  return kGroups * kBlockBytes / std::gcd(bytes, kBlockBytes) * round_up(bytes, kBlockBytes);
+}
+
+bool can_pack_tiles(const Dataflow& flow) {
+  const int64_t row = flow.extents.back();
+  const auto can_pack = [&](const Value& value) {
+    const bool changes_layout = value.op == Op::Copy || value.op == Op::Reduce;
+    return bytes_of(value.dtype) < 8 && (!changes_layout || has_room_to_pack(row, value.dtype));
+  };
+  return flow.extents.size() > 1 && row % row_multiple(flow) != 0 &&
+         std::all_of(flow.values.begin(), flow.values.end(), can_pack);
 }
 
 TiledFlow::TiledFlow(const Dataflow& dataflow, TilePlan tile_plan)
@@ -60,12 +82,14 @@ int64_t TiledFlow::stored_extent(AxisSet axes, size_t axis) const {
 }
 
 int64_t TiledFlow::elements(const Value& of) const {
+  if (is_packed(of)) return packed_elements(of);
   int64_t count = 1;
   for (size_t axis = 0; axis < plan_.tile.size(); ++axis) count *= stored_extent(of.axes, axis);
   return padded(count) * copies_of_each_element(of);
 }
 
 Layout TiledFlow::layout(const Value& of) const {
+  if (is_packed(of)) return packed_layout(of);
   Layout strides(plan_.tile.size());
   int64_t stride = copies_of_each_element(of);
   for (size_t axis = strides.size(); axis-- > 0;) {
@@ -75,23 +99,40 @@ Layout TiledFlow::layout(const Value& of) const {
   return strides;
 }
 
+bool TiledFlow::is_packed(const Value& of) const {
+  return plan_.packing == Packing::Tiles && (flow_.last_two_axes() & ~of.axes) == 0;
+}
+
 bool TiledFlow::packs(const Value& transfer) const {
   constexpr int64_t kFewestRows = 16;
+  if (plan_.packing != Packing::Transfers || transfer.tensor.empty()) return false;
   const std::vector<size_t> axes = list_axes(transfer.axes);
-  if (!plan_.packs || transfer.tensor.empty() || axes.size() < 2) return false;
+  if (axes.size() < 2) return false;
   const int64_t row = plan_.tile[axes.back()];
   return !contains(tiled_, axes.back()) && plan_.tile[axes[axes.size() - 2]] > 1 &&
          row * bytes_of(transfer.dtype) % kBlockBytes != 0 &&
-         elements(transfer) >= kFewestRows * padded(row);
+         elements(transfer) >= kFewestRows * padded(row) && has_room_to_pack(row, transfer.dtype);
 }
 
-int64_t TiledFlow::packed_elements(const Value& transfer) const {
-  const size_t outermost = list_axes(transfer.axes).front();
-  return padded(packed_layout(transfer)[outermost] * plan_.tile[outermost]);
+bool TiledFlow::collects(const Value& store) const {
+  constexpr int64_t kMostCollected = 8 << 10;
+  if (store.op != Op::Store || store.axes != plan_.outer || store.varies != store.axes ||
+      !std::has_single_bit(store.axes) || flow_.reduced == 0 || plan_.split > 1 ||
+      most_outer_trips() < 2) {
+    return false;
+  }
+  const int64_t bytes = plan_.tile[list_axes(store.axes).front()] * bytes_of(store.dtype);
+  return (bytes < kBlockBytes || bytes % kBlockBytes == 0) &&
+         most_outer_trips() * round_up(bytes, kBlockBytes) <= kMostCollected;
 }
 
-Layout TiledFlow::packed_layout(const Value& transfer) const {
-  const std::vector<size_t> axes = list_axes(transfer.axes);
+int64_t TiledFlow::packed_elements(const Value& of) const {
+  const size_t outermost = list_axes(of.axes).front();
+  return padded(packed_layout(of)[outermost] * plan_.tile[outermost]);
+}
+
+Layout TiledFlow::packed_layout(const Value& of) const {
+  const std::vector<size_t> axes = list_axes(of.axes);
   Layout strides(plan_.tile.size());
   int64_t stride = 1;
   for (size_t i = axes.size(); i-- > 0;) {

@@ -18,13 +18,20 @@
 
 namespace aicsim::kernels::schedule {
 
+// Where rows that are not whole blocks lie end to end, as they do in GM. Elsewhere each is padded.
+enum class Packing : uint8_t {
+  None,
+  Transfers,  // on their way in and out, so that many rows are one burst
+  Tiles,      // in every value that has the last two axes, so that no lane idles either
+};
+
 struct TilePlan {
   int64_t cores = 1;
   int64_t buffers = 1;
   int64_t split = 1;  // cores that share one outer tile's reduction
   AxisSet outer = 0;
-  Shape tile;          // its extent along each axis
-  bool packs = false;  // short rows cross to and from GM end to end, and are spaced out in UB
+  Shape tile;  // its extent along each axis
+  Packing packing = Packing::None;
 
   bool operator==(const TilePlan&) const = default;
 };
@@ -44,6 +51,11 @@ struct Placement {
 
 // The number of elements that every row is padded to, so that it is whole blocks in every type.
 int64_t row_multiple(const Dataflow& flow);
+
+// Packing rows, or spacing them out, works on whole squares of this many bytes.
+int64_t packing_square_bytes(int64_t row, DType dtype);
+// Whether the flow, expanded for packed rows, has rows to pack and room to do it.
+bool can_pack_tiles(const Dataflow& flow);
 
 class TiledFlow {
  public:
@@ -67,10 +79,14 @@ class TiledFlow {
   Layout layout(const Value& of) const;
   Placement place() const;
 
-  // Whether a Load or a Store goes through a buffer whose rows are end to end, as they are in GM.
+  bool is_packed(const Value& of) const;
+  // Whether a Load or a Store of a padded value goes through a packed buffer.
   bool packs(const Value& transfer) const;
-  int64_t packed_elements(const Value& transfer) const;
-  Layout packed_layout(const Value& transfer) const;
+  int64_t packed_elements(const Value& of) const;
+  Layout packed_layout(const Value& of) const;
+  // Whether a Store of a few elements for each outer tile could wait until a core has all of its
+  // own.
+  bool collects(const Value& store) const;
 
  private:
   int64_t stored_extent(AxisSet axes, size_t axis) const;

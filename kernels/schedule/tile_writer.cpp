@@ -4,8 +4,10 @@
 #include <limits>
 
 #include "isa/element.h"
+#include "isa/support/arithmetic.h"
 #include "kernels/schedule/index_tile.h"
 #include "kernels/schedule/reduction_tree.h"
+#include "kernels/schedule/tile_extent.h"
 
 namespace aicsim::kernels::schedule {
 namespace {
@@ -66,8 +68,7 @@ void TileWriter::enter_tile(AxisSet axes, const Expr& number) {
     const Expr index = (period == total ? number : number % period) / (period / count);
     period /= count;
     tile_start_[axis] = builder_.let("start", index * size);
-    tile_extent_[axis].count =
-        whole % size == 0 ? size : builder_.let("extent", smaller(whole - tile_start_[axis], size));
+    tile_extent_[axis].count = tile_extent(builder_, whole, size, tile_start_[axis]);
   }
 }
 
@@ -87,7 +88,14 @@ void TileWriter::write(const std::vector<ValueId>& ids, const Expr& is_first, bo
   for (const ValueId id : ids) {
     const Value& value = tiled_.value(id);
     builder_.set_source(value.source);
-    if (value.op == Op::Load || value.op == Op::Store) {
+    if (collections_.contains(id)) {
+      const int64_t row = collected_row(value);
+      builder_.append(ir::TileOp{Op::Copy,
+                                 {},
+                                 {Extent::fixed(row)},
+                                 {collections_.at(id), trip_ * row, {1}},
+                                 {{buffers_[value.operands[0]], 0, {1}}}});
+    } else if (value.op == Op::Load || value.op == Op::Store) {
       write_transfer(id, is_first);
     } else if (accumulators_.contains(id)) {
       write_accumulation(id);
@@ -116,6 +124,38 @@ void TileWriter::begin_accumulating(ValueId id) {
 void TileWriter::finish_accumulating(ValueId id) {
   builder_.set_source(tiled_.value(id).source);
   write_reduction(id, accumulators_.at(id), true);
+}
+
+int64_t TileWriter::collected_row(const Value& store) const {
+  return round_up(tiled_.plan().tile[list_axes(store.axes).front()],
+                  kBlockBytes / bytes_of(store.dtype));
+}
+
+void TileWriter::begin_collecting(ValueId id) {
+  const Value& store = tiled_.value(id);
+  collections_[id] = builder_.buffer(store.tensor + ".all", Space::UB, store.dtype,
+                                     tiled_.most_outer_trips() * collected_row(store));
+}
+
+void TileWriter::finish_collecting(ValueId id, const Expr& first, const Expr& count) {
+  const Value& store = tiled_.value(id);
+  const size_t axis = list_axes(store.axes).front();
+  const int64_t size = tiled_.plan().tile[axis];
+  const int64_t trips = tiled_.most_outer_trips();
+  const std::string packed = builder_.buffer(store.tensor + ".packed", Space::UB, store.dtype,
+                                             tiled_.padded(trips * size));
+  builder_.set_source(store.source);
+  builder_.append(ir::TileOp{Op::Copy,
+                             {},
+                             {Extent::fixed(trips), Extent::fixed(size)},
+                             {packed, 0, {size, 1}},
+                             {{collections_.at(id), 0, {collected_row(store), 1}}}});
+  const Expr elements = smaller(tiled_.flow().extents[axis] - first * size, count * size);
+  builder_.append(ir::TileOp{Op::Store,
+                             {},
+                             {{elements, trips * size}},
+                             {tensor_buffers_.at(store.tensor), first * size, {1}},
+                             {{packed, 0, {1}}}});
 }
 
 void TileWriter::write_transfer(ValueId id, const Expr& is_first) {
@@ -255,8 +295,8 @@ std::vector<Extent> TileWriter::extents(AxisSet axes, AxisSet varies, AxisSet ex
     if (contains(exact, axis) || (is_outermost && contains(varies, axis))) {
       result.push_back(tile_extent_[axis]);
     } else {
-      result.push_back(
-          Extent::fixed(axis_bit(axis) == innermost(axes) ? tiled_.padded(most) : most));
+      const bool is_padded = axis_bit(axis) == innermost(axes) && !tiled_.is_packed({.axes = axes});
+      result.push_back(Extent::fixed(is_padded ? tiled_.padded(most) : most));
     }
     is_outermost = is_outermost && most == 1;
   }

@@ -35,12 +35,19 @@ class TileWriter {
   void begin_accumulating(ValueId id);
   void finish_accumulating(ValueId id);
 
+  // A Store between these two keeps the few elements of each outer tile, the `trip`th of the core's
+  // `count` from `first`, and they go to GM together.
+  void begin_collecting(ValueId id);
+  void collect_as(const ir::Expr& trip) { trip_ = trip; }
+  void finish_collecting(ValueId id, const ir::Expr& first, const ir::Expr& count);
+
  private:
   void write_transfer(ValueId id, const ir::Expr& is_first);
   void write_computation(ValueId id, const std::string& into);
   void write_reduction(ValueId id, const std::string& source, bool may_overwrite_source);
   void write_accumulation(ValueId id);
 
+  int64_t collected_row(const Value& store) const;
   std::string new_buffer(ValueId id);
   std::string reusable_buffer(ValueId id, const std::vector<ValueId>& ids, bool stays_live) const;
   std::vector<ir::Extent> extents(AxisSet axes, AxisSet varies, AxisSet exact) const;
@@ -50,6 +57,8 @@ class TileWriter {
   std::vector<std::vector<ValueId>> users_;
   std::vector<std::string> buffers_;
   std::map<ValueId, std::string> accumulators_;
+  std::map<ValueId, std::string> collections_;
+  ir::Expr trip_;
   std::vector<std::string> tensors_;
   std::map<std::string, std::string> tensor_buffers_;
   std::vector<ir::Expr> tile_start_;  // by axis

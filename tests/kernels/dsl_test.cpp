@@ -18,7 +18,6 @@ using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 using In = const Elements&;
 
-
 using TypeOnChip = std::tuple<DType, std::string>;
 
 class DslTypes : public ::testing::TestWithParam<TypeOnChip> {

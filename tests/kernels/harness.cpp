@@ -46,14 +46,16 @@ Cycle execute(const Compiled& compiled, const Arrays& inputs, Arrays& outputs,
 
   Cycle cycles = 0;
   for (const CompiledLaunch& planned : compiled.launches) {
-    const auto kernel = isa::interpret(planned.program);
+    const auto kernel = isa::interpret(planned.program, planned.partner);
     sim::Launch launch{.kernel = kernel.get(), .blocks = planned.blocks};
     for (const std::string& name : planned.arguments)
       launch.arguments.push_back(addresses.at(name));
     const sim::LaunchResult result = device.run(launch);
     for (const traces::Finding& finding : result.findings) ADD_FAILURE() << finding.message;
     if (result.completed) {
-      EXPECT_EQ(find_ordering_fault(planned.program, planned.blocks, launch.arguments), "");
+      EXPECT_EQ(find_ordering_fault(planned.program, planned.blocks, launch.arguments,
+                                    {.stores_once = !planned.partner}),
+                "");
     }
     cycles += result.cycles;
   }
@@ -101,7 +103,7 @@ Tiling Dice::tiling(const configs::Chip& chip) {
   if (!one_in(3)) result["tile"] = pick<int64_t>({40, 64, 100, 256, 500, 1000});
   if (one_in(3)) result["outer_tile"] = pick<int64_t>({1, 2, 5, 16, 40, 100});
   if (one_in(2)) result["expand"] = between(0, 1);
-  if (one_in(2)) result["pack"] = 1;
+  if (!one_in(3)) result["pack"] = between(1, 2);
   return result;
 }
 

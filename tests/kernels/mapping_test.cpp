@@ -122,7 +122,7 @@ TEST_P(Mapping, ACopyTransposes) {
 
 INSTANTIATE_TEST_SUITE_P(Chips, Mapping,
                          ::testing::Values("ascend910b1", "ascend910a", "ascend310p"),
-                         [](const auto& info) { return std::string(info.param); });
+                         [](const auto& chip) { return std::string(chip.param); });
 
 }  // namespace
 }  // namespace aicsim::kernels::testing

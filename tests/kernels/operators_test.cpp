@@ -12,7 +12,6 @@ namespace {
 using ::testing::HasSubstr;
 using Values = std::vector<double>;
 
-
 Checker::Tensor line(const std::string& name, const Values& values) {
   return {name, {std::ssize(values)}, values};
 }

@@ -50,7 +50,7 @@ class BurstLists {
     const Extent starts{smaller(rows, step), std::min(rows_.extent.most, step)};
     builder_.loop("phase", starts, [&](const Expr& phase) {
       Dimension bursts = in_steps_of(rows_, step);
-      bursts.extent.count = divide_up(rows - phase, step);
+      bursts.extent.count = bursts.extent.most == 1 ? 1 : divide_up(rows - phase, step);
       for_each_piece(builder_, bursts, operand_limit(opcode_, "n_burst"),
                      {list[0] + phase * rows_.strides[0], list[1] + phase * rows_.strides[1]},
                      [&](const Addresses& at, const Expr& count) {
@@ -108,7 +108,8 @@ class BlockStorer {
 
   void map() {
     if (loop_.row.extent.is_fixed() && most_bytes_ < kBlockBytes && store_packed()) return;
-    const Expr is_long = most_bytes_ < kBlockBytes ? 0 : is_at_most(kBlockBytes, bytes_);
+    Expr is_long = most_bytes_ < kBlockBytes ? 0 : is_at_most(kBlockBytes, bytes_);
+    if (mapper_.least_of(bytes_) >= kBlockBytes) is_long = 1;
     if (mapper_.alignment_of(bytes_) == kBlockBytes || is_long != 0) {
       BurstLists(builder_, loop_, false).copy_all(bytes_ / kBlockBytes);
     }
@@ -117,11 +118,11 @@ class BlockStorer {
       builder_.when(is_long, [&] { store_last_blocks(); });
       builder_.when(is_equal(is_long, 0), [&] { store_elements(); });
     };
-    if (loop_.row.extent.is_fixed()) {
-      store_ends();
+    if (loop_.row.extent.is_fixed() || is_long == 1) {
+      builder_.when(bytes_ % kBlockBytes, store_ends);
       return;
     }
-    // A loop of one trip or none, as a branch's flags would hold up the tiles that skip it.
+    // A loop of one trip or none: a branch's flags would hold up the scalar unit on every tile.
     builder_.append(ir::For{builder_.unique_name("ends"), is_less(0, bytes_ % kBlockBytes)},
                     builder_.collect(store_ends));
   }
@@ -233,8 +234,8 @@ class BlockStorer {
 
 }  // namespace
 
-// Rows are rounded up to whole blocks, except those that would then run past the tensor. The scalar
-// unit fetches their ends.
+// Rows are rounded up to whole blocks, except where that would read past the tensor, or bytes that
+// another core may be storing. The scalar unit fetches the ends of those.
 void map_block_load(Mapper& mapper, const StridedLoop& loop) {
   ir::Builder& builder = mapper.builder();
   const BurstLists lists(builder, loop, true);
@@ -243,12 +244,13 @@ void map_block_load(Mapper& mapper, const StridedLoop& loop) {
     lists.copy_all(bytes / kBlockBytes);
     return;
   }
-  const int64_t tensor_bytes = builder.kernel().buffer(buffer_at(loop.bases[1])).bytes();
+  const std::string tensor = buffer_at(loop.bases[1]);
+  const int64_t readable = mapper.is_stored(tensor) ? 0 : builder.kernel().buffer(tensor).bytes();
   const Dimension& rows = lists.rows();
   const Expr blocks = divide_up(bytes, kBlockBytes);
   builder.independent([&] {
     lists.for_each_list([&](const Addresses& list) {
-      const Expr spare = tensor_bytes - offset_in_buffer(list[1]) - blocks * kBlockBytes;
+      const Expr spare = readable - offset_in_buffer(list[1]) - blocks * kBlockBytes;
       const Expr inside =
           rows.extent.count == 1
               ? is_at_most(0, spare)

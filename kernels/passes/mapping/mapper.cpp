@@ -56,7 +56,12 @@ bool fills_lanes(DType dtype) { return bytes_of(dtype) == 2 || bytes_of(dtype) =
 Mapper::Mapper(ir::Builder& builder, const configs::CoreKind& core)
     : builder_(builder), core_(core) {
   ir::walk(builder.kernel().body, [&](const ir::Stmt& stmt) {
-    if (const auto* let = stmt.as<ir::Let>()) alignments_[let->name] = alignment_of(let->value);
+    const auto* tile = stmt.as<ir::TileOp>();
+    if (tile != nullptr && tile->op == Op::Store) stored_.insert(tile->destination.buffer);
+    const auto* let = stmt.as<ir::Let>();
+    if (let == nullptr) return;
+    alignments_[let->name] = alignment_of(let->value);
+    least_[let->name] = least_of(let->value);
   });
 }
 
@@ -77,6 +82,19 @@ int64_t Mapper::alignment_of(const ir::Expr& bytes) const {
   const bool keeps_divisors =
       op == "add" || op == "sub" || op == "min" || op == "max" || op == "rem";
   return keeps_divisors ? std::min(left, right) : 1;
+}
+
+std::optional<int64_t> Mapper::least_of(const ir::Expr& count) const {
+  if (const auto value = count.constant()) return value >= 0 ? value : std::nullopt;
+  if (count.kind() != ir::Expr::Kind::Binary) {
+    const auto known = least_.find(count.name());
+    return known != least_.end() ? known->second : std::nullopt;
+  }
+  const auto left = least_of(count.left());
+  const auto right = least_of(count.right());
+  if (count.op().mnemonic == "max") return std::max(left, right);
+  if (count.op().mnemonic == "mul" && left && right) return *left * *right;
+  return std::nullopt;
 }
 
 Strided Mapper::scratch(std::string_view hint, DType dtype,

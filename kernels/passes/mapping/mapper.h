@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,8 +42,11 @@ class Mapper {
   // An operand that is `bits` everywhere in a loop of that many dimensions.
   Strided constant(DType dtype, uint64_t bits, size_t dimensions);
 
+  bool is_stored(const std::string& tensor) const { return stored_.contains(tensor); }
   // The largest power of two, up to a block, that is known to divide a count of bytes.
   int64_t alignment_of(const ir::Expr& bytes) const;
+  // What a count is known to be at least, if it is known not to be negative.
+  std::optional<int64_t> least_of(const ir::Expr& count) const;
 
  private:
   void map_copy(const StridedLoop& loop);
@@ -55,7 +59,10 @@ class Mapper {
 
   ir::Builder& builder_;
   const configs::CoreKind& core_;
-  std::map<std::string, int64_t> alignments_;  // of variables
+  std::set<std::string> stored_;
+  // Of variables.
+  std::map<std::string, int64_t> alignments_;
+  std::map<std::string, std::optional<int64_t>> least_;
 };
 
 // The buffer that an address lies in.

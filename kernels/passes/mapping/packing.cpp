@@ -90,7 +90,7 @@ class Packer {
   void copy_groups(size_t side, const Strided& groups) {
     Strided tile = loop_.operand(side);
     tile.dtype = DType::UInt16;
-    tile.strides.back() = 2;
+    if (tile.strides.back() != 0) tile.strides.back() = 2;
     tile.strides.insert(tile.strides.end() - 2, group_ * rows_.strides[side]);
     Strided dealt{DType::UInt16, groups.base, {groups.strides[0], 2 * pitch(side), 2}};
     int64_t stride = groups.strides[0] * ceil_div(rows_.extent.most, group_);
@@ -126,6 +126,32 @@ class Packer {
   int64_t group_ = 1;  // its rows
 };
 
+// Packs those that fill whole blocks, and repeats that.
+void pack_equal_rows(Mapper& mapper, const StridedLoop& loop, int64_t period) {
+  const Extent rows = loop.outer.back().extent;
+  const int64_t length = loop.row.extent.most;
+  std::vector<Extent> extents = loop.extents();
+  const size_t last = extents.size() - 1;
+  std::vector<Extent> runs(extents.begin(), extents.end() - 1);
+  runs.back() = Extent::fixed(period * length);
+  Strided packed = mapper.scratch("period", loop.dtypes[0], runs);
+  packed.strides.insert(packed.strides.end() - 1, loop.outer.back().strides[0]);
+  extents[last - 1] = Extent::fixed(period);
+  mapper.copy(extents, packed, loop.operand(1));
+
+  Strided to = loop.operand(0);
+  to.strides[last - 1] *= period;
+  packed.strides[last - 1] = 0;
+  extents[last - 1] = {rows.count / period, rows.most / period};
+  extents[last] = runs.back();
+  mapper.copy(extents, to, packed);
+  if (rows.count % period == 0) return;
+  extents[last - 1] = Extent::fixed(1);
+  extents[last] = {rows.count % period * length,
+                   (rows.is_fixed() ? rows.most % period : period) * length};
+  mapper.copy(extents, to.from(rows.count / period * to.strides[last - 1]), packed);
+}
+
 // float16 holds every byte.
 void pack_odd_bytes(Mapper& mapper, const StridedLoop& loop) {
   const std::vector<Extent> extents = loop.extents();
@@ -157,14 +183,19 @@ void pack_odd_bytes(Mapper& mapper, const StridedLoop& loop) {
 bool map_packing(Mapper& mapper, const StridedLoop& loop) {
   const int64_t size = bytes_of(loop.dtypes[0]);
   const int64_t bytes = loop.row.extent.most * size;
-  if (!loop.row.extent.is_fixed() || loop.row.strides != std::vector{size, size}) return false;
+  if (!loop.row.extent.is_fixed() || loop.row.strides[0] != size) return false;
+  if (loop.row.strides[1] != size && (loop.row.strides[1] != 0 || size == 1)) return false;
   for (const Dimension& dimension : loop.outer) {
     for (const int64_t stride : dimension.strides) {
       if (stride % kBlockBytes != 0 && (&dimension != &loop.outer.back() || stride != bytes))
         return false;
     }
   }
-  if (bytes % 2 == 0) {
+  const Dimension& rows = loop.outer.back();
+  const int64_t period = kBlockBytes / std::gcd(bytes, kBlockBytes);
+  if (rows.strides[1] == 0 && rows.extent.most > period) {
+    pack_equal_rows(mapper, loop, period);
+  } else if (bytes % 2 == 0) {
     Packer(mapper, loop).map();
   } else {
     pack_odd_bytes(mapper, loop);

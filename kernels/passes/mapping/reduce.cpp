@@ -1,7 +1,8 @@
-// Reductions along rows of at most a repeat.
+// Reductions along rows. Long rows are shortened first, in scratch buffers.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "isa/support/arithmetic.h"
 #include "kernels/passes/mapping/mappers.h"
@@ -37,13 +38,27 @@ class RowReducer {
     if (combine_ != Op::Add) order.emplace_back("order", kValueOnly);
     const bool by_repeat = order.empty() ? mapper_.runs(opcode("vc"))
                                          : mapper_.runs_with(opcode("vc"), "order", kValueOnly);
-    const bool by_block =
-        results_fill_blocks() && rows_.extent.is_fixed() && mapper_.runs(opcode("vcg"));
-    if (by_block && (!by_repeat || rows_.extent.most >= kBlocksPerRepeat)) {
-      reduce_blocks();
-    } else if (by_repeat) {
+    const bool by_block = results_fill_blocks() && rows_.extent.is_fixed() && has_fast_blocks();
+    const bool by_column = results_fill_blocks() && mapper_.runs(opcode("v"));
+    const int64_t lanes = block_ * kBlocksPerRepeat;
+    const int64_t rows = rows_.extent.most;
+    // The instruction that reduces a whole repeat is slow, but has the least to set up.
+    const bool prefers_repeats =
+        by_repeat && (by_block ? rows < kBlocksPerRepeat : !by_column || rows < lanes);
+    const int64_t longest = prefers_repeats ? lanes : block_;
+    if (length_ > longest) {
+      const bool folds_once = has_fast_blocks() && length_ > lanes && length_ <= 2 * lanes;
+      const Strided shorter = has_fast_blocks() && !folds_once
+                                  ? reduce_each_block()
+                                  : fold_into_scratch(folds_once ? lanes : longest);
+      RowReducer(mapper_, combine_,
+                 loop_over(extents(rows_.extent, Extent::fixed(length_)), {operand(0), shorter}))
+          .map();
+    } else if (prefers_repeats) {
       reduce_repeats(opcode("vc"), size_, order);
-    } else if (results_fill_blocks() && mapper_.runs(opcode("v"))) {
+    } else if (by_block) {
+      reduce_blocks();
+    } else if (by_column) {
       reduce_columns();
     } else {
       map_to_scalar_unit(builder_, {Op::Reduce, std::string(ir::name_of(combine_))}, loop_);
@@ -53,6 +68,13 @@ class RowReducer {
  private:
   std::string opcode(std::string_view prefix) const {
     return fmt::format("{}{}.{}", prefix, ir::name_of(combine_), suffix_of(dtype_));
+  }
+
+  // Whether reducing each block of a repeat takes no longer than folding it would.
+  bool has_fast_blocks() const {
+    const configs::VectorTiming& timing =
+        mapper_.core().vector.timing_of(fmt::format("vcg{}", ir::name_of(combine_)));
+    return size_ == 4 && mapper_.runs(opcode("vcg")) && timing.repeat_cycles <= 2;
   }
 
   bool results_fill_blocks() const {
@@ -95,20 +117,56 @@ class RowReducer {
     });
   }
 
-  // A block for each row, which is several times faster. Longer rows take two steps.
+  // These two return the shorter rows, and leave their length in `length_`.
+  Strided reduce_each_block() {
+    const int64_t lanes = block_ * kBlocksPerRepeat;
+    const int64_t results = ceil_div(length_, block_);
+    Strided blocks =
+        mapper_.scratch("blocks", dtype_, extents(rows_.extent, Extent::fixed(results)));
+    const auto reduce_part = [&](int64_t first, int64_t repeats, int64_t width) {
+      if (repeats == 0 || width == 0) return;
+      Strided to = blocks.from(first * kBlockBytes);
+      Strided from = operand(1).from(first * kRepeatBytes);
+      to.strides.back() = kBlockBytes;
+      from.strides.back() = kRepeatBytes;
+      StridedLoop loop = loop_over(extents(rows_.extent, Extent::fixed(repeats)), {to, from});
+      loop.outer.push_back(std::exchange(loop.row, {Extent::fixed(width), {0, size_}}));
+      std::iter_swap(loop.outer.end() - 1,
+                     std::max_element(loop.outer.begin(), loop.outer.end(), [](auto& a, auto& b) {
+                       return a.extent.most < b.extent.most;
+                     }));
+      RowReducer(mapper_, combine_, loop).reduce_repeats(opcode("vcg"), kBlockBytes, {});
+    };
+    builder_.independent([&] {
+      reduce_part(0, length_ / lanes, lanes);
+      reduce_part(length_ / lanes, 1, length_ % lanes);
+    });
+    length_ = results;
+    return blocks;
+  }
+
+  Strided fold_into_scratch(int64_t unit) {
+    const int64_t kept = round_up(ceil_div(length_, 2), unit);
+    const int64_t paired = length_ - kept;
+    // An odd number of blocks keeps the rows out of each other's banks.
+    Strided folded = mapper_.scratch(
+        "fold", dtype_, extents(rows_.extent, Extent::fixed((kept / block_ | 1) * block_)));
+    const Strided source = operand(1);
+    if (paired < kept) {
+      // An operand starts on a block, so copy from the one that the pairs end in, before they do.
+      const int64_t first = paired / block_ * block_;
+      mapper_.copy(extents(rows_.extent, Extent::fixed(kept - first)), folded.from(first * size_),
+                   source.from(first * size_));
+    }
+    const std::vector pairs = extents(rows_.extent, Extent::fixed(paired));
+    mapper_.map({combine_}, loop_over(pairs, {folded, source, source.from(kept * size_)}));
+    length_ = fold(folded, pairs, pairs.size() - 1, kept, unit);
+    return folded;
+  }
+
+  // A block for each row.
   void reduce_blocks() {
     const std::string name = opcode("vcg");
-    if (length_ > block_) {
-      const std::vector partial = extents(rows_.extent, Extent::fixed(ceil_div(length_, block_)));
-      const Strided blocks = mapper_.scratch("blocks", dtype_, partial);
-      Strided firsts = blocks;
-      firsts.strides.back() = 0;
-      RowReducer(mapper_, combine_,
-                 loop_over(extents(rows_.extent, loop_.row.extent), {firsts, operand(1)}))
-          .reduce_repeats(name, kBlocksPerRepeat * size_, {});
-      RowReducer(mapper_, combine_, loop_over(partial, {operand(0), blocks})).reduce_blocks();
-      return;
-    }
     const auto write_repeats = [&](int64_t first_row, int64_t repeats, int64_t blocks) {
       if (repeats == 0 || blocks == 0) return;
       Dimension groups = in_steps_of(rows_, kBlocksPerRepeat);
@@ -146,25 +204,21 @@ class RowReducer {
     return count;
   }
 
-  // With no reduction instruction: fold each row into a block, and transpose the blocks.
+  // Transposed, rows of a block are folded as columns.
   void reduce_columns() {
     constexpr int64_t kSquare = 16;
-    const Extent squares =
-        Extent::fixed(round_up(rows_.extent.most, rows_.extent.most > block_ ? kSquare : block_));
+    const int64_t count = rows_.extent.most;
+    const Extent squares = Extent::fixed(round_up(count, count > block_ ? kSquare : block_));
     const Extent block = Extent::fixed(block_);
     const size_t last = lists_.size() + 1;
-    const std::vector all = extents(rows_.extent, Extent::fixed(round_up(length_, block_)));
-    // An odd number of blocks keeps the rows out of each other's banks.
-    const Strided rows = mapper_.scratch(
-        "rows", dtype_, extents(squares, Extent::fixed((ceil_div(length_, block_) | 1) * block_)));
-    mapper_.copy(all, rows, operand(1));
-    const int64_t left = fold(rows, all, last, length_, block_);
+    const Strided rows = mapper_.scratch("rows", dtype_, extents(squares, block));
+    mapper_.copy(extents(rows_.extent, block), rows, operand(1));
 
     const Strided columns = mapper_.scratch("columns", dtype_, extents(block, squares));
     Strided across = rows;
     std::swap(across.strides[last - 1], across.strides[last]);
     mapper_.copy(extents(block, squares), columns, across);
-    fold(columns, extents(block, squares), last - 1, left, 1);
+    fold(columns, extents(block, squares), last - 1, length_, 1);
 
     Strided results = operand(0);
     std::swap(results.strides[last - 1], results.strides[last]);

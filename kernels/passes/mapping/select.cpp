@@ -70,16 +70,15 @@ void select_by_register(ir::Builder& builder, const std::string& compare, const 
   const ir::Extent& elements = loop.row.extent;
   Dimension whole = in_steps_of(loop.row, lanes);
   whole.extent = {elements.count / lanes, elements.most / lanes};
-  builder.independent([&] {
-    enable_lanes(builder, lanes);
-    for_each_point(builder, {whole}, loop.bases, write_repeat);
-    builder.when(elements.count % lanes, [&] {
-      Addresses rest = loop.bases;
-      for (size_t i = 0; i < rest.size(); ++i)
-        rest[i] = rest[i] + whole.extent.count * whole.strides[i];
-      enable_elements(builder, elements.count % lanes);
-      write_repeat(rest);
-    });
+  enable_lanes(builder, lanes);
+  for_each_point(builder, {whole}, loop.bases, write_repeat);
+  builder.when(elements.count % lanes, [&] {
+    Addresses rest = loop.bases;
+    for (size_t i = 0; i < rest.size(); ++i) {
+      rest[i] = rest[i] + whole.extent.count * whole.strides[i];
+    }
+    enable_elements(builder, elements.count % lanes);
+    write_repeat(rest);
   });
 }
 
@@ -92,8 +91,10 @@ void map_select(Mapper& mapper, const Operation& select, const StridedLoop& loop
   };
   const std::string choice = fmt::format("vsel.{}", suffix_of(dtype));
   const std::string to_stream = comparison(select.literal ? "vcmpvs" : "vcmpv");
+  // A stream takes whole repeats, which only a single row has room for.
   const bool streams =
-      mapper.runs(to_stream) && mapper.runs_with(choice, "mode", kBitsAtAddressInRegister) &&
+      loop.outer.empty() && mapper.runs(to_stream) &&
+      mapper.runs_with(choice, "mode", kBitsAtAddressInRegister) &&
       std::find(loop.row.strides.begin(), loop.row.strides.end(), 0) == loop.row.strides.end();
   if (!streams && !(mapper.runs(comparison("vcmp")) && mapper.runs(choice))) {
     map_to_scalar_unit(mapper.builder(), select, loop);
@@ -118,13 +119,14 @@ void map_select(Mapper& mapper, const Operation& select, const StridedLoop& loop
     mapper.copy(extents, loop.operand(0), chosen);
     return;
   }
-  for_each_point(mapper.builder(), loop.outer, loop.bases, [&](const Addresses& at) {
-    const StridedLoop row{loop.dtypes, at, {}, loop.row};
-    if (streams) {
-      select_by_stream(mapper.builder(), to_stream, select, row);
-    } else {
-      select_by_register(mapper.builder(), comparison("vcmp"), row);
-    }
+  if (streams) {
+    select_by_stream(mapper.builder(), to_stream, select, loop);
+    return;
+  }
+  mapper.builder().independent([&] {
+    for_each_point(mapper.builder(), loop.outer, loop.bases, [&](const Addresses& at) {
+      select_by_register(mapper.builder(), comparison("vcmp"), {loop.dtypes, at, {}, loop.row});
+    });
   });
 }
 

@@ -7,6 +7,7 @@
 
 #include "isa/element.h"
 #include "isa/support/arithmetic.h"
+#include "kernels/schedule/tile_extent.h"
 #include "kernels/schedule/window/pixel_mover.h"
 
 namespace aicsim::kernels::window {
@@ -105,9 +106,7 @@ class WindowWriter {
     if (count == 1) return {0, Extent::fixed(whole)};
     const Expr first = builder_.let("start", number % count * size);
     number = builder_.let("rest", number / count);
-    return {
-        first,
-        {whole % size == 0 ? size : builder_.let("extent", smaller(whole - first, size)), size}};
+    return {first, {schedule::tile_extent(builder_, whole, size, first), size}};
   }
 
   Box stored_box(const Extent& rows, const Extent& columns) const {
