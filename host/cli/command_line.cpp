@@ -65,6 +65,9 @@ void add_run_options(CLI::App& command, RunArguments& arguments) {
   command.add_flag_callback(
       "--no-reference", [&run] { run.reference = false; }, "Do not compare the outputs");
   command.add_flag_callback(
+      "--no-checkers", [&run] { run.checkers = false; },
+      "Do not look for races, unwritten bytes or overflow");
+  command.add_flag_callback(
       "--no-trace", [&trace] { trace.enabled = false; }, "Do not write report.html or trace.json");
   add_count(
       command, "--trace-budget", 1, [&trace](uint64_t records) { trace.budget = records; },

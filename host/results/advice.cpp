@@ -33,6 +33,8 @@ class Adviser {
     (this->*kWriters[static_cast<size_t>(advice_.loss.kind)])();
     if (advice_.value) {
       advice_.remedy = fmt::format("Try {}={}: {}.", advice_.knob, *advice_.value, why_knob_);
+    } else {
+      mention_knobs();
     }
     return std::move(advice_);
   }
@@ -88,6 +90,20 @@ class Adviser {
     why_knob_ = std::move(why);
   }
 
+  // For when there is no value to suggest.
+  void mention_knobs() {
+    // In the order of LossKind: a part of the names of the knobs that bear on it.
+    constexpr std::array<std::string_view, 9> kKnobs{"tile", "expand", "tile",  "tile", "tile",
+                                                     "tile", "cores",  "cores", "cores"};
+    std::vector<std::string> settings;
+    for (const auto& [name, value] : run_.plan.tiling) {
+      if (name.find(kKnobs[static_cast<size_t>(advice_.loss.kind)]) == std::string::npos) continue;
+      settings.push_back(fmt::format("{} (now {})", name, value));
+      if (advice_.knob.empty() || name == "tile") advice_.knob = "tiling." + name;
+    }
+    if (!settings.empty()) advice_.remedy += fmt::format(" Tiling: {}.", fmt::join(settings, ", "));
+  }
+
   // The compiler has already weighed a tile that it chose itself.
   void suggest_larger_tiles(const std::string& why) {
     for (const auto& [name, value] : run_.job.tiling) {
@@ -114,6 +130,9 @@ class Adviser {
             "its last; most of that time is in {}.",
             name_of(bottleneck), culprit_),
         "Cut each core's share into more, smaller tiles and double-buffer them.");
+    if (knob("buffers") > 1)
+      advice_.remedy =
+          "Smaller tiles fill the pipes sooner, and more work for each core spreads the cost.";
     if (knob("buffers") == 1) suggest("buffers", 2, "it loads one tile while it computes another");
   }
 
@@ -146,7 +165,14 @@ class Adviser {
     if (buffers == 1)
       suggest("buffers", 2, "double buffering loads one tile while it computes another");
     suggest_larger_tiles("fewer, larger tiles wait less often");
-    suggest("buffers", buffers + 1, "another buffer lets the pipes run further apart");
+    if (buffers < 2) return;
+    advice_.remedy = fmt::format(
+        "It has {} buffers already. More would let the pipes run further apart, but only if the "
+        "tiles need not shrink.",
+        buffers);
+    if (run_.job.tiling.contains("buffers") && run_.job.tiling.contains("tile")) {
+      suggest("buffers", buffers + 1, "another buffer lets the pipes run further apart");
+    }
   }
 
   void bank_conflict() {
@@ -240,18 +266,24 @@ class Adviser {
     }
   }
 
+  // A block of a mixed launch takes one core of the scarcer kind.
+  uint32_t blocks_at_once(const Balance& balance) const {
+    const int others = static_cast<int>(launch_.counters->cores.size()) - balance.cores;
+    return others > 0 ? std::min(others, balance.cores) : balance.cores;
+  }
+
   void uneven_cores() {
     const Balance balance = balance_of(analysis_, advice_.loss.launch);
-    const bool has_odd_round = launch_.blocks % static_cast<uint32_t>(balance.cores) != 0;
+    const bool has_odd_round = launch_.blocks % blocks_at_once(balance) != 0;
     say("uneven_cores", "Uneven cores",
         fmt::format("Core {} works for {} cycles, and the average of the {} cores for {}.",
                     balance.slowest_core, fmt::group_digits(balance.slowest), balance.cores,
                     fmt::group_digits(balance.average())),
         has_odd_round
             ? fmt::format("Balance the load: launch a multiple of {} blocks instead of {}.",
-                          balance.cores, launch_.blocks)
+                          blocks_at_once(balance), launch_.blocks)
             : "Balance the load: give every block an equal share of the work.");
-    advice_.knob = run_.job.has_own_kernel() ? "kernel.blocks" : "tiling.cores";
+    if (run_.job.has_own_kernel()) advice_.knob = "kernel.blocks";
     if (const auto tile = run_.job.tiling.find("tile"); tile != run_.job.tiling.end()) {
       suggest("tile", tile->second / 2, "smaller tiles share out more evenly");
     }
@@ -273,12 +305,12 @@ class Adviser {
     std::string cause = fmt::format("The {} cores start {} cycles apart.",
                                     launch_.counters->cores.size(), costs.core_cycles);
     std::string remedy = "Give each launch more work: a larger batch, or several operators fused.";
-    if (launch_.blocks > static_cast<uint32_t>(balance.cores)) {
+    if (launch_.blocks > blocks_at_once(balance)) {
       cause +=
           fmt::format(" Each further block of the {} costs a core {} cycles and drains its pipes.",
                       fmt::group_digits(launch_.blocks), costs.next_block_cycles);
-      remedy = fmt::format("Launch {} blocks, and loop inside each.", balance.cores);
-      advice_.knob = "kernel.blocks";
+      remedy = fmt::format("Launch {} blocks, and loop inside each.", blocks_at_once(balance));
+      if (run_.job.has_own_kernel()) advice_.knob = "kernel.blocks";
     }
     if (launches > 1) {
       cause += fmt::format(" Each of the {} launches costs {} cycles before its first instruction.",

@@ -60,7 +60,7 @@ void recover_dropped_cores(Run& run, RunOptions options, const std::vector<int>&
   if (std::ranges::none_of(cores, is_lost)) return;
 
   run.recorder.reset();
-  options.reference = false;
+  options.reference = options.checkers = false;
   const auto record_again = [&](bool timing_only) {
     options.timing_only = timing_only;
     Run again = run_job(run.job, options);

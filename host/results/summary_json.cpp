@@ -158,21 +158,31 @@ Json reference_json(const Run& run) {
   return {{"passed", *matches}, {"outputs", outputs}};
 }
 
+Json source_json(const isa::SourceLine& source) {
+  return source.file.empty() ? Json() : Json(Place{source.file, source.line}.to_string());
+}
+
+Json bytes_json(const traces::Bytes& bytes) {
+  return {{"space", name_of(bytes.space)},
+          {"tensor", bytes.tensor.empty() ? Json() : Json(bytes.tensor)},
+          {"first", bytes.first},
+          {"end", bytes.end}};
+}
+
 Json findings_json(const Run& run) {
   Json findings = Json::array();
   for (const traces::Finding& finding : run.findings) {
-    const isa::SourceLine& source = finding.source;
-    findings.push_back(
-        {{"kind", finding.kind},
-         {"severity", severity_name(finding.severity)},
-         {"message", finding.message},
-         {"core", finding.core ? Json(*finding.core) : Json()},
-         {"pipe", finding.pipe ? Json(name_of(*finding.pipe)) : Json()},
-         {"source",
-          source.file.empty() ? Json() : Json(Place{source.file, source.line}.to_string())},
-         {"instruction", finding.instruction},
-         {"cycle", finding.cycle},
-         {"count", finding.count}});
+    findings.push_back({{"kind", finding.kind},
+                        {"severity", severity_name(finding.severity)},
+                        {"message", finding.message},
+                        {"core", finding.core ? Json(*finding.core) : Json()},
+                        {"pipe", finding.pipe ? Json(name_of(*finding.pipe)) : Json()},
+                        {"source", source_json(finding.source)},
+                        {"other_source", source_json(finding.other_source)},
+                        {"bytes", finding.bytes ? bytes_json(*finding.bytes) : Json()},
+                        {"instruction", finding.instruction},
+                        {"cycle", finding.cycle},
+                        {"count", finding.count}});
   }
   return findings;
 }
@@ -231,6 +241,7 @@ std::string summary_json(const Run& run, const Analysis& analysis,
       {"passed", run.passed()},
       {"completed", run.completed},
       {"timing_only", run.timing_only},
+      {"checkers", run.checkers},
       {"l2", run.job.warm_l2 ? "warm" : "cold"},
       {"seed", run.job.seed},
       {"cycles", run.totals.cycles},

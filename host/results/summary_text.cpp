@@ -62,7 +62,8 @@ std::string findings_text(const Run& run) {
     const std::string kind = fmt::format("{} ({})", finding.kind, severity_name(finding.severity));
     if (std::find(kinds.begin(), kinds.end(), kind) == kinds.end()) kinds.push_back(kind);
   }
-  return kinds.empty() ? "none" : fmt::format("{}", fmt::join(kinds, ", "));
+  return fmt::format("{}{}{}", kinds.empty() ? "none" : "", fmt::join(kinds, ", "),
+                     run.checkers ? "" : ", but the checkers were off");
 }
 
 std::string plural(uint64_t count, std::string_view noun, std::string_view ending = "s") {

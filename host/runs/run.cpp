@@ -157,7 +157,7 @@ Cycle default_cycle_limit(int64_t tensor_bytes, int64_t cores) {
 }
 
 Run run_job(Job job, const RunOptions& options) {
-  Run run{.job = std::move(job), .timing_only = options.timing_only};
+  Run run{.job = std::move(job), .timing_only = options.timing_only, .checkers = options.checkers};
   const bool compares = options.reference && !options.timing_only;
   Stopwatch watch;
   run.plan = make_plan(run.job);

@@ -57,6 +57,7 @@ struct Run {
   std::vector<std::unique_ptr<isa::Kernel>> kernels;  // one for each launch of the plan
 
   bool timing_only = false;
+  bool checkers = true;
   bool completed = false;
   std::vector<sim::LaunchResult> launches;  // up to the first that did not complete
   Totals totals;

@@ -103,12 +103,30 @@ outputs: {y: &t {shape: [32, 32], dtype: float32}, z: *t}
     assert any(line.endswith("k.s:15") for line in summary["critical_path"]["lines"])
 
 
+def test_a_mixed_launch_is_not_told_to_have_a_block_for_each_vector_core(shell):
+    shell.write("k.s", ".kernel k\n.core cube\nend\n.core vector\nget_block_idx r1\n"
+                "mul r1, r1, 255\nvector_dup.f16 0, 0, repeat=r1\n")
+    losses = run(shell, shell.write("job.yaml", "kernel: {source: k.s, blocks: 2}"))["losses"]
+    (uneven,) = (loss for loss in losses if loss["kind"] == "uneven_cores")
+    assert "equal share" in uneven["advice"]
+
+
 def test_a_run_that_fails_still_adds_up(shell):
     shell.write("k.s", "vector_dup.f16 0, 0, repeat=200\nwait_flag MTE2, V, 0")
     shell.run("kernel: {source: k.s}", status=1)
     summary = shell.summary()
     assert sum(summary["critical_path"]["parts"].values()) == summary["cycles"]
     assert (summary["bound"]["by"], summary["losses"]) == ("error", [])
+
+
+def test_a_finding_gives_its_bytes_and_both_lines_unless_the_checkers_are_off(shell):
+    shell.write("k.s", "get_arg r1, 0\nvector_dup.f16 256, 0\ncopy_ubuf_to_gm r1, 256, len_burst=8")
+    job = "kernel: {source: k.s, args: [y]}\noutputs: {y: {shape: [128], dtype: float16}}"
+    shell.run(job, "--timing-only", status=1)
+    (race,) = shell.summary()["findings"]
+    assert {race["source"], race["other_source"]} == {"k.s:2", "k.s:3"}
+    assert race["bytes"] == {"space": "UB", "tensor": None, "first": 256, "end": 512}
+    assert "checkers were off" in shell.run(job, "--timing-only", "--no-checkers").stdout
 
 
 def test_diff_puts_the_largest_change_first(shell):

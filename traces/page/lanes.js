@@ -16,7 +16,7 @@ export const HEAD_HEIGHT = 48;
 const CORE_HEIGHT = 24;
 const LANE_HEIGHT = 24;
 const BAR_HEIGHT = 17;
-const MOST_ITEMS_WITH_ARROWS = 300;
+const MOST_ITEMS_WITH_ARROWS = 130;
 const PALE_CAUSES = new Set(["launch", "memory_latency", "result_latency", "unexplained"]);
 
 /** Where each core and lane is, down the whole timeline. The critical path's cores come first. */
@@ -46,6 +46,7 @@ export class Layout {
 /** @param {Lane} lane @param {number} index */
 export function waitLabel(lane, index) {
   const [first] = lane.statementAt(index).operands;
+  if (lane.kind(index) === "work") return "waiting for a unit flag";
   if (lane.kind(index) === "wait_cores") return "waiting for other cores";
   return first === "ALL" ? "waiting for all pipes" : `waiting for ${first}`;
 }
@@ -170,6 +171,7 @@ export class LanePainter {
       // A gap parts one instruction from the next.
       const limit = right - left > 5 ? right - 1 : Infinity;
       let now = kind === "work" ? Math.max(from, lane.start[index] + lane.details(index)[1]) : from;
+      if (now > from) this.#drawWait(lane, index, left, axis.clampedX(now), y);
       let [widest, room] = ["", [0, 0]];
       lane.track.visitParts(index, (cause, cycles) => {
         const [begin, end] = [axis.clampedX(now), Math.min(axis.clampedX((now += cycles)), limit)];
@@ -179,13 +181,15 @@ export class LanePainter {
       this.#writeInside(widest, lane.name(index), room[0], room[1], y);
     } else if (kind === "set" || kind === "signal") {
       if (hasRoom) this.#fill("soft", axis.x(lane.end[index]) - 0.5, y + BAR_HEIGHT - 5, 1, 5);
-    } else if (right - left >= 2) {
-      this.#drawWait(lane, index, left, right, y + Math.floor(BAR_HEIGHT / 2));
+    } else {
+      this.#drawWait(lane, index, left, right, y);
     }
   }
 
   /** @param {Lane} lane @param {number} index @param {number} left @param {number} right @param {number} y */
   #drawWait(lane, index, left, right, y) {
+    if (right - left < 2) return;
+    y += Math.floor(BAR_HEIGHT / 2);
     const label = right - left > 90 ? waitLabel(lane, index) : "";
     const room = label ? this.context.measureText(label).width + 12 : 0;
     const side = (right - left - room) / 2;
@@ -202,7 +206,7 @@ export class LanePainter {
     context.fillStyle = themed("ink");
     for (const lane of lanes) lane.path.fill(context, axis, this.#top(lane) + BAR_HEIGHT + 1, 2);
     const [first, last] = path.visible(axis);
-    if (last - first > axis.width / 3) return;
+    if (last - first > axis.width / 8) return;
     for (let i = Math.max(first, 1); i < last; i++) {
       const [before, after] = [pathLanes[i - 1], pathLanes[i]];
       if (!before || !after || before === after) continue;
@@ -283,7 +287,7 @@ export class LanePainter {
         if (x + context.measureText(count(cycle)).width + 5 < axis.right) this.#write("soft", count(cycle), x + 5, 13);
       }
       const [first, last] = path.visible(axis);
-      if (last - first > axis.width / 4) return path.drawShares(context, axis, y, BAR_HEIGHT);
+      if (last - first > axis.width / 2) return path.drawShares(context, axis, y, BAR_HEIGHT);
       for (let i = first; i < last; i++) {
         const cause = CAUSES[pathCauses[i]];
         const [left, right] = [axis.clampedX(path.from[i]), axis.clampedX(path.to[i])];

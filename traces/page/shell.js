@@ -40,7 +40,12 @@ export function svg(tag, attributes, ...children) {
 
 /** @param {string} text @param {() => void} click */
 export function link(text, click) {
-  return el("button", { class: "link", click }, text);
+  /** @param {Event} event */
+  const follow = (event) => {
+    event.preventDefault();
+    click();
+  };
+  return el("a", { class: "link", href: "#", click: follow }, text);
 }
 
 /** A paragraph in which `backticks` and tiling knobs are code. @param {string} text */

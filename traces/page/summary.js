@@ -1,6 +1,6 @@
 // The part of summary.json that a report shows, and the verdict and findings at its top.
 import { causeParts, legend, meter, stackedBar } from "./causes.js";
-import { baseName, count, duration, metric, percent, plural } from "./format.js";
+import { baseName, count, duration, hex, metric, percent, plural } from "./format.js";
 import { card, el, link, prose } from "./shell.js";
 
 /**
@@ -12,6 +12,8 @@ import { card, el, link, prose } from "./shell.js";
  * @property {number | null} core
  * @property {string | null} pipe
  * @property {string | null} source
+ * @property {string | null} other_source
+ * @property {{space: string, tensor: string | null, first: number, end: number} | null} bytes
  * @property {number} cycle
  * @property {number} count
  * @typedef {{passed: boolean, mismatches: number, elements: number, first_mismatch: {index: number[], got: string, expected: string} | null}} Comparison
@@ -31,6 +33,7 @@ import { card, el, link, prose } from "./shell.js";
  * @property {number} instructions
  * @property {boolean} completed
  * @property {boolean} timing_only
+ * @property {boolean} checkers
  * @property {string | null} algorithm
  * @property {Record<string, number>} tiling
  * @property {{by: string, explanation: string}} bound
@@ -59,7 +62,7 @@ function pill(text, tone = "plain") {
 }
 
 /** @param {Summary} summary */
-function statusPills({ reference, findings, completed, timing_only: timingOnly, algorithm, tiling }) {
+function statusPills({ reference, findings, completed, checkers, timing_only: timingOnly, algorithm, tiling }) {
   const pills = [];
   if (!completed) pills.push(pill("stopped on an error", "error"));
   else if (!reference) pills.push(pill(timingOnly ? "timing only" : "values not compared"));
@@ -68,7 +71,8 @@ function statusPills({ reference, findings, completed, timing_only: timingOnly, 
     const found = findings.filter((finding) => finding.severity === severity).length;
     if (found > 0) pills.push(el("a", { href: "#findings" }, pill(plural(found, severity), severity)));
   }
-  if (findings.length === 0) pills.push(pill("✓ no findings", "good"));
+  if (!checkers) pills.push(pill("checkers off"));
+  else if (findings.length === 0) pills.push(pill("✓ no findings", "good"));
   const knobs = Object.entries(tiling).map(([knob, value]) => `${knob}=${value}`);
   if (algorithm) pills.push(pill([algorithm, ...knobs].join(" · ")));
   return el("div", { class: "pills" }, pills);
@@ -114,15 +118,18 @@ export function verdict(summary, timeline) {
 
 /** @param {Finding} finding @param {Timeline} timeline */
 function findingRow(finding, timeline) {
-  const { source } = finding;
-  const statement = timeline.run.statements.find(({ file, line }) => `${file.name}:${line}` === source);
+  const statements = [...new Set([finding.source, finding.other_source])]
+    .map((source) => timeline.run.statements.find(({ file, line }) => `${file.name}:${line}` === source));
   const isShown = timeline.run.lanes.some((lane) => lane.core.id === finding.core);
+  const { bytes } = finding;
+  const message = timeline.run.data.files.reduce((text, { name }) => text.split(name).join(baseName(name)), finding.message);
   return el("div", { class: "finding" },
-    el("div", {}, pill(finding.kind.replaceAll("_", " "), finding.severity)),
-    prose(finding.message + (finding.count > 1 ? ` (${count(finding.count)} times)` : "")),
+    el("div", {}, pill(finding.kind.replaceAll("_", " "), finding.severity),
+      bytes && el("p", { class: "note mono" }, `${bytes.tensor ?? bytes.space} ${hex(bytes.first)}–${hex(bytes.end - 1)}`)),
+    prose(message + (finding.count > 1 ? ` (${count(finding.count)} times)` : "")),
     el("div", { class: "links" },
       finding.core !== null && link(`Cycle ${count(finding.cycle)}${isShown ? "" : ", on a core left out"}`, () => timeline.showPlace(finding)),
-      statement && link(statement.place, () => timeline.showSource?.(statement.number))));
+      statements.map((statement) => statement && link(statement.place, () => timeline.showSource?.(statement.number)))));
 }
 
 /** Null if there are none, and no output is wrong. @param {Summary} summary @param {Timeline} timeline */

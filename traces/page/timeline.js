@@ -241,7 +241,7 @@ export class Timeline {
   }
 
   /**
-   * Shows a cycle, and selects the instruction from that source line that was in the pipe then.
+   * Shows a cycle, and selects the instruction from that source line that is nearest.
    * @param {{core: number | null, pipe: string | null, source: string | null, cycle: number}} place
    */
   showPlace({ core, pipe, source, cycle }) {
@@ -252,13 +252,15 @@ export class Timeline {
     const fromLine = this.run.statements.map(({ file, line }) => `${file.name}:${line}` === source);
     let [nearest, least] = [-1, Infinity];
     for (let i = 0; lane && i < lane.count; i++) {
-      const distance = Math.max(lane.start[i] - cycle, cycle - lane.end[i], 0);
-      if (fromLine[lane.statement[i]] && !lane.isScalarRun[i] && distance < least) [nearest, least] = [i, distance];
+      if (!fromLine[lane.statement[i]] || lane.isScalarRun[i]) continue;
+      const distance = Math.min(...[lane.start[i] - lane.queued[i], lane.start[i], lane.end[i]].map((at) => Math.abs(at - cycle)));
+      if (distance < least) [nearest, least] = [i, distance];
     }
     const top = lane ?? this.run.lanes.find((row) => row.core.id === core);
     if (top) this.scrollTo(top);
-    // An instruction that stopped the run never completed, and so has no record.
-    this.select(lane && least <= 1 ? { lane, index: nearest } : null);
+    // An instruction that stopped the run never completed, so its line's nearest record is another's.
+    const isNear = nearest >= 0 && (least <= 1 || cycle < this.run.data.cycles);
+    this.select(lane && isNear ? { lane, index: nearest } : null);
   }
 }
 
