@@ -10,7 +10,7 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
       DEPENDS ${ARGN} ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
       COMMENT "Embedding ${function}" VERBATIM)
     target_sources(${target} PRIVATE ${output})
-    # It does not exist until the build, so clang-tidy cannot read it.
+    # It does not exist until the build, so it must stay out of what clang-tidy reads.
     set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endfunction()
   return()
