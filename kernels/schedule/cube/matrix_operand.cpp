@@ -69,21 +69,29 @@ class MatrixOperand : public Operand {
   }
 
  private:
-  // Only that can transpose 32-bit elements that lie in NZ.
-  bool uses_load_3d() const { return is_transposed_ && bytes_of(dtype()) == 4; }
+  // A 3-D load with a 1 x 1 filter moves a step in one instruction, and nothing else can transpose
+  // 32-bit elements that lie in NZ. It cannot transpose bytes, and into L0B it always transposes.
+  bool uses_load_3d() const {
+    return tiled().features.unfolds_whole_steps &&
+           (is_transposed_ ? bytes_of(dtype()) > 1 : side() == Side::A);
+  }
 
   void feed_by_load_3d(int64_t slot, const Expr& first, const Extent& outer, const Extent& depth,
                        const Expr& into) {
     const bool is_a = side() == Side::A;
-    builder().call(sized_opcode(is_a ? "img2colv2_cbuf_to_ca" : "img2colv2_cbuf_to_cb", dtype()),
-                   {{"dst", into},
-                    {"src", Expr::address_of(l1_buffer(slot))},
-                    {"step_k", quotient_up(outer.count, dsl::kFractalRows) * dsl::kFractalRows},
-                    {"step_m", depth.count},
-                    {"pos_m", first},
-                    {"transpose", 1},
-                    {"fmatrix_b", is_a ? 0 : 1},
-                    {"channels", tiled().padded(side())}});
+    const int64_t k0 = dsl::fractal_depth(dtype());
+    const Expr across = quotient_up(outer.count, dsl::kFractalRows) * dsl::kFractalRows;
+    const Expr along = quotient_up(depth.count, k0) * k0;
+    builder().call(
+        sized_opcode(is_a ? "img2colv2_cbuf_to_ca" : "img2colv2_cbuf_to_cb", dtype()),
+        {{"dst", into},
+         {"src", Expr::address_of(l1_buffer(slot))},
+         {"step_k", is_transposed_ ? across : along},
+         {"step_m", is_transposed_ ? along : across},
+         {is_transposed_ ? "pos_m" : "pos_k", first},
+         {"transpose", is_transposed_ ? 1 : 0},
+         {"fmatrix_b", is_a ? 0 : 1},
+         {"channels", is_transposed_ ? tiled().padded(side()) : tiled().l1_depth(side())}});
   }
 
   // The longer axis is the instruction's repeats, and the other a loop.
