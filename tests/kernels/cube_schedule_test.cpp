@@ -145,6 +145,18 @@ TEST_P(CubeFusion, AConvolutionTakesATailInItsOwnLayout) {
   EXPECT_EQ(check({add(y, whole({9, 1, 1}))}).launches.size(), 2U);
 }
 
+TEST_P(CubeFusion, AConvolutionReadsNhwcWithGroupsOfAnySize) {
+  // Two groups of three channels, each of which passes through unchanged.
+  const Twin x = whole({2, 5, 7, 6});
+  Array weights{DType::Float16, {2, 1, 16, 16}, Elements(2 * 256)};
+  for (size_t c = 0; c < 6; ++c) weights.values[c / 3 * 256 + c % 3 * 17] = 1;
+  const dsl::ConvOptions options{
+      .groups = 2, .format = Format::NHWC, .format_out = Format::NHWC, .out_channels = 6};
+  const Twin y{conv(x.tensor, computation.input(weights).tensor, options), x.expected};
+  // A coupled core needs the channels padded first.
+  EXPECT_EQ(check({add(y, whole({6}))}).launches.size(), chip.is_coupled() ? 2U : 1U);
+}
+
 INSTANTIATE_TEST_SUITE_P(Chips, CubeFusion,
                          ::testing::Values("ascend910b1", "ascend310p", "ascend910a"),
                          [](const auto& chip) { return std::string(chip.param); });

@@ -147,6 +147,29 @@ TEST(MatMul, AdaptsToTheBuffersOfAUsersChip) {
   }
 }
 
+TEST(MatMul, UsesTheLargerBuffersOfAUsersChip) {
+  configs::Chip chip = default_chip();
+  for (configs::CoreKind& kind : chip.core_kinds) {
+    for (const Space space : {Space::L1, Space::L0A, Space::L0B, Space::L0C}) {
+      kind.buffers[index_of(space)].bytes *= 8;
+    }
+  }
+  Checker checker("MatMul");
+  checker.set_chip(chip).set_dtype(DType::Float16).set_algorithm("plain");
+  checker.set_tiling({{"cores", 1}, {"tile_m", 256}, {"tile_n", 512}});
+  EXPECT_TRUE(checker.run({{"x1", {272, 300}}, {"x2", {300, 528}}}));
+  // There is room to keep x2, but no load could fill that room.
+  checker.set_tiling({{"cores", 1}, {"tile_m", 16}});
+  EXPECT_TRUE(checker.run({{"x1", {48, 17008}}, {"x2", {17008, 16}}}));
+}
+
+TEST(MatMul, RepacksLargeOperandsWhoseRowsAreNotWholeBlocks) {
+  const Checker::Tensors inputs{{"x1", {1001, 999}}, {"x2", {999, 1003}}};
+  Checker checker("MatMul");
+  const uint64_t by_default = checker.set_dtype(DType::Float16).cycles(inputs);
+  EXPECT_LT(by_default, checker.set_tiling({{"repack", 0}}).cycles(inputs));
+}
+
 TEST(MatMul, RefusesWhatItCannotDo) {
   Checker checker("MatMul");
   const auto refusal = [&](const Shape& x1, const Shape& x2) {

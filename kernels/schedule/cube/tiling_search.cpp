@@ -20,6 +20,7 @@ namespace {
 // So that counts fit their operands, and programs stay short.
 constexpr int64_t kLargestTile = 1024;
 constexpr int64_t kLargestChunk = 4064;
+constexpr int64_t kMostRowsInL1 = 16384;
 constexpr int64_t kMostSteps = 64;
 constexpr int64_t kMostOwnSteps = 18;  // unless the job asks for more
 constexpr int64_t kMostBuffers = 4;
@@ -71,14 +72,14 @@ Choices multiples_of(int64_t granule, int64_t whole, int64_t limit) {
 // Powers of two, and the sizes that cut `whole` most evenly.
 Choices promising(const Choices& legal, int64_t whole) {
   Choices sizes;
-  int64_t pieces = 0;
-  for (auto size = legal.rbegin(); size != legal.rend(); ++size) {
-    const bool saves_a_piece = pieces != ceil_div(whole, *size);
-    pieces = ceil_div(whole, *size);
-    const bool is_round = *size % 32 == 0 || *size < 128;
-    if (std::has_single_bit(static_cast<uint64_t>(*size)) ||
+  for (const int64_t size : legal) {
+    const int64_t pieces = ceil_div(whole, size);
+    const auto smaller = legal.upper_bound(size);
+    const bool saves_a_piece = smaller == legal.end() || ceil_div(whole, *smaller) > pieces;
+    const bool is_round = size % 32 == 0 || size < 128;
+    if (std::has_single_bit(static_cast<uint64_t>(size)) ||
         (saves_a_piece && (is_round || pieces <= 24))) {
-      sizes.insert(*size);
+      sizes.insert(size);
     }
   }
   return sizes;
@@ -237,12 +238,19 @@ class TilingSearch {
       nearest_miss_ = {trial_, *shortfall};
       return false;
     }
+    if (rows_in_l1() > kMostRowsInL1) return false;
     const double cycles = estimate_cycles(tiled_);
     if (cycles < least_cycles_) {
       least_cycles_ = cycles;
       best_ = trial_;
     }
     return true;
+  }
+
+  // The most that an operand may have, which only a very large L1 has room for.
+  int64_t rows_in_l1() const {
+    const Patch patch = product_.window ? tiled_.patch() : Patch{};
+    return std::max(patch.rows * patch.columns, trial_.keep != 0 ? product_.k : 0);
   }
 
   // The smaller operand stays in L2, in bands of up to half of it.
