@@ -38,12 +38,13 @@ Roofline roofline_of(const Run& run) {
   uint64_t repeats = knows_arithmetic ? job.op->least_vector_bytes(job.call) / kRepeatBytes : 0;
   double cube_cycles = least_cube_cycles(job);
 
-  // The user's kernel may leave part of its tensors alone, and then that part is not its problem.
+  // A slice or a gather needs only part of its input, and the user's kernel may leave part of any
+  // tensor alone. That part is not their problem.
+  const Totals& done = run.totals;
+  reads = std::min(reads, std::max(done.gm_read_bytes(), done.memory.hbm_read_bytes));
+  hbm_reads = std::min({hbm_reads, reads, done.memory.hbm_read_bytes});
   if (job.has_own_kernel()) {
-    const Totals& done = run.totals;
-    reads = std::min(reads, done.gm_read_bytes());
     writes = std::min(writes, done.gm_write_bytes());
-    hbm_reads = std::min({hbm_reads, reads, done.memory.hbm_read_bytes});
     hbm_writes = std::min({hbm_writes, writes, done.memory.hbm_write_bytes});
     repeats = std::min(repeats, done.pipes[index_of(Pipe::V)].busy_cycles);
     cube_cycles =

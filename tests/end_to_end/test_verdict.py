@@ -111,6 +111,15 @@ def test_a_mixed_launch_is_not_told_to_have_a_block_for_each_vector_core(shell):
     assert "equal share" in uneven["advice"]
 
 
+def test_the_roofline_leaves_out_the_input_that_a_slice_does_not_need(shell):
+    summary = run(shell, shell.write("job.yaml", """\
+op: Slice
+attrs: {offsets: [0, 0], size: [64, 4096]}
+inputs: {x: {shape: [4096, 4096], dtype: float32}}
+"""))
+    assert summary["roofline_us"] == pytest.approx(64 * 4096 * 4 / 1800e3)
+
+
 def test_a_run_that_fails_still_adds_up(shell):
     shell.write("k.s", "vector_dup.f16 0, 0, repeat=200\nwait_flag MTE2, V, 0")
     shell.run("kernel: {source: k.s}", status=1)
