@@ -158,6 +158,10 @@ void Chip::check_runs(const isa::Program& program) const {
   }
 }
 
+std::string Chip::calibration() const {
+  return calibrated.empty() ? "not calibrated" : "calibrated against " + calibrated;
+}
+
 Cycle Chip::launch_overhead(int cores) const {
   const auto later_cores = static_cast<Cycle>(cores > 1 ? cores - 1 : 0);
   return launch.task_cycles + later_cores * launch.core_cycles + launch.first_block_cycles;

@@ -23,6 +23,10 @@ struct BufferDescription {
   // Consecutive blocks go to consecutive groups; each group's banks split the addresses evenly.
   int bank_groups = 1;
   int banks_per_group = 1;
+  // When a move reads the bank that a load from GM is writing, each loses this share of the move's
+  // time.
+  double read_stall = 0;
+  double write_stall = 0;
 };
 
 // How a transfer pipe cuts a burst up. No request crosses a multiple of `bytes`.
@@ -164,7 +168,8 @@ struct L2Description {
   Cycle latency = 0;           // of a read
   Cycle write_latency = 0;
   int ways = 1;
-  int64_t sector_bytes = 0;  // the unit in which it spends its bandwidth
+  int64_t sector_bytes = 0;    // the unit in which it spends its bandwidth
+  Cycle same_line_cycles = 0;  // between requests for one line; 0 if they never wait
 };
 
 struct HbmDescription {
@@ -174,6 +179,12 @@ struct HbmDescription {
   // Each request holds the memory for as long as this many more bytes would.
   int64_t read_overhead_bytes = 0;
   int64_t write_overhead_bytes = 0;
+  int64_t same_line_overhead_bytes = 0;  // if another request for the line is waiting
+  int64_t page_overhead_bytes = 0;       // for each page that a chunk reads from
+  int64_t page_bytes = 4096;
+  // A read queues for at least this, times the share of the last `load_cycles` that was busy.
+  Cycle loaded_latency = 0;
+  Cycle load_cycles = 1;
 };
 
 struct LaunchDescription {
@@ -186,6 +197,7 @@ struct LaunchDescription {
 struct Chip {
   std::string name;
   std::string description;
+  std::string calibrated;  // against what; empty if it is not
   double mhz = 0;
   double timer_mhz = 0;
   std::vector<CoreKind> core_kinds;
@@ -208,6 +220,8 @@ struct Chip {
   void check_runs(const isa::Program& program) const;
   // From a launch on that many cores to the first instruction of the last of them.
   Cycle launch_overhead(int cores) const;
+  // "calibrated against ..." or "not calibrated".
+  std::string calibration() const;
   double to_microseconds(Cycle cycles) const { return static_cast<double>(cycles) / mhz; }
 };
 

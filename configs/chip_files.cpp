@@ -71,6 +71,7 @@ YamlNode resolve_extends(ChipFile file, std::vector<std::string>& chain) {
   }
   YamlNode tree = resolve_extends(std::move(base), chain);
   file.tree.erase("extends");
+  tree.erase("calibrated");  // a variant is another chip
   tree.merge(file.tree);
   return tree;
 }

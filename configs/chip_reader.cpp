@@ -11,6 +11,7 @@ namespace {
 constexpr int64_t kMostCycles = 1'000'000;
 constexpr size_t kMostCoreKinds = 4;
 constexpr int64_t kMostL2Lines = int64_t{1} << 26;
+constexpr int64_t kMostPageBytes = int64_t{1} << 20;
 constexpr int64_t kMostHbmBytes = int64_t{1} << 44;
 
 // Bandwidth is in GB/s in the file, so that it stays put when a variant changes the cores' clock.
@@ -19,8 +20,8 @@ double read_bandwidth(const YamlNode& node, double mhz) {
 }
 
 L2Description read_l2(const YamlNode& node, double mhz) {
-  node.allow_keys(
-      {"bytes", "line_bytes", "sector_bytes", "ways", "gb_per_s", "read_latency", "write_latency"});
+  node.allow_keys({"bytes", "line_bytes", "sector_bytes", "ways", "gb_per_s", "read_latency",
+                   "write_latency", "same_line_cycles"});
   L2Description l2;
   l2.line_bytes = read_power_of_two(node.at("line_bytes"), kBlockBytes, kMostLineBytes);
   l2.sector_bytes = read_power_of_two(node.at("sector_bytes"), 1, l2.line_bytes);
@@ -30,16 +31,35 @@ L2Description read_l2(const YamlNode& node, double mhz) {
   l2.bytes_per_cycle = read_bandwidth(node.at("gb_per_s"), mhz);
   l2.latency = read_cycles(node.at("read_latency"), 1);
   l2.write_latency = read_cycles(node.at("write_latency"), 1);
+  if (const YamlNode* cycles = node.find("same_line_cycles")) {
+    l2.same_line_cycles = read_cycles(*cycles);
+  }
   return l2;
 }
 
 HbmDescription read_hbm(const YamlNode& node, double mhz) {
-  node.allow_keys({"bytes", "gb_per_s", "latency", "read_overhead_bytes", "write_overhead_bytes"});
-  return {.bytes = node.at("bytes").as_integer(1, kMostHbmBytes),
-          .bytes_per_cycle = read_bandwidth(node.at("gb_per_s"), mhz),
-          .latency = read_cycles(node.at("latency")),
-          .read_overhead_bytes = node.at("read_overhead_bytes").as_integer(0, kMostLineBytes),
-          .write_overhead_bytes = node.at("write_overhead_bytes").as_integer(0, kMostLineBytes)};
+  node.allow_keys({"bytes", "gb_per_s", "latency", "read_overhead_bytes", "write_overhead_bytes",
+                   "same_line_overhead_bytes", "pages", "loaded_latency"});
+  HbmDescription hbm{
+      .bytes = node.at("bytes").as_integer(1, kMostHbmBytes),
+      .bytes_per_cycle = read_bandwidth(node.at("gb_per_s"), mhz),
+      .latency = read_cycles(node.at("latency")),
+      .read_overhead_bytes = node.at("read_overhead_bytes").as_integer(0, kMostLineBytes),
+      .write_overhead_bytes = node.at("write_overhead_bytes").as_integer(0, kMostLineBytes)};
+  if (const YamlNode* bytes = node.find("same_line_overhead_bytes")) {
+    hbm.same_line_overhead_bytes = bytes->as_integer(0, kMostLineBytes);
+  }
+  if (const YamlNode* pages = node.find("pages")) {
+    pages->allow_keys({"bytes", "overhead_bytes"});
+    hbm.page_bytes = read_power_of_two(pages->at("bytes"), kBlockBytes, kMostPageBytes);
+    hbm.page_overhead_bytes = pages->at("overhead_bytes").as_integer(0, kMostLineBytes);
+  }
+  if (const YamlNode* loaded = node.find("loaded_latency")) {
+    loaded->allow_keys({"cycles", "window"});
+    hbm.loaded_latency = read_cycles(loaded->at("cycles"));
+    hbm.load_cycles = read_cycles(loaded->at("window"), 1);
+  }
+  return hbm;
 }
 
 LaunchDescription read_launch(const YamlNode& node) {
@@ -84,10 +104,11 @@ int64_t read_multiple(const YamlNode& node, int64_t unit, int64_t max, std::stri
 
 Chip read_chip(const YamlNode& tree) {
   tree.allow_keys({"format_version", "extends", "name", "description", "mhz", "timer_mhz", "cores",
-                   "l2", "hbm", "launch"});
+                   "l2", "hbm", "launch", "calibrated", "fit"});
   Chip chip;
   chip.name = tree.at("name").as_string();
   if (const YamlNode* text = tree.find("description")) chip.description = text->as_string();
+  if (const YamlNode* text = tree.find("calibrated")) chip.calibrated = text->as_string();
   chip.mhz = read_real(tree.at("mhz"), 10, 100'000);
   chip.timer_mhz = read_real(tree.at("timer_mhz"), 0.001, 100'000);
 

@@ -25,13 +25,17 @@ size_t position_of_key(const YamlNode& entry, Iterator names) {
 }
 
 BufferDescription read_buffer(const YamlNode& node) {
-  node.allow_keys({"bytes", "bank_groups", "banks_per_group"});
+  node.allow_keys({"bytes", "bank_groups", "banks_per_group", "read_stall", "write_stall"});
   BufferDescription buffer;
   if (const YamlNode* groups = node.find("bank_groups")) {
     buffer.bank_groups = static_cast<int>(read_power_of_two(*groups, 1, 64));
   }
   if (const YamlNode* banks = node.find("banks_per_group")) {
     buffer.banks_per_group = read_count(*banks, 1, 64);
+  }
+  if (const YamlNode* share = node.find("read_stall")) buffer.read_stall = read_real(*share, 0, 1);
+  if (const YamlNode* share = node.find("write_stall")) {
+    buffer.write_stall = read_real(*share, 0, 1);
   }
   buffer.bytes = read_multiple(node.at("bytes"), kBlockBytes, kMostBufferBytes, "a block");
   return buffer;

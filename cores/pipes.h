@@ -51,6 +51,8 @@ class Pipes {
     bool is_last;
   };
 
+  static constexpr uint64_t kNotL1 = UINT64_MAX;
+
   struct Lane {
     Pipe pipe;
     uint32_t index;
@@ -63,7 +65,8 @@ class Pipes {
     // Of the current transfer.
     bool loading = false;  // it reads GM
     isa::UnitFlag unit_flag = isa::UnitFlag::Ignore;
-    Cycle begun = 0;  // later than its start if it waited for units
+    uint64_t l1_base = kNotL1;  // where it loads to
+    Cycle begun = 0;            // later than its start if it waited for units
     memory::Ring<Completion> completions;
     std::unique_ptr<memory::DmaEngine> dma;
   };
@@ -78,6 +81,9 @@ class Pipes {
   // These set `awaits_units`, to be called again, if the other side of L0C has yet to run.
   void start_on_chip(Lane& lane, Slot& slot, Cycle now);
   void start_transfer(Lane& lane, Slot& slot, Cycle now);
+  // Makes a move out of L1 and a load into the same bank hold each other up. Returns what the move
+  // loses.
+  Cycle share_l1_bank(uint64_t source, Cycle occupancy, Cycle now);
   void send_chunk(Lane& lane, Slot& slot, Cycle now);
   void start_empty(Lane& lane, Slot& slot, Cycle now);
   void wake_unit_waiters(Cycle now);

@@ -4,6 +4,7 @@
 #include "cores/access_check.h"
 #include "cores/cube_costs.h"
 #include "cores/pipes.h"
+#include "isa/support/arithmetic.h"
 
 namespace aicsim::cores {
 namespace {
@@ -43,7 +44,11 @@ void Pipes::start_on_chip(Lane& lane, Slot& slot, Cycle now) {
   }
   context_.observe_access(slot, lane.pipe, footprint);
   lane.current = nullptr;
-  lane.free_at = permit.begin + cost.occupancy;
+  const Cycle conflict = !multiplies && work.from == Space::L1 && work.to != Space::L1
+                             ? share_l1_bank(footprint.accesses[1].base, cost.occupancy, now)
+                             : 0;
+  context_.counters.pipes[index_of(lane.pipe)].conflict_cycles += conflict;
+  lane.free_at = permit.begin + cost.occupancy + conflict;
   const Cycle end = std::max({lane.free_at + cost.latency, lane.all_done_at, permit.settled + 1});
   if (work.unit_flag == UnitFlag::WaitAndFlip) {
     // A result is written after the cube's latency, and read before the path's.
@@ -55,9 +60,26 @@ void Pipes::start_on_chip(Lane& lane, Slot& slot, Cycle now) {
   slot.detail = multiplies || work.from == work.to ? 0 : work.bytes;
   context_.traffic.path_bytes[index_of(work.from)][index_of(work.to)] += slot.detail;
   slot.delays = {.blocked = static_cast<uint32_t>(permit.begin - slot.start),
+                 .conflict = static_cast<uint32_t>(conflict),
                  .latency = static_cast<uint32_t>(end - lane.free_at)};
   count_work(lane, permit.begin, end);
   finish(lane, slot, end, context_.with_values);
+}
+
+// A move is short beside a load, so its first cycle and first address stand for all of it.
+Cycle Pipes::share_l1_bank(uint64_t source, Cycle occupancy, Cycle now) {
+  const Lane* loads = lane_of_[index_of(Pipe::MTE2)];
+  if (loads == nullptr || loads->l1_base == kNotL1 || loads->dma->free_at() <= now) return 0;
+  const configs::BufferDescription& l1 = context_.kind.buffers[index_of(Space::L1)];
+  const auto bank_bytes = static_cast<uint32_t>(ceil_div(l1.bytes, l1.banks_per_group));
+  if (static_cast<uint32_t>(source) / bank_bytes !=
+      static_cast<uint32_t>(loads->l1_base) / bank_bytes) {
+    return 0;
+  }
+  const memory::FineCycles stall = occupancy * memory::to_fine(l1.write_stall);
+  loads->dma->stall(stall);
+  context_.counters.pipes[index_of(Pipe::MTE2)].conflict_cycles += stall >> memory::kFineBits;
+  return (occupancy * memory::to_fine(l1.read_stall)) >> memory::kFineBits;
 }
 
 void Pipes::start_transfer(Lane& lane, Slot& slot, Cycle now) {
@@ -89,6 +111,7 @@ void Pipes::start_transfer(Lane& lane, Slot& slot, Cycle now) {
   if (!lane.loading) tensor->note_kernel_write(!context_.with_values);
   if (context_.with_values) slot.global = context_.port.bytes_at(global.base);
   lane.begun = permit.begin;
+  lane.l1_base = to.space == Space::L1 ? to.base : kNotL1;
   lane.dma->start(global, path, permit.begin, permit.settled);
 }
 

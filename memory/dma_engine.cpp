@@ -38,6 +38,7 @@ void DmaEngine::start(const isa::Access& global, const Path& path, Cycle now, Cy
   run_ = 0;
   offset_ = 0;
   port_time_used_ = 0;
+  stalled_ = 0;
   plan_chunk(now);
   chunk_time_ += instruction_time_ + path.instruction_cycles * kFineCycle;
 }
@@ -119,12 +120,20 @@ DmaEngine::Chunk DmaEngine::send() {
   return chunk;
 }
 
+void DmaEngine::stall(FineCycles duration) {
+  port_time_.reserve(0, duration);
+  stalled_ += duration;
+  ready_at_ = std::max(ready_at_, port_time_.free_at());
+}
+
 traces::Delays DmaEngine::delays(Cycle duration, Cycle latency) const {
   const Cycle port = std::min(duration, whole_cycles(port_time_used_));
   const Cycle useful = std::min(port, streaming_cycles(total_bytes_, path_));
-  latency = std::min(latency + path_.latency, duration - port);
-  return {.overhead = static_cast<uint32_t>(port - useful),
-          .contention = static_cast<uint32_t>(duration - port - latency),
+  const Cycle conflict = std::min(duration - port, whole_cycles(stalled_));
+  latency = std::min(latency + path_.latency, duration - port - conflict);
+  return {.conflict = static_cast<uint32_t>(conflict),
+          .overhead = static_cast<uint32_t>(port - useful),
+          .contention = static_cast<uint32_t>(duration - port - conflict - latency),
           .latency = static_cast<uint32_t>(latency)};
 }
 

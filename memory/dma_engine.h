@@ -41,6 +41,8 @@ class DmaEngine {
   // When the next chunk can go, and sending it then.
   Cycle ready_at() const { return ready_at_; }
   Chunk send();
+  // Holds the port up, while it is at work, because the buffer cannot take its data.
+  void stall(FineCycles duration);
   // When the port can take the next transfer.
   Cycle free_at() const { return port_time_.free_at(); }
   // Explains the `duration` of the transfer just sent, given the latency of an idle memory.
@@ -86,6 +88,7 @@ class DmaEngine {
   uint64_t run_ = 0;
   uint64_t offset_ = 0;
   FineCycles port_time_used_ = 0;
+  FineCycles stalled_ = 0;
 
   // The next chunk.
   Request request_;

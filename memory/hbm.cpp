@@ -12,7 +12,8 @@ Hbm::Hbm(const sc_core::sc_module_name& name, const configs::HbmDescription& des
       description_(description),
       byte_time_(to_fine(1 / description.bytes_per_cycle)),
       clock_(clock),
-      contents_(contents) {
+      contents_(contents),
+      load_per_cycle_(1 / static_cast<double>(description.load_cycles)) {
   socket.bind(static_cast<BlockingTarget&>(*this));
 }
 
@@ -22,15 +23,33 @@ void Hbm::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay
     payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
     return;
   }
-  const auto overhead = static_cast<uint64_t>(
-      payload.is_read() ? description_.read_overhead_bytes : description_.write_overhead_bytes);
-  const uint64_t bytes = payload.get_data_length() + (lines ? lines->requests : 1) * overhead;
+  const uint64_t bytes = payload.get_data_length() + overhead_bytes(payload.is_read(), lines);
   const Cycle now = clock_.cycle_after(delay);
   Cycle done = bandwidth_.reserve(now, bytes * byte_time_);
-  if (lines != nullptr) done = std::max(done, now + lines->issue_cycles);
-  if (lines == nullptr || !lines->posted) done += description_.latency;
+  const Cycle queueing = add_load(now, bytes * byte_time_);
+  const Cycle issued = now + (lines != nullptr ? lines->issue_cycles : 0);
+  const bool posted = lines != nullptr && lines->posted;
+  done = posted ? std::max(done, issued) : std::max(done, issued + queueing) + description_.latency;
   delay = clock_.delay_to(done);
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
+uint64_t Hbm::overhead_bytes(bool is_read, const LinesExtension* lines) const {
+  auto each = static_cast<uint64_t>(is_read ? description_.read_overhead_bytes
+                                            : description_.write_overhead_bytes);
+  if (lines == nullptr) return each;
+  if (lines->repeated) each += static_cast<uint64_t>(description_.same_line_overhead_bytes);
+  return lines->requests * each +
+         lines->pages * static_cast<uint64_t>(description_.page_overhead_bytes);
+}
+
+// Lines fall unevenly on the channels, so a busy memory has queues well before it is saturated.
+Cycle Hbm::add_load(Cycle now, FineCycles work) {
+  const auto elapsed = static_cast<double>(now - std::min(now, load_at_));
+  const double load = load_ * std::max(0.0, 1 - elapsed * load_per_cycle_);
+  load_ = load + static_cast<double>(work) / kFineCycle * load_per_cycle_;
+  load_at_ = now;
+  return static_cast<Cycle>(std::min(load, 1.0) * static_cast<double>(description_.loaded_latency));
 }
 
 bool Hbm::get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& region) {

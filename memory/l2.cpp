@@ -10,12 +10,13 @@ namespace aicsim::memory {
 using isa::AccessKind;
 
 L2::L2(const sc_core::sc_module_name& name, const configs::L2Description& description,
-       const Clock& clock, traces::MemoryCounters& counters)
+       int64_t hbm_page_bytes, const Clock& clock, traces::MemoryCounters& counters)
     : sc_module(name),
       cores("cores"),
       memory("memory"),
       description_(description),
       line_bits_(std::countr_zero(static_cast<uint64_t>(description.line_bytes))),
+      page_bits_(std::countr_zero(static_cast<uint64_t>(hbm_page_bytes))),
       byte_time_(to_fine(1 / description.bytes_per_cycle)),
       clock_(clock),
       counters_(counters),
@@ -75,12 +76,20 @@ Cycle L2::serve(const Request& request, const sc_core::sc_time& delay) {
   const Cycle now = clock_.cycle_after(delay);
   const Cycle issued = now + request.issue_cycles;
   Cycle done = std::max(issued, bandwidth_.reserve(now, work.sector_bytes * byte_time_));
+  Cycle& served = recent_.served_at(runs.address);
+  if (served > now && description_.same_line_cycles > 0) {
+    // It takes its turn after the request before it, which may be waiting for HBM.
+    done = std::max(done, served + description_.same_line_cycles);
+    work.reads.repeated = work.writes.repeated = (runs.address & kBypassL2) != 0;
+  }
   if (work.writes.requests > 0) {
     done = std::max(done, ask_memory(tlm::TLM_WRITE_COMMAND, request, work.writes, delay));
   }
   if (work.reads.requests > 0) {
+    work.reads.pages = std::min(work.reads.requests, pages_of(runs));
     done = std::max(done, ask_memory(tlm::TLM_READ_COMMAND, request, work.reads, delay));
   }
+  served = done;
   return done + (read ? description_.latency : description_.write_latency);
 }
 
@@ -129,9 +138,18 @@ void L2::add_lines(const L2Tags::Lines& lines, bool write, bool fetch, Work& wor
   }
 }
 
+// As if each run, or else the whole chunk, began on a page.
+uint64_t L2::pages_of(const Runs& runs) const {
+  const auto pages_in = [&](uint64_t bytes) { return ((bytes - 1) >> page_bits_) + 1; };
+  return std::min(runs.count * pages_in(runs.bytes),
+                  pages_in((runs.count - 1) * runs.stride + runs.bytes));
+}
+
 Cycle L2::ask_memory(tlm::tlm_command command, const Request& cause, Traffic traffic,
                      sc_core::sc_time delay) {
   lines_.extension.requests = traffic.requests;
+  lines_.extension.pages = traffic.pages;
+  lines_.extension.repeated = traffic.repeated;
   lines_.extension.issue_cycles = cause.issue_cycles;
   // A write is merged into its line when that arrives, and does not wait for it.
   lines_.extension.posted = command == tlm::TLM_WRITE_COMMAND || cause.kind != AccessKind::Read;

@@ -30,7 +30,9 @@ struct ChunkExtension final : CopyableExtension<ChunkExtension> {
 // From L2 to HBM: the payload's length is spread over this many requests.
 struct LinesExtension final : CopyableExtension<LinesExtension> {
   uint64_t requests = 0;
+  uint64_t pages = 0;      // that they open
   Cycle issue_cycles = 0;  // from the first of them to the last
+  bool repeated = false;   // earlier requests for the same lines are still waiting
   bool posted = false;     // nothing waits for the data, only for room in the queue
 };
 

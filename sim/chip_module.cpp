@@ -70,7 +70,7 @@ ChipModule::ChipModule(const sc_core::sc_module_name& name, configs::Chip descri
       clock_(description_.mhz),
       global_memory_(static_cast<uint64_t>(description_.hbm.bytes)),
       hbm_("hbm", description_.hbm, clock_, global_memory_),
-      l2_("l2", description_.l2, clock_, traffic_),
+      l2_("l2", description_.l2, description_.hbm.page_bytes, clock_, traffic_),
       buffers_(count_buffer_bytes(description_)),
       sequencer_(count_cores(description_)) {
   l2_.memory.bind(hbm_.socket);

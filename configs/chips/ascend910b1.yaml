@@ -3,6 +3,7 @@
 format_version: 1
 name: ascend910b1
 description: Ascend 910B1 (Atlas A2), with 24 cube cores and 48 vector cores
+calibrated: 19 published kernels
 mhz: 1850                        # documented [ini]
 timer_mhz: 50                    # documented [api]
 
@@ -20,15 +21,15 @@ cores:
       MTE2:
         queue_depth: 16          # documented [arch]
         bytes_per_cycle: 128     # documented [kpp]
-        instruction_cycles: 13   # fitted [copy]: one 128 B row an instruction
+        instruction_cycles: 14   # fitted [copy]: one 128 B row an instruction
         request:
           bytes: 512             # documented [arch]
           cycles: 7.5            # fitted [copy]: 6 TB/s of L2 hits into 48 cores
         unaligned_request:
           bytes: 128             # assumed: the smallest request [arch]
-          cycles: 9.7            # fitted [copy]: rows with an odd pitch
+          cycles: 10             # fitted [copy]: rows with an odd pitch
         chunk_bytes: 16384       # assumed: the size that reaches full bandwidth [arch]
-        bytes_in_flight: 49152   # assumed: enough to hide a miss
+        bytes_in_flight: 81920   # fitted [copy]: 128 B bursts that miss
       MTE3:
         queue_depth: 16          # documented [arch]
         bytes_per_cycle: 64      # documented [ini]
@@ -109,7 +110,11 @@ cores:
   cube:
     count: 24                    # documented [ini]
     buffers:                     # documented [ini]
-      L1: {bytes: 524288}
+      L1:
+        bytes: 524288
+        banks_per_group: 2       # documented [arch]: its halves
+        read_stall: 0.35         # fitted [matmul]
+        write_stall: 0.76        # fitted [matmul]
       L0A: {bytes: 65536}
       L0B: {bytes: 65536}
       L0C: {bytes: 131072}
@@ -129,7 +134,7 @@ cores:
           cycles: 2.9            # fitted [kpp]: 174 B a cycle into L1
         unaligned_request:
           bytes: 128             # assumed: the smallest request [arch]
-          cycles: 6.4            # fitted [copy]: rows with an odd pitch
+          cycles: 6.85           # fitted [copy]: rows with an odd pitch
         chunk_bytes: 16384       # assumed: as a vector core's
         bytes_in_flight: 98304   # assumed: enough to hide a miss
       MTE3: &cube_store
@@ -157,7 +162,7 @@ cores:
       L0C_to_GM: {bytes_per_cycle: 118}   # fitted [kpp, matmul]: in bytes of L0C
       GM_to_L0A: {bytes_per_cycle: 128}   # documented [kpp]
       GM_to_L0B: {bytes_per_cycle: 128}   # documented [kpp]
-      ND_to_NZ: {bytes_per_cycle: 118}    # fitted [kpp, copy]
+      ND_to_NZ: {bytes_per_cycle: 106}    # fitted [copy], within 10% of the 118 of [kpp]
     cube:
       step_cycles:               # documented [cperf]
         {float16: 1, bfloat16: 1, float32: 2, hf32: 1, int8: 1, int4: 1}
@@ -184,17 +189,41 @@ l2:
   ways: 16                       # assumed
   gb_per_s: 7000                 # documented [tiling]
   read_latency: 195              # fitted [kpp]
+  same_line_cycles: 4            # assumed: a line at 128 B a cycle
   write_latency: 150             # fitted [kpp, add]
 
 hbm:
   bytes: 68719476736             # documented [ini]
   gb_per_s: 1800                 # documented [copy]
-  latency: 230                   # fitted [add]: one core
-  read_overhead_bytes: 110       # fitted [copy]: 1.48 TB/s in lines, 0.96 TB/s in 128 B requests
-  write_overhead_bytes: 535      # fitted [add]: write-backs among reads
+  latency: 203                   # fitted [add]: one core
+  read_overhead_bytes: 101       # fitted [copy]: 1.48 TB/s in lines, 0.96 TB/s in 128 B requests
+  write_overhead_bytes: 547      # fitted [add]: write-backs among reads
+  same_line_overhead_bytes: 163  # fitted [copy]: every core reads the same rows
+  pages:
+    bytes: 4096                  # fitted [copy]
+    overhead_bytes: 76           # fitted [copy]: bursts of one line against bursts of four
+  loaded_latency:
+    cycles: 833                  # fitted [add]: small tiles on all cores
+    window: 4096                 # assumed
 
 launch:
   task_cycles: 930               # fitted [profiles]: task time less core time, on one core
   core_cycles: 90                # fitted [profiles]: its growth with the cores used
   first_block_cycles: 600        # fitted [profiles]: the core time of the smallest kernels
   next_block_cycles: 100         # assumed
+
+# What `aicsim calibrate --fit` adjusts, and how far: all assumed.
+fit:
+  hbm.latency: [100, 500]
+  hbm.read_overhead_bytes: [0, 256]
+  hbm.write_overhead_bytes: [0, 1024]
+  hbm.same_line_overhead_bytes: [0, 512]
+  hbm.pages.overhead_bytes: [0, 256]
+  hbm.loaded_latency.cycles: [0, 1500]
+  cores.vector.pipes.MTE2.instruction_cycles: [1, 32]
+  cores.vector.pipes.MTE2.unaligned_request.cycles: [4, 16]
+  cores.vector.scalar.buffer_load: [2, 20]
+  cores.cube.pipes.MTE2.unaligned_request.cycles: [2, 12]
+  cores.cube.paths.ND_to_NZ.bytes_per_cycle: [106, 128]
+  cores.cube.buffers.L1.read_stall: [0, 1]
+  cores.cube.buffers.L1.write_stall: [0, 1]

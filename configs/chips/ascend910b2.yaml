@@ -4,4 +4,5 @@ format_version: 1
 name: ascend910b2
 extends: ascend910b1
 description: Ascend 910B2 (Atlas A2), with 24 cube cores and 48 vector cores
+calibrated: "the 910B1, whose figures it shares"
 mhz: 1800                        # documented [ini]

@@ -4,6 +4,7 @@ format_version: 1
 name: ascend910b3
 extends: ascend910b1
 description: Ascend 910B3 (Atlas A2), with 20 cube cores and 40 vector cores
+calibrated: "the 910B1, whose figures it shares"
 mhz: 1800                        # documented [ini]
 
 cores:

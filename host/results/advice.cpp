@@ -175,7 +175,19 @@ class Adviser {
     }
   }
 
+  void l1_bank_conflict() {
+    say("bank_conflict", "Bank conflicts",
+        fmt::format("{} waits for a bank of L1 for {:.0f}% of its time.", culprit_,
+                    100 * std::min(1.0, share(sums().conflict_cycles, sums().added_cycles))),
+        "A bank cannot be read while it is written, so put the two copies of each buffer in "
+        "different halves of L1.");
+  }
+
   void bank_conflict() {
+    if (advice_.loss.statement != traces::kNoStatement &&
+        analysis_.view.statement(advice_.loss.statement).opcode->action != isa::Action::Vector) {
+      return l1_bank_conflict();
+    }
     const configs::BufferDescription& ub =
         run_.job.chip.vector_cores().buffers[index_of(Space::UB)];
     const int64_t row = ub.bank_groups * kBlockBytes;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "isa/support/arithmetic.h"
@@ -174,6 +175,46 @@ class Allocator {
   std::set<std::string> transferred_;
 };
 
+// A schedule that writes its copies out calls them NAME, NAME.2, NAME.3 and so on.
+bool is_even_copy(const std::string& name) {
+  const size_t dot = name.find_last_not_of("0123456789");
+  return dot != std::string::npos && dot + 1 < name.size() && name[dot] == '.' &&
+         (name.back() - '0') % 2 == 0;
+}
+
+// Puts a buffer's copies in the two banks of L1 by turns, as a bank that is being loaded cannot be
+// read. Returns false, having placed none, if they do not fit that way.
+bool place_in_l1_banks(ir::Kernel& kernel, const configs::BufferDescription& l1) {
+  const int64_t bank = l1.bytes / 2;
+  if (l1.write_stall == 0 || l1.banks_per_group != 2 || bank % kFractalBytes != 0) return false;
+  const auto spans_both = [&](const ir::Buffer* buffer) {
+    return buffer->slots == 2 && buffer->slot_stride == bank;
+  };
+  std::vector<ir::Buffer*> buffers;
+  for (ir::Buffer& buffer : kernel.buffers) {
+    if (buffer.space != Space::L1) continue;
+    if (buffer.address) return false;
+    buffers.push_back(&buffer);
+  }
+  std::stable_partition(buffers.begin(), buffers.end(), spans_both);
+
+  std::array<int64_t, 2> used{};
+  std::vector<int64_t> addresses;
+  for (const ir::Buffer* buffer : buffers) {
+    const int64_t size =
+        round_up(spans_both(buffer) ? buffer->elements * bytes_of(buffer->dtype) : buffer->bytes(),
+                 granule_of(Space::L1));
+    int64_t side = !spans_both(buffer) && is_even_copy(buffer->name) ? 1 : 0;
+    if (used[side] + size > bank) side = 1 - side;
+    if (used[side] + size > bank) return false;
+    addresses.push_back(side * bank + used[side]);
+    used[side] += size;
+    if (spans_both(buffer)) used[1] = used[0];
+  }
+  for (size_t i = 0; i < buffers.size(); ++i) buffers[i]->address = addresses[i];
+  return true;
+}
+
 }  // namespace
 
 BufferOverflow::BufferOverflow(Space space, int64_t needed, int64_t available)
@@ -204,6 +245,7 @@ void allocate_memory(ir::Kernel& kernel, const configs::CoreKind& core) {
   spaces.erase(Space::GM);
   for (const Space space : spaces) {
     const configs::BufferDescription& memory = core.buffers[index_of(space)];
+    if (space == Space::L1 && place_in_l1_banks(kernel, memory)) continue;
     Allocator allocator(kernel, space, memory);
     // A shared address makes pipes wait for each other. The scheduler sizes its tiles to fill UB,
     // but elsewhere there may be room to do without.

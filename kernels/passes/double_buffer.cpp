@@ -24,10 +24,30 @@ bool is_or_holds_loop(const ir::Stmt& stmt, const std::string& variable) {
                      [&](const ir::Stmt& inner) { return is_or_holds_loop(inner, variable); });
 }
 
+// Whether each pair of copies in L1 can have one in each bank, so that a load into one does not
+// hold up the reads of the other.
+bool has_bank_for_each_copy(const ir::Kernel& kernel, const configs::BufferDescription& l1) {
+  bool can = l1.write_stall > 0 && l1.banks_per_group == 2 && l1.bytes % (2 * kFractalBytes) == 0;
+  ir::walk(kernel.body, [&](const ir::Stmt& stmt) {
+    if (const auto* loop = stmt.as<ir::For>()) can = can && loop->stages <= 2;
+  });
+  int64_t needed = 0;
+  for (const ir::Buffer& buffer : kernel.buffers) {
+    if (buffer.space != Space::L1) continue;
+    can = can && !buffer.address && buffer.slots == 1;
+    needed += round_up(buffer.bytes(), granule_of(Space::L1));
+  }
+  return can && needed <= l1.bytes / 2;
+}
+
 class BufferRotator {
  public:
   BufferRotator(ir::Kernel& kernel, const configs::CoreKind& core)
-      : kernel_(kernel), core_(core), names_(kernel), uses_in_kernel_(count_uses(kernel.body)) {}
+      : kernel_(kernel),
+        core_(core),
+        names_(kernel),
+        uses_in_kernel_(count_uses(kernel.body)),
+        parts_l1_copies_(has_bank_for_each_copy(kernel, core.buffers[index_of(Space::L1)])) {}
 
   // Inner loops first, so that a buffer goes with the innermost that it can.
   void rotate_in(ir::Block& block, bool is_in_loop) {
@@ -56,6 +76,9 @@ class BufferRotator {
     // Whole rows of banks apart, so that a placement that avoids conflicts does so in every slot.
     const int64_t bank_row = core_.buffers[index_of(buffer.space)].bank_groups * kBlockBytes;
     buffer.slot_stride = round_up(buffer.bytes(), std::max(bank_row, granule_of(buffer.space)));
+    if (buffer.space == Space::L1 && parts_l1_copies_) {
+      buffer.slot_stride = core_.bytes_of(Space::L1) / 2;
+    }
     buffer.slots = loop.stages;
     buffer.rotates_with = loop.variable;
     if (runs_again && loop.counter.empty()) {
@@ -79,6 +102,7 @@ class BufferRotator {
   const configs::CoreKind& core_;
   ir::Builder names_;
   std::map<std::string, int> uses_in_kernel_;
+  bool parts_l1_copies_;
 };
 
 }  // namespace

@@ -54,6 +54,24 @@ TEST_F(Cube, AMoveGoesAtTheWidthOfItsPath) {
   EXPECT_EQ(from_l1[index_of(Space::BT)], 512);
 }
 
+TEST_F(Cube, AMoveAndALoadHoldEachOtherUpOnlyInOneBankOfL1) {
+  const auto ends = [](int source) {
+    Rig banked(
+        round_cube_chip({"cores.cube.buffers.L1={bytes: 65536, banks_per_group: 2, read_stall: "
+                         "0.5, write_stall: 1}"}));
+    banked.tensor("X", 8192);
+    banked.defines["SOURCE"] = source;
+    const std::string text =
+        ".core cube\n copy_gm_to_cbuf 0, X, len_burst=256\n load_cbuf_to_cb 0, SOURCE, repeat=8";
+    banked.run(text);  // warms L2
+    banked.run(text);
+    return std::pair(banked.spans_of(Pipe::MTE2, kCubeCore).at(0).second,
+                     banked.spans_of(Pipe::MTE1, kCubeCore).at(0).second);
+  };
+  EXPECT_THAT(ends(32768), Pair(1 + 4 + 128 + 100, 2 + 34 + 10));
+  EXPECT_THAT(ends(8192), Pair(1 + 4 + 128 + 34 + 100, 2 + 34 + 17 + 10));
+}
+
 TEST_F(Cube, Img2colPaysForItsStrideAndForEachRowOfTheOutput) {
   const auto per_fractal = [&](int width, int stride) {
     rig.defines["W"] = width;

@@ -77,7 +77,7 @@ def test_doubling_a_cost_adds_its_part_of_the_path(shell, buffers, change, cause
     settings = f"kernel.defines.BUFFERS={buffers}", "kernel.blocks=1"
     before = run(shell, PLANTED, *settings)
     part = before["critical_path"]["parts"][cause]
-    chip = shell.write("chip.yaml", f"extends: ascend910b1\n{change}")
+    chip = shell.write("chip.yaml", PLANTED.with_name("steady_chip.yaml").read_text() + change)
     assert part > 0 and part % stock == 0
     assert run(shell, PLANTED, *settings, f"chip={chip}")["cycles"] == before["cycles"] + part
 

@@ -133,10 +133,10 @@ TEST(SynchronizePipes, ANestedLoopCarriesItsFlagsIntoItsNextRun) {
       set_flag(from=MTE1, to=MTE2, id=0) set_flag(from=MTE1, to=MTE2, id=1)
       for i in 3 { for j in n stages 2 counting j.total {
         wait_flag(from=MTE1, to=MTE2, id=j.total % 2)
-        copy_gm_to_cbuf(dst=&chunk + j.total % 2 * 512, src=&x, len_burst=16)
+        copy_gm_to_cbuf(dst=&chunk + j.total % 2 * 262144, src=&x, len_burst=16)
         set_flag(from=MTE2, to=MTE1, id=j.total % 2)
         wait_flag(from=MTE2, to=MTE1, id=j.total % 2)
-        load_cbuf_to_ca(dst=&a + j.total % 2 * 512, src=&chunk + j.total % 2 * 512)
+        load_cbuf_to_ca(dst=&a + j.total % 2 * 512, src=&chunk + j.total % 2 * 262144)
         set_flag(from=MTE1, to=MTE2, id=j.total % 2) } }
       wait_flag(from=MTE1, to=MTE2, id=j.total % 2)
       wait_flag(from=MTE1, to=MTE2, id=(j.total + 1) % 2))");

@@ -140,7 +140,7 @@ TEST(Sockets, AnOrdinaryTransactionMovesDataAndTakesTime) {
   GlobalMemory contents(4096);
   traces::MemoryCounters counters;
   Hbm hbm("hbm", {.bytes = 4096, .bytes_per_cycle = 32, .latency = 200}, clock, contents);
-  L2 l2("l2", {4096, 512, 128, 100, 50, 2, 128}, clock, counters);
+  L2 l2("l2", {4096, 512, 128, 100, 50, 2, 128}, 4096, clock, counters);
   PlainInitiator host("host");
   host.socket.bind(l2.cores);
   l2.memory.bind(hbm.socket);

@@ -121,6 +121,37 @@ TEST_F(TransferTiming, CoresQueueForHbmAndL2InTheirOrder) {
   }
 }
 
+Cycle cycles_with(const std::vector<std::string>& settings, const std::string& text,
+                  uint32_t blocks = 1) {
+  Rig rig(round_chip(settings));
+  rig.tensor("X", 1 << 20);
+  return rig.run(text, blocks).cycles;
+}
+
+TEST_F(TransferTiming, RequestsForOneLineTakeTurns) {
+  EXPECT_EQ(cycles_with({"l2.same_line_cycles=10"}, "copy_gm_to_ubuf 0, X, len_burst=32", 4),
+            1 + 1024 / 32 + 200 + 3 * 10 + 100);
+  EXPECT_EQ(cycles_with({"l2.same_line_cycles=1", "hbm.same_line_overhead_bytes=512"},
+                        "copy_gm_to_ubuf 0, X + (1 << 48), len_burst=16", 4),
+            1 + (4 * 512 + 3 * 512) / 32 + 200 + 100);
+}
+
+TEST_F(TransferTiming, ScatteredLinesOpenMorePages) {
+  const auto with_gap = [](int gap) {
+    return cycles_with({"hbm.pages={bytes: 2048, overhead_bytes: 64}"},
+                       "copy_gm_to_ubuf 0, X, 8, 16, src_gap=" + std::to_string(gap));
+  };
+  EXPECT_EQ(with_gap(0), 1 + (4096 + 2 * 64) / 32 + 300);
+  EXPECT_EQ(with_gap(112), 1 + (4096 + 8 * 64) / 32 + 300);
+}
+
+TEST_F(TransferTiming, ABusyMemoryAnswersLater) {
+  // The first core's 32 cycles are a quarter of the window. The port takes 20 for each.
+  EXPECT_EQ(cycles_with({"hbm.loaded_latency={cycles: 400, window: 128}"},
+                        "copy_gm_to_ubuf 0, X + (1 << 48), len_burst=32", 2),
+            1 + 20 + 400 / 4 + 300);
+}
+
 TEST_F(TransferTiming, StreamingCoresShareHbmFairly) {
   const auto result = rig.run(R"(
       get_block_idx r1

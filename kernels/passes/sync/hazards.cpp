@@ -47,10 +47,22 @@ void collect_touches(const ir::Stmt& stmt, const ir::Kernel& kernel, std::vector
   }
 }
 
+// In UB, an instruction may touch the padding after a copy.
+int64_t room_of_copy(const ir::Buffer& buffer) {
+  return buffer.space == Space::L1 ? buffer.elements * bytes_of(buffer.dtype)
+                                   : buffer.bytes() / buffer.slots;
+}
+
 bool share_bytes(const ir::Buffer& a, const ir::Buffer& b) {
   if (&a == &b) return true;
-  return a.space == b.space && a.address && b.address && *a.address < *b.address + b.bytes() &&
-         *b.address < *a.address + a.bytes();
+  if (a.space != b.space || !a.address || !b.address) return false;
+  // Another buffer may lie between the copies of one.
+  for (int64_t i = 0; i < a.slots * b.slots; ++i) {
+    const int64_t in_a = *a.address + i / b.slots * a.slot_stride;
+    const int64_t in_b = *b.address + i % b.slots * b.slot_stride;
+    if (in_a < in_b + room_of_copy(b) && in_b < in_a + room_of_copy(a)) return true;
+  }
+  return false;
 }
 
 bool conflict(const Touch& a, const Touch& b) {

@@ -70,7 +70,7 @@ class CubeCost {
   double total() const {
     const double fullness =
         to_real(product_.k) / to_real(tiling_.split_k * tiled_.chunks() * tiling_.l1_k);
-    const double fetch = fullness * fetch_cycles();
+    const double fetch = fullness * (fetch_cycles() + bank_conflict_cycles());
     const double compute = fullness * compute_cycles();
     const double latency = to_real(chip_.l2.latency + chip_.hbm.latency);
     const double chunk = std::max({slower_of(fetch, compute), scalar_cycles(),
@@ -141,6 +141,15 @@ class CubeCost {
     return std::min(to_real(unit.most_cycles),
                     to_real(unit.stride_cycles * (columns.stride - 1)) +
                         std::min(1.0, row_ends) * (1 + row_ends) * to_real(unit.row_cycles));
+  }
+
+  // The copies alternate between L1's two banks, so of an odd number, two in a row share one.
+  double bank_conflict_cycles() const {
+    if (tiled_.l1_slots() == 1 || tiled_.l1_slots() % 2 == 0) return 0;
+    const double feed = to_real(extent(Side::A)) / core_.bandwidth(Space::L1, Space::L0A) +
+                        to_real(extent(Side::B)) / core_.bandwidth(Space::L1, Space::L0B);
+    return core_.buffers[index_of(Space::L1)].write_stall * feed * to_real(size_ * tiling_.l1_k) /
+           to_real(tiled_.l1_slots());
   }
 
   double compute_cycles() const {
