@@ -24,6 +24,7 @@ struct Arguments {
   JobArguments job;
   RunArguments run;
   DiffArguments diff;
+  CalibrateArguments calibrate;
   ListArguments list;
   bool dump_ir = false;
 };
@@ -82,6 +83,34 @@ void add_run_options(CLI::App& command, RunArguments& arguments) {
       "Stop with an error after this many cycles");
 }
 
+void add_calibrate_options(CLI::App& command, CalibrateArguments& arguments) {
+  command.add_option("timings", arguments.file, "Jobs and their measured times")
+      ->required()
+      ->type_name("TIMINGS.csv");
+  command
+      .add_option("-o,--output", arguments.output_folder,
+                  "The folder for the results [out/calibrate]")
+      ->type_name("DIR");
+  command
+      .add_option("--chip", arguments.options.chip,
+                  "A built-in chip or a chip file, in place of the jobs'")
+      ->type_name("NAME|FILE");
+  command.add_option("--set", arguments.options.settings, "Change a key of every job; repeatable")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  CLI::Option* fit =
+      command.add_flag("--fit", arguments.fit, "Adjust the chip's figures, and write chip.yaml");
+  command
+      .add_option("--figure", arguments.figures,
+                  "Fit this, and not those that the chip lists; repeatable")
+      ->type_name("KEY[=LEAST:MOST]")
+      ->allow_extra_args(false)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->needs(fit);
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only errors");
+}
+
 void declare_commands(CLI::App& app, Arguments& arguments) {
   app.set_version_flag("--version", "aicsim " AICSIM_VERSION, "Print the version and exit");
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
@@ -105,6 +134,10 @@ void declare_commands(CLI::App& app, Arguments& arguments) {
   diff.add_option("-o,--output", arguments.diff.output_folder, "The folder for the page [out/diff]")
       ->type_name("DIR");
   diff.add_flag("-q,--quiet", arguments.diff.quiet, "Print only errors");
+
+  add_calibrate_options(
+      *app.add_subcommand("calibrate", "Compare jobs with times measured on a card, or fit a chip"),
+      arguments.calibrate);
 
   CLI::App& ops = *app.add_subcommand("ops", "List the operators, or describe one");
   ops.add_option("op", arguments.list.name, "The operator")->type_name("NAME");
@@ -152,6 +185,7 @@ ExitStatus parse_and_run(int argc, const char* const* argv) {
   if (app.got_subcommand("run")) return run_command(arguments.job, arguments.run);
   if (app.got_subcommand("compile")) return compile_command(arguments.job, arguments.dump_ir);
   if (app.got_subcommand("diff")) return diff_command(arguments.diff);
+  if (app.got_subcommand("calibrate")) return calibrate_command(arguments.calibrate);
   if (app.got_subcommand("ops")) return ops_command(arguments.list);
   if (app.got_subcommand("chips")) return chips_command(arguments.list);
   fmt::print(stderr, "{}", app.help());

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "host/results/write.h"
 #include "host/runs/run.h"
@@ -32,6 +33,15 @@ struct DiffArguments {
   bool quiet = false;
 };
 
+struct CalibrateArguments {
+  std::string file;
+  JobOptions options;
+  std::string output_folder = "out/calibrate";
+  bool fit = false;
+  std::vector<std::string> figures;
+  bool quiet = false;
+};
+
 struct ListArguments {
   std::optional<std::string> name;  // describes that one; lists all if there is none
   std::string chip{kDefaultChip};
@@ -41,6 +51,7 @@ struct ListArguments {
 ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments);
 ExitStatus diff_command(const DiffArguments& arguments);
 ExitStatus compile_command(const JobArguments& arguments, bool dump_ir);
+ExitStatus calibrate_command(const CalibrateArguments& arguments);
 ExitStatus ops_command(const ListArguments& arguments);
 ExitStatus chips_command(const ListArguments& arguments);
 

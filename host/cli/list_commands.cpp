@@ -188,6 +188,7 @@ void print_chip(const configs::Chip& chip) {
                        describe_bytes(bytes_per_cycle * chip.mhz * 1e6), latency);
   };
   fmt::print("{}: {}\n", chip.name, chip.description);
+  print_row("timings", chip.calibration());
   print_row("clock", fmt::format("{} MHz", chip.mhz));
   for (const configs::CoreKind& kind : chip.core_kinds) {
     std::string text = fmt::format("{} {} cores, each with the pipes", kind.count, kind.name);
@@ -242,7 +243,8 @@ ExitStatus chips_command(const ListArguments& arguments) {
     fmt::print("{}", dump_json(all));
   } else {
     for (const std::string& name : configs::builtin_chip_names()) {
-      fmt::print("{:<14} {}\n", name, configs::load_chip(name).description);
+      const configs::Chip chip = configs::load_chip(name);
+      fmt::print("{:<14} {}; {}\n", name, chip.description, chip.calibration());
     }
   }
   return ExitStatus::Fine;

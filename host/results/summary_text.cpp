@@ -123,7 +123,9 @@ std::string describe_run(const Run& run) {
     if (first != nullptr) what += " of " + describe(first->desc);
   }
   if (job.op != nullptr && job.has_own_kernel()) what += ", by the job's own kernel,";
-  return fmt::format("{} on {}{}", what, job.chip.name, job.warm_l2 ? ", L2 warm" : "");
+  return fmt::format("{} on {} ({}){}", what, job.chip.name,
+                     job.chip.calibrated.empty() ? "not calibrated" : "calibrated",
+                     job.warm_l2 ? ", L2 warm" : "");
 }
 
 std::string describe_tiling(const Plan& plan) {

@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+
+#include "host/calibration/errors.h"
+#include "host/calibration/fit.h"
+#include "host/cli/commands.h"
+#include "host/cli/terminal.h"
+#include "host/results/output_folder.h"
+
+namespace aicsim::host {
+namespace {
+
+struct Calibration {
+  std::vector<Series> series;
+  std::string figures;  // for the terminal
+  std::string chip_file;
+};
+
+// What a chip file in any folder would extend to get the job's chip.
+std::string chip_reference(const Job& job) {
+  return job.chip_file ? std::filesystem::canonical(*job.chip_file).string() : job.chip.name;
+}
+
+Calibration compare_timings(const std::vector<Timing>& timings) {
+  Series series{"error"};
+  for (const Timing& timing : timings)
+    series.times.push_back(simulate_times(timing, timing.job.chip));
+  return {{series}};
+}
+
+std::string describe_figure(const Figure& figure, double value, bool matters) {
+  std::string_view note;
+  if (value == figure.least || value == figure.most) note = "  (at its bound)";
+  if (!matters) note = "  (no job depends on it)";
+  return fmt::format("{}: {} -> {}{}\n", figure.key, figure.start, value, note);
+}
+
+Calibration fit_timings(const std::vector<Timing>& timings, const CalibrateArguments& arguments,
+                        const std::filesystem::path& chip_file) {
+  using configs::YamlNode;
+  const Job& first = timings.front().job;
+  const std::string base = chip_reference(first);
+  for (const Timing& timing : timings) {
+    if (chip_reference(timing.job) == base) continue;
+    throw InputError(
+        timing.place,
+        fmt::format(
+            "this job is for {}, but the first is for {}; choose the chip to fit with --chip",
+            chip_reference(timing.job), base));
+  }
+  if (first.reads(chip_file)) {
+    throw InputError(
+        fmt::format("the fit would replace {}, which it extends; choose another folder with -o",
+                    chip_file.string()));
+  }
+  const YamlNode chip = configs::load_chip_tree(base);
+  const std::vector<Figure> figures = choose_figures(chip, arguments.figures);
+  const Fit fit = fit_figures(chip, figures, timings, [&](std::string_view stage) {
+    if (!arguments.quiet) fmt::print(stderr, "aicsim: {}\n", stage);
+  });
+
+  Calibration result{{{"fitted", fit.after}, {"before", fit.before}, {"left out", fit.left_out}}};
+  for (size_t i = 0; i < figures.size(); ++i) {
+    result.figures += describe_figure(figures[i], fit.values[i], fit.matters[i]);
+  }
+  YamlNode file(YamlNode::Kind::Map);
+  file.put("format_version", YamlNode::scalar("1"));
+  file.put("name", YamlNode::scalar(first.chip.name + "-fitted"));
+  file.put("extends", YamlNode::scalar(base));
+  file.put("calibrated",
+           YamlNode::scalar(std::filesystem::path(arguments.file).filename().string()));
+  set_figures(file, figures, fit.values);
+  result.chip_file = configs::emit_yaml(file);
+  return result;
+}
+
+}  // namespace
+
+ExitStatus calibrate_command(const CalibrateArguments& arguments) {
+  explain_interruptions();
+  if (arguments.output_folder.empty()) throw InputError("-o needs the name of a folder");
+  const std::filesystem::path folder = arguments.output_folder;
+  const std::vector<Timing> timings = load_timings(arguments.file, arguments.options);
+  OutputFolder::check_writable(folder);
+  const Calibration result = arguments.fit ? fit_timings(timings, arguments, folder / "chip.yaml")
+                                           : compare_timings(timings);
+
+  const Uninterrupted guard;
+  OutputFolder out(folder);
+  if (arguments.fit) out.stage("chip.yaml", result.chip_file);
+  out.stage("errors.svg", errors_svg(timings, result.series));
+  out.stage("errors.csv", errors_csv(timings, result.series));
+  for (const auto& backup : out.commit([](const std::string& /*name*/) { return false; })) {
+    fmt::print(stderr, "aicsim: note: a file that was not aicsim's own work is kept as {}\n",
+               backup.string());
+  }
+  if (arguments.quiet) return ExitStatus::Fine;
+  fmt::print("{}\n{}", errors_text(timings, result.series), result.figures);
+  fmt::print("{}, {}\n", (folder / "errors.csv").string(), (folder / "errors.svg").string());
+  if (arguments.fit) fmt::print("use the fit with --chip {}\n", (folder / "chip.yaml").string());
+  return ExitStatus::Fine;
+}
+
+}  // namespace aicsim::host
