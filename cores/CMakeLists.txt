@@ -1,1 +1,1 @@
-aicsim_library(cores PUBLIC aicsim_memory)
+aicsim_library(cores PUBLIC aicsim_memory Threads::Threads)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cores/cross_core_flags.h"
+#include "cores/effects.h"
 #include "isa/opcode.h"
 #include "isa/support/input_error.h"
 
@@ -75,6 +76,7 @@ void Core::start_block(uint32_t block, int member, Cycle now) {
   context_.block = block;
   context_.observer = task.observer ? &task.observer->on_block(context_) : nullptr;
   // So that what a block computes does not depend on which one had the core before it.
+  task.effects->settle();
   context_.state.control = {};
   context_.state.vector = {};
   context_.state.cube = {};

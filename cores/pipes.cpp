@@ -6,6 +6,7 @@
 
 #include "cores/access_check.h"
 #include "cores/cross_core_flags.h"
+#include "cores/effects.h"
 #include "cores/vector_costs.h"
 
 namespace aicsim::cores {
@@ -183,6 +184,7 @@ void Pipes::start_vector(Lane& lane, Slot& slot, Cycle now) {
   check_footprint(slot.instruction, context_, now, footprint);
   const VectorCosts::Cost cost = context_.vector_costs.cost_of(opcode, footprint);
   if (opcode.indirect_footprint != nullptr && context_.with_values && context_.observer) {
+    context_.task->effects->settle();
     add_indirect_access(slot.instruction, context_.state, footprint);
   }
   context_.observe_access(slot, lane.pipe, footprint);
@@ -237,8 +239,8 @@ bool Pipes::complete(uint32_t index, Cycle now) {
     const isa::Instruction& instruction = slot.instruction;
     if (completion.bytes > 0) {
       context_.culprit = {&instruction, lane.pipe};
-      instruction.opcode->move(instruction, context_.state, slot.global, completion.first,
-                               completion.bytes);
+      context_.task->effects->move(instruction, context_.state, slot.global, completion.first,
+                                   completion.bytes);
     } else if (instruction.opcode->action == Action::SignalCores && !context_.is_turn(now)) {
       return false;
     } else {
@@ -266,7 +268,7 @@ void Pipes::take_effect(Lane& lane, Slot& slot, Cycle now) {
   if (opcode.action == Action::SignalCores) {
     context_.cross_core.signal(context_, instruction, now);
   } else if (opcode.execute != nullptr && (context_.with_values || opcode.steers_addresses)) {
-    opcode.execute(instruction, context_.state);
+    context_.task->effects->execute(instruction, context_.state);
   }
 }
 

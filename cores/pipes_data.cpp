@@ -3,6 +3,7 @@
 
 #include "cores/access_check.h"
 #include "cores/cube_costs.h"
+#include "cores/effects.h"
 #include "cores/pipes.h"
 #include "isa/support/arithmetic.h"
 
@@ -155,8 +156,8 @@ void Pipes::send_chunk(Lane& lane, Slot& slot, Cycle now) {
     // The `mad` that it follows has its effect all at once, so the values wait for the last chunk.
     const uint64_t first = lane.unit_flag == UnitFlag::Ignore ? chunk.first : 0;
     context_.culprit = {&slot.instruction, lane.pipe};
-    slot.instruction.opcode->move(slot.instruction, context_.state, slot.global, first,
-                                  chunk.first + chunk.bytes - first);
+    context_.task->effects->move(slot.instruction, context_.state, slot.global, first,
+                                 chunk.first + chunk.bytes - first);
   }
   if (!is_last) return;
   lane.current = nullptr;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cores/access_check.h"
+#include "cores/effects.h"
 #include "isa/opcode.h"
 
 namespace aicsim::cores {
@@ -27,6 +28,7 @@ ScalarMemory::ScalarMemory(Context& context)
 
 std::optional<ScalarMemory::Outcome> ScalarMemory::perform(const Slot& slot, Cycle now) {
   const isa::Instruction& instruction = slot.instruction;
+  context_.task->effects->settle();
   if (instruction.opcode->action == isa::Action::CleanCache) return clean(instruction, now);
   isa::Footprint footprint;
   memory::Allocation* tensor = check_footprint(instruction, context_, now, footprint);
@@ -42,6 +44,11 @@ std::optional<ScalarMemory::Outcome> ScalarMemory::perform(const Slot& slot, Cyc
                                  &context_.state.buffers[index_of(access.space)][access.base]);
   }
   return outcome;
+}
+
+Cycle ScalarMemory::flush(Cycle now) {
+  if (!cache_.is_empty()) context_.task->effects->settle();
+  return cache_.clean_all(now);
 }
 
 std::optional<ScalarMemory::Outcome> ScalarMemory::clean(const isa::Instruction& instruction,

@@ -25,7 +25,7 @@ class ScalarMemory {
   std::optional<Outcome> perform(const Slot& slot, Cycle now);
 
   // Writes the data cache back, and returns the cycle when that is complete.
-  Cycle flush(Cycle now) { return cache_.clean_all(now); }
+  Cycle flush(Cycle now);
 
  private:
   std::optional<Outcome> clean(const isa::Instruction& instruction, Cycle now);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cores/cross_core_flags.h"
+#include "cores/effects.h"
 #include "cores/repertoire.h"
 #include "isa/opcode.h"
 
@@ -163,6 +164,7 @@ Cycle ScalarUnit::run_here(Cycle now) {
   Cycle end = now + costs_.control;
   switch (opcode.action) {
     case Action::Control:
+      if (opcode.uses_vector_results) context_.task->effects->settle();
       if (context_.with_values || !opcode.uses_vector_results) {
         result = opcode.execute(instruction, context_.state);
       }

@@ -17,6 +17,7 @@
 
 namespace aicsim::cores {
 
+class Effects;
 class LaunchObserver;
 
 // Keeps one finding of a kind for each instruction, and counts the rest.
@@ -55,6 +56,7 @@ struct Task {
   std::span<const uint64_t> arguments;
   bool timing_only = false;
   std::span<traces::Listener* const> listeners;
+  Effects* effects = nullptr;
   LaunchObserver* observer = nullptr;
   bool poisons_buffers = false;
   Cycle start = 0;

@@ -25,6 +25,7 @@ class DataCache {
 
   // If so, access() does not use the port.
   bool holds(uint64_t address) const;
+  bool is_empty() const { return lines_.empty(); }
   Found access(uint64_t address, bool write, Cycle now);
 
   // Write back and drop one line, or all of them. Return the cycle when that is complete.

@@ -31,6 +31,7 @@ struct Launch {
   uint32_t blocks = 1;
   std::vector<uint64_t> arguments;
   bool timing_only = false;
+  bool second_thread = true;  // may compute values; the results are the same without it
   std::optional<Cycle> max_cycles;
   std::vector<traces::Listener*> listeners;
   Checks checks;

@@ -25,12 +25,14 @@ uint64_t global_bytes_moved(const traces::MemoryCounters& traffic) {
 TaskScheduler::TaskScheduler(const Launch& launch, const Resources& resources, Cycle now)
     : launch_(launch),
       resources_(resources),
+      effects_(launch.second_thread && launch.checks.observer == nullptr),
       task_{.kernel = launch.kernel,
             .blocks = launch.blocks,
             .crew = resources.crew,
             .arguments = launch.arguments,
             .timing_only = launch.timing_only,
             .listeners = launch.listeners,
+            .effects = &effects_,
             .observer = launch.checks.observer,
             .poisons_buffers = launch.checks.poison_buffers,
             .start = now,
@@ -151,6 +153,7 @@ void TaskScheduler::end(Cycle now) {
 
 LaunchResult TaskScheduler::take_result() {
   if (races_) races_->finish(blocks_done_ == task_.blocks);
+  effects_.settle();
   LaunchResult result{.cycles = now_ - task_.start,
                       .instructions = task_.instructions,
                       .completed = blocks_done_ == task_.blocks,

@@ -8,6 +8,7 @@
 
 #include "cores/core.h"
 #include "cores/cross_core_flags.h"
+#include "cores/effects.h"
 #include "sim/device.h"
 
 namespace aicsim::sim {
@@ -54,6 +55,7 @@ class TaskScheduler {
 
   const Launch& launch_;
   Resources resources_;
+  cores::Effects effects_;
   cores::Task task_;
   std::unique_ptr<RaceChecker> races_;
   std::vector<cores::Core*> working_;  // in the order of their numbers

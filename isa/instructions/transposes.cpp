@@ -77,6 +77,10 @@ void add_scattered(Footprint& footprint, const Instruction& in, const CoreState&
     access.base = base;
     access.extent -= kBlockBytes - scattered.start - scattered.bytes;
   };
+  for (const uint64_t block : blocks) {
+    checked_ub_at(state, side == 0 ? "a block of dst_va" : "a block of src_va", block, 0,
+                  kBlockBytes);
+  }
   constexpr size_t kHalf = kSide / 2;
   if (evenly_spaced(0, 1, kSide)) {
     add(blocks[0], {kSide, blocks[1] - blocks[0]});

@@ -56,6 +56,9 @@ class BufferHistory {
     uint32_t region;  // its index in regions_, or kDense
   };
 
+  // Forgets each entry for which visit(entry, first, end) returns true.
+  template <typename Visit>
+  void for_each_near(const Touch& touch, Visit visit);
   bool stands_for(const Touch& touch, const Entry& entry, uint32_t first, uint32_t end) const;
   void forget(uint32_t index);
 
@@ -76,39 +79,51 @@ inline bool BufferHistory::stands_for(const Touch& touch, const Entry& entry, ui
   return entry.region != kDense && regions_[entry.region] == *touch.region;
 }
 
-template <typename Meet>
-void BufferHistory::confront(Touch& touch, Meet meet) {
-  uint32_t widest_first = touch.first;
-  uint32_t widest_end = touch.end;
-  // Backwards, since forget() moves the last entry.
+// Backwards, since the visitor may forget the entry, which moves the last one to its place.
+template <typename Visit>
+void BufferHistory::for_each_near(const Touch& touch, Visit visit) {
+  const auto first = static_cast<int32_t>(touch.first);
+  const auto end = static_cast<int32_t>(touch.end);
   for (auto group = static_cast<uint32_t>((entries_.size() + kGroup - 1) / kGroup); group-- > 0;) {
     const Ranges& ranges = ranges_[group];
-    uint32_t near = ranges.near(static_cast<int32_t>(touch.first), static_cast<int32_t>(touch.end));
-    while (near != 0) {
+    for (uint32_t near = ranges.near(first, end); near != 0;) {
       const auto place = static_cast<uint32_t>(std::bit_width(near) - 1);
       near ^= 1U << place;
-      const Entry& entry = entries_[group * kGroup + place];
-      const auto first = static_cast<uint32_t>(ranges.first[place]);
-      const auto end = static_cast<uint32_t>(ranges.end[place]);
-      if (first < touch.end && touch.first < end && conflict(entry.toucher, touch.toucher)) {
-        meet(entry.toucher, [&] {
-          return entry.region == kDense ? Region::of_range(first, end) : regions_[entry.region];
-        });
+      const uint32_t index = group * kGroup + place;
+      if (visit(entries_[index], static_cast<uint32_t>(ranges.first[place]),
+                static_cast<uint32_t>(ranges.end[place]))) {
+        forget(index);
       }
-      const bool continues = entry.toucher.pc == touch.toucher.pc &&
-                             entry.toucher.epoch == touch.toucher.epoch &&
-                             entry.toucher.kind == touch.toucher.kind &&
-                             entry.toucher.interlocks == touch.toucher.interlocks &&
-                             entry.region == kDense && touch.region == nullptr;
-      if (continues) {
-        widest_first = std::min(widest_first, first);
-        widest_end = std::max(widest_end, end);
-      }
-      if (continues || stands_for(touch, entry, first, end)) forget(group * kGroup + place);
     }
   }
+}
+
+template <typename Meet>
+void BufferHistory::confront(Touch& touch, Meet meet) {
+  const Toucher& own = touch.toucher;
+  uint32_t widest_first = touch.first;
+  uint32_t widest_end = touch.end;
+  for_each_near(touch, [&](const Entry& entry, uint32_t first, uint32_t end) {
+    const Toucher& other = entry.toucher;
+    if (first < touch.end && touch.first < end && conflict(other, own)) {
+      meet(other, [&] {
+        return entry.region == kDense ? Region::of_range(first, end) : regions_[entry.region];
+      });
+    }
+    const bool continues = other.pc == own.pc && other.epoch == own.epoch &&
+                           other.kind == own.kind && other.interlocks == own.interlocks &&
+                           entry.region == kDense && touch.region == nullptr;
+    if (!continues) return stands_for(touch, entry, first, end);
+    widest_first = std::min(widest_first, first);
+    widest_end = std::max(widest_end, end);
+    return true;
+  });
+  if (widest_first == touch.first && widest_end == touch.end) return;
   touch.first = widest_first;
   touch.end = widest_end;
+  for_each_near(touch, [&](const Entry& entry, uint32_t first, uint32_t end) {
+    return stands_for(touch, entry, first, end);
+  });
 }
 
 inline void BufferHistory::forget(uint32_t index) {

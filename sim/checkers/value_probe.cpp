@@ -20,8 +20,28 @@ using isa::AccessKind;
 constexpr std::byte kHarmless{0x3C};  // a small positive number in every floating type
 constexpr std::byte kPoison{0xFF};    // NaN in every one
 
+// Whether it can make a value that was not there before.
+bool computes(const isa::Opcode& opcode) {
+  return is_float(opcode.result) &&
+         (opcode.pipe == Pipe::V || opcode.pipe == Pipe::M || opcode.pipe == Pipe::FIX);
+}
+
+// As the fill before a maximum does.
+bool has_non_finite_scalar(const isa::Instruction& instruction) {
+  const std::vector<isa::OperandSpec>& specs = instruction.opcode->operands;
+  for (size_t i = 0; i < specs.size(); ++i) {
+    if (specs[i].role == isa::OperandRole::Element &&
+        isa::is_non_finite(specs[i].dtype, static_cast<uint64_t>(instruction.operands[i]))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
 // One operand's bytes in the host's memory.
-struct Operand {
+struct ValueProbe::Operand {
   Space space;
   Region region;
   std::byte* storage;  // of the buffer or tensor
@@ -53,26 +73,6 @@ struct Operand {
     return {space, tensor ? tensor->name : "", first, end};
   }
 };
-
-// Whether it can make a value that was not there before.
-bool computes(const isa::Opcode& opcode) {
-  return is_float(opcode.result) &&
-         (opcode.pipe == Pipe::V || opcode.pipe == Pipe::M || opcode.pipe == Pipe::FIX);
-}
-
-// As the fill before a maximum does.
-bool has_non_finite_scalar(const isa::Instruction& instruction) {
-  const std::vector<isa::OperandSpec>& specs = instruction.opcode->operands;
-  for (size_t i = 0; i < specs.size(); ++i) {
-    if (specs[i].role == isa::OperandRole::Element &&
-        isa::is_non_finite(specs[i].dtype, static_cast<uint64_t>(instruction.operands[i]))) {
-      return true;
-    }
-  }
-  return false;
-}
-
-}  // namespace
 
 class ValueProbe::CoreProbe final : public cores::CoreObserver {
  public:

@@ -41,6 +41,7 @@ class ValueProbe final : public cores::LaunchObserver, public traces::Listener {
 
  private:
   class CoreProbe;
+  struct Operand;
   using Written = std::vector<uint8_t>;  // 1 for each byte that is
 
   std::set<Place> poisoned_;

@@ -62,12 +62,14 @@ std::string summary_of(const sim::LaunchResult& result) {
     }
   }
   for (const auto& finding : result.findings) {
+    // Where several race on the same bytes, which pairs are named depends on the host's order.
+    if (finding.kind == "race") continue;
     text += fmt::format("\n{} x{} {}", finding.cycle, finding.count, finding.message);
   }
   return text;
 }
 
-TEST(Invariance, ListenersValuesAndHistoryChangeNothing) {
+TEST(Invariance, ListenersCheckersValuesAndHistoryChangeNothing) {
   const configs::Chip chip = round_chip({"mhz=1850", "launch.core_cycles=37"});
   std::mt19937 random(5);
   Rig used(chip);
@@ -79,6 +81,7 @@ TEST(Invariance, ListenersValuesAndHistoryChangeNothing) {
       Rig rig(chip);
       rig.tensor("X", std::vector<int32_t>(1 << 16, 3));
       rig.listen = listen;
+      rig.options.checks.races = listen;
       rig.options.timing_only = timing_only;
       const std::string summary = summary_of(rig.run(text, 4));
       return std::pair{summary, rig.read<int32_t>("X")};
@@ -90,6 +93,35 @@ TEST(Invariance, ListenersValuesAndHistoryChangeNothing) {
     used.device.flush_l2();
     ASSERT_EQ(summary_of(used.run(text, 4)), plain.first);
   }
+}
+
+TEST(Invariance, ASecondThreadGivesTheSameBitsEvenWithRaces) {
+  const auto run = [](bool second_thread) {
+    Rig rig;
+    rig.tensor("X", std::vector<int32_t>(1 << 12, 3));
+    rig.options.second_thread = second_thread;
+    // Every 500th round the scalar unit reads a value, and it steers the later copies.
+    rig.run(R"(
+      again:
+        add r2, r2, X
+        copy_gm_to_ubuf 0, r2, len_burst=16
+        vadds.s32 256, 128, 1, repeat=2
+        copy_ubuf_to_gm r2, 320, len_burst=16
+        add r1, r1, 1
+        rem r3, r1, 500
+        bne r3, 0, next
+        ld_ub.s32 r4, 256
+      next:
+        add r2, r1, r4
+        and r2, r2, 63
+        shl r2, r2, 5
+        blt r1, 2000, again)",
+            4);
+    return rig.read<int32_t>("X");
+  };
+  const std::vector<int32_t> alone = run(false);
+  EXPECT_GT(std::ranges::max(alone), 100);
+  EXPECT_EQ(run(true), alone);
 }
 
 TEST(Invariance, RecordsAgreeWithCounters) {
