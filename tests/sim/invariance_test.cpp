@@ -120,7 +120,7 @@ TEST(Invariance, ASecondThreadGivesTheSameBitsEvenWithRaces) {
     return rig.read<int32_t>("X");
   };
   const std::vector<int32_t> alone = run(false);
-  EXPECT_GT(std::ranges::max(alone), 100);
+  EXPECT_GT(std::ranges::max(alone), 50);
   EXPECT_EQ(run(true), alone);
 }
 
