@@ -14,11 +14,9 @@ uint32_t count_queues(const configs::CoreKind& kind) {
       kind.pipes, [](const configs::PipeDescription& pipe) { return pipe.queue_depth > 0; }));
 }
 
-std::string text_of(const Culprit& who) {
+std::string text_of(const Culprit& who, const isa::Kernel& kernel) {
   const isa::Instruction& instruction = *who.instruction;
-  if (instruction.opcode == nullptr)
-    return fmt::format("scalar code from instruction {}", instruction.pc);
-  return isa::to_string(instruction);
+  return instruction.opcode ? isa::to_string(instruction) : kernel.text_of(instruction.pc);
 }
 
 }  // namespace
@@ -53,7 +51,7 @@ void Context::record(traces::Record record) const {
 std::string Context::describe(const Culprit& who) const {
   const isa::SourceLine source = task->kernel->source_of(who.instruction->pc);
   return fmt::format("core {} (block {}), pipe {}, `{}`{}", id, block, name_of(who.pipe),
-                     text_of(who),
+                     text_of(who, *task->kernel),
                      source.file.empty() ? "" : fmt::format(" at {}:{}", source.file, source.line));
 }
 
@@ -64,7 +62,7 @@ traces::Finding Context::finding(const std::string& finding_kind, traces::Severi
           .message = describe(who) + ": " + cause,
           .core = id,
           .pipe = who.pipe,
-          .instruction = text_of(who),
+          .instruction = text_of(who, *task->kernel),
           .source = task->kernel->source_of(who.instruction->pc),
           .cycle = now - task->start};
 }

@@ -64,6 +64,8 @@ class Kernel {
   // The kernel and the block's arguments must outlive the source.
   virtual std::unique_ptr<InstructionSource> start(const BlockContext& block) const = 0;
   virtual SourceLine source_of(uint32_t pc) const = 0;
+  // The instruction as written, with its registers.
+  virtual std::string text_of(uint32_t pc) const = 0;
 };
 
 // A kernel that interprets `program`. Throws std::invalid_argument for a statement that the

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "isa/assembly.h"
 #include "isa/element.h"
 #include "isa/instruction_source.h"
 #include "isa/interpreter/decoded_program.h"
@@ -200,6 +201,10 @@ class InterpretedKernel final : public Kernel {
   SourceLine source_of(uint32_t pc) const override {
     const std::vector<Statement>& statements = decoded_.program.statements;
     return pc < statements.size() ? statements[pc].source : SourceLine{};
+  }
+  std::string text_of(uint32_t pc) const override {
+    const std::vector<Statement>& statements = decoded_.program.statements;
+    return pc < statements.size() ? to_string(statements[pc]) : "end";
   }
 
  private:

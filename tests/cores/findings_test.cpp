@@ -165,6 +165,7 @@ TEST(Findings, MaxCyclesStopsAnEndlessScalarLoop) {
   EXPECT_EQ(result.cycles, 200'000);
   EXPECT_EQ(result.findings.at(0).kind, "max_cycles");
   EXPECT_EQ(result.findings.at(0).source.line, 2);
+  EXPECT_THAT(result.findings.at(0).instruction, HasSubstr("jump"));
 }
 
 }  // namespace
