@@ -48,8 +48,8 @@ enum class Op : uint8_t {
 };
 
 inline constexpr std::array<std::string_view, 27> kOpNames{
-    "add",     "sub",    "mul",  "div",   "mod",   "max",    "min",  "and",  "or",
-    "not",     "abs",    "relu", "lrelu", "exp",   "ln",     "sqrt", "rec",  "rsqrt",
+    "add",     "sub",    "mul",  "div",   "mod",   "max",    "min",  "and",   "or",
+    "not",     "abs",    "relu", "lrelu", "exp",   "ln",     "sqrt", "rec",   "rsqrt",
     "convert", "select", "copy", "fill",  "splat", "reduce", "load", "store", "index"};
 
 constexpr std::string_view name_of(Op op) { return kOpNames[static_cast<size_t>(op)]; }

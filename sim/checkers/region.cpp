@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "isa/vector/repeats.h"
 #include "memory/global_memory.h"
 
 namespace aicsim::sim {
@@ -19,9 +20,7 @@ void fold_into_run(uint64_t& run_bytes, uint32_t& count, uint64_t& stride) {
 // or it ends with a block.
 void absorb_mask(Region& region) {
   if ((region.mask & (region.mask + 1)) != 0) return;
-  const auto lanes =
-      static_cast<uint64_t>(__builtin_popcountll(static_cast<uint64_t>(region.mask)) +
-                            __builtin_popcountll(static_cast<uint64_t>(region.mask >> 64)));
+  const uint64_t lanes = isa::lanes_spanned(region.mask);
   const uint64_t bytes = lanes * region.lane_bytes;
   if (bytes <= region.run_bytes || region.run_stride == region.run_bytes) {
     region.run_bytes = bytes;

@@ -37,17 +37,18 @@ void SyncAudit::credit(Route route) {
 }
 
 void SyncAudit::report(cores::Task& task) {
-  for (Site site = 0; site < sites_.size(); ++site) {
+  const auto count = static_cast<Site>(sites_.size());
+  for (Site site = 0; site < count; ++site) {
     sites_[first_in_group(site)].has_credit |= sites_[site].has_credit;
   }
-  for (Site site = 0; site < sites_.size(); ++site) {
+  for (Site site = 0; site < count; ++site) {
     const Entry& entry = sites_[site];
     if (entry.group != site || entry.has_credit) continue;
     traces::Finding advice = entry.place;
     advice.count = entry.executions;
     advice.message += "in this run it orders nothing that is not ordered without it, so it can go";
     const char* joint = ", with its flags at line ";
-    for (Site other = site + 1; other < sites_.size(); ++other) {
+    for (Site other = site + 1; other < count; ++other) {
       if (first_in_group(other) != site) continue;
       advice.message +=
           fmt::format("{}{}", std::exchange(joint, ", "), sites_[other].place.source.line);

@@ -42,7 +42,7 @@ def test_an_output_is_unwritten_until_the_kernel_writes_it(shell):
 
 
 def test_the_first_instruction_to_overflow_is_a_warning(shell):
-    body = "\npipe_barrier V\n".join(["vexp.f32 0, 0, repeat=1"] * 3 + ["vabs.f32 1024, 0, repeat=1"])
+    body = "vexp.f32 0, 0, repeat=1\npipe_barrier V\n" * 3 + "vabs.f32 1024, 0, repeat=1"
     [finding] = findings(shell, body, 0, fill=5)  # 148, then infinity
     assert (finding["kind"], finding["severity"]) == ("overflow", "warning")
     assert finding["source"].endswith("k.s:7")

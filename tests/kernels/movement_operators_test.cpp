@@ -133,7 +133,7 @@ TEST_P(MovementOperators, Gather) {
 // Both algorithms apply to these on a chip with vgather.
 TEST_P(MovementOperators, GatherOfSingleElements) {
   for (int i = 0; i < kCases; ++i) {
-    const int64_t batches = dice_.pick<int64_t>({1, 1, 3});
+    const auto batches = dice_.pick<int64_t>({1, 1, 3});
     const int64_t entries = dice_.extent(1100);
     Checker checker = random_checker("Gather");
     checker.set_dtype(i % 2 == 0 ? DType::Float16 : DType::Int32);

@@ -141,7 +141,8 @@ Move slice(const std::string& from, const std::string& to, const Shape& shape, c
 
 Move insert(const std::string& from, const std::string& to, const Shape& shape,
             const Shape& offsets, const Shape& whole) {
-  Move move = slice(from, to, whole, offsets, shape);
+  const Shape& sizes = shape;
+  Move move = slice(from, to, whole, offsets, sizes);
   std::swap(move.from_offset, move.to_offset);
   for (Axis& axis : move.axes) std::swap(axis.from_stride, axis.to_stride);
   return move;

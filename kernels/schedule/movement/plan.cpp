@@ -18,7 +18,7 @@ struct Wish {
   int64_t extent = 1;
   int64_t quantum = 1;
 
-  auto operator<=>(const Wish&) const = default;
+  auto operator<=>(const Wish&) const = default;  // NOLINT(modernize-use-nullptr)
 
   // Evened out, so that the last tile is not much smaller than the others.
   int64_t within(int64_t whole) const {

@@ -116,17 +116,18 @@ class TransferWriter {
     ir::View inside{local_, box.local};
     ir::TileOp op{.op = loads_ ? ir::Op::Load : ir::Op::Store};
     Extent burst = Extent::fixed(1);
-    for (auto along = box.stretches.rbegin(); along != box.stretches.rend(); ++along) {
-      if (along->extent.most == 1) continue;
-      if (along->in_burst) {
+    for (size_t axis = box.stretches.size(); axis-- > 0;) {
+      const auto& along = box.stretches[axis];
+      if (along.extent.most == 1) continue;
+      if (along.in_burst) {
         burst.count =
-            along->extent.count * along->global_stride + (burst.count + -along->global_stride);
-        burst.most += (along->extent.most - 1) * along->global_stride;
+            along.extent.count * along.global_stride + (burst.count + -along.global_stride);
+        burst.most += (along.extent.most - 1) * along.global_stride;
         continue;
       }
-      op.extents.push_back(along->extent);
-      outside.strides.push_back(along->global_stride);
-      inside.strides.push_back(along->local_stride);
+      op.extents.push_back(along.extent);
+      outside.strides.push_back(along.global_stride);
+      inside.strides.push_back(along.local_stride);
     }
     op.extents.push_back(burst);
     outside.strides.push_back(1);

@@ -27,7 +27,7 @@ View PixelMover::pixels(std::string_view hint, DType dtype, const Box& box) {
           {image, row, plan_.channels, 1}};
 }
 
-PixelMover::Lines PixelMover::lines_of(const FeatureMap& map, const Box& box) const {
+PixelMover::Lines PixelMover::lines_of(const FeatureMap& map, const Box& box) {
   if (box[2].count != map.columns)
     return {box[1].most, round_up(box[2].most, kTransposedSide), box[2]};
   const Extent plane{box[1].count * map.columns, box[1].most * map.columns};
@@ -166,7 +166,7 @@ View PixelMover::load_weights(const View& from, DType dtype, int64_t values,
     builder_.append(ir::TileOp{Op::Load, {}, {Extent::fixed(values), channels}, weights, {from}});
   }
   if (dtype == DType::Float32) return weights;
-  const View wide{
+  View wide{
       builder_.buffer("weights.wide", Space::UB, DType::Float32, values * lanes), 0, {lanes, 1}};
   builder_.append(
       ir::TileOp{Op::Convert, {}, {Extent::fixed(values), Extent::fixed(lanes)}, wide, {weights}});

@@ -46,7 +46,7 @@ class PixelMover {
     ir::Extent length;
   };
 
-  Lines lines_of(const FeatureMap& map, const Box& box) const;
+  static Lines lines_of(const FeatureMap& map, const Box& box);
   ir::View planar_pixels(std::string_view hint, DType dtype, const FeatureMap& map, const Box& box);
   void move_planes(ir::Op op, const FeatureMap& map, const Box& box, const ir::View& pixels);
   void transfer(ir::Op op, const std::vector<ir::Extent>& extents, const ir::View& global,

@@ -194,7 +194,7 @@ class WindowWriter {
   View load_map(const Expr& first_row_tap, const Expr& first_column_tap) {
     const Spanned rows = spanned(window_.rows, plan_.rows, rows_, first_row_tap);
     const Spanned columns = spanned(window_.columns, plan_.columns, columns_, first_column_tap);
-    const View loaded = mover_.load(
+    View loaded = mover_.load(
         at(x_, window_.rows.size, rows.fetched.first, columns.fetched.first, channels_.first),
         stored_box(rows.fetched.extent, columns.fetched.extent));
     const Extent height = Extent::fixed(plan_.rows.span(window_.rows));
@@ -204,7 +204,7 @@ class WindowWriter {
         height.most <= rows.fetched.extent.most && width.most <= columns.fetched.extent.most;
     if (is_complete && working_ == window_.dtype) return loaded;
 
-    const View map = mover_.pixels("map", working_, {images_.extent, height, width});
+    View map = mover_.pixels("map", working_, {images_.extent, height, width});
     const auto place = [&](const Expr& row, const Extent& down, const Expr& column,
                            const Extent& across, bool is_padding) {
       if (down.most == 0 || across.most == 0) return;
