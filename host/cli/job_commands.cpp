@@ -91,7 +91,7 @@ void print_files(const Written& written, const std::filesystem::path& folder) {
 
 ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments) {
   explain_interruptions();
-  auto& [options, trace, trace_cores] = run_arguments;
+  auto [options, trace, trace_cores] = std::move(run_arguments);
   Job job = load_job(arguments.file, arguments.options);
   if (trace_cores) trace.cores = parse_cores(*trace_cores, job.chip);
   options.retention = {std::max(options.retention.records, trace.budget.value_or(0)), trace.cores};
