@@ -12,8 +12,9 @@ namespace aicsim::sim {
 
 struct Checks {
   bool races = true;
-  // Advice about flags and barriers that order nothing. It needs `races`.
-  bool needless_sync = false;
+  // For kernels that people write: looks for flags and barriers that order nothing, flags that
+  // other timing would set twice, and reads of unwritten buffers. It needs `races`.
+  bool audit = false;
   // A core's buffers start as NaN, not as zeros, so that using what was never written shows.
   bool poison_buffers = false;
   // Addresses of tensors that the kernel must not write, whose loads then need not be logged.

@@ -47,6 +47,7 @@ struct LaunchResult {
   std::vector<traces::Finding> findings;
   // It loaded bytes of a tensor that nothing had written. Whether that matters takes a ValueProbe.
   bool loaded_unwritten = false;
+  bool read_unwritten_buffer = false;  // the same of a core's buffer; needs Checks::audit
 };
 
 // Elaborates a chip once and serves any number of launches, also after one that failed. L2 keeps

@@ -159,7 +159,8 @@ LaunchResult TaskScheduler::take_result() {
                       .completed = blocks_done_ == task_.blocks,
                       .counters = {.memory = resources_.traffic},
                       .findings = task_.findings.take(),
-                      .loaded_unwritten = races_ && races_->may_have_read_unwritten()};
+                      .loaded_unwritten = races_ && races_->may_have_loaded_unwritten(),
+                      .read_unwritten_buffer = races_ && races_->has_read_unwritten_buffer()};
   for (cores::Core* core : working_) result.counters.cores.push_back(core->counters(now_));
   return result;
 }

@@ -151,6 +151,10 @@ Json changed_settings(const SavedRun& run_a, const SavedRun& run_b) {
 }
 
 std::string outcome_of(const SavedRun& a, const SavedRun& b) {
+  if (a.at("/completed") == false || b.at("/completed") == false) {
+    return fmt::format("{} did not complete, so the times do not compare",
+                       a.at("/completed") == false ? "A" : "B");
+  }
   const double before = a.number("/time_us");
   const double after = b.number("/time_us");
   if (before == after) return "B takes the same time as A";

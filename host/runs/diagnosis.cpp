@@ -43,11 +43,6 @@ OutputHashes replay(const Run& run, const LaunchMaker& make_launch, sim::ValuePr
   return hashes;
 }
 
-// Poisoned buffers make NaN of a float, but an integer can hide them.
-bool may_hide_poison(const RunOutput& output) {
-  return !output.comparison && !is_float(output.tensor.desc.dtype);
-}
-
 bool has_non_finite(const RunOutput& output) {
   return isa::find_non_finite(output.tensor.desc.dtype, output.tensor.bytes).has_value();
 }
@@ -74,8 +69,12 @@ class UnwrittenSearch {
  private:
   std::optional<std::string> consequence_of(std::span<const Place> places) const {
     if (places.empty()) return std::nullopt;
-    sim::ValueProbe probe({places.begin(), places.end()});
-    const OutputHashes poisoned = replay(run_, make_launch_, probe);
+    // NaN or -1, and then a large number, since NaN fails the same comparisons as a small one.
+    OutputHashes poisoned = harmless_;
+    for (const std::byte poison : {std::byte{0xFF}, std::byte{0x77}}) {
+      sim::ValueProbe probe({places.begin(), places.end()}, poison);
+      if (poisoned == harmless_) poisoned = replay(run_, make_launch_, probe);
+    }
     if (poisoned == harmless_) return std::nullopt;
     if (poisoned.empty() || harmless_.empty()) return ", and they decide whether the kernel ends";
     const auto differs = std::ranges::mismatch(poisoned, harmless_).in1 - poisoned.begin();
@@ -92,13 +91,18 @@ class UnwrittenSearch {
 std::vector<traces::Finding> diagnose(const Run& run, const LaunchMaker& make_launch) {
   const bool is_non_finite = std::ranges::any_of(run.outputs, has_non_finite);
   const bool is_wrong = !run.matches_reference().value_or(true);
+  // A comparison or an integer can hide the NaN that buffers start with, though not from a
+  // reference.
+  const bool is_unjudged =
+      std::ranges::any_of(run.outputs, [](const RunOutput& output) { return !output.comparison; });
   const bool is_own_and_suspect =
       run.job.has_own_kernel() &&
-      (std::ranges::any_of(run.outputs, may_hide_poison) ||
-       std::ranges::any_of(run.launches, &sim::LaunchResult::loaded_unwritten));
+      std::ranges::any_of(run.launches, [&](const sim::LaunchResult& launch) {
+        return launch.loaded_unwritten || (is_unjudged && launch.read_unwritten_buffer);
+      });
   if (!is_non_finite && !is_wrong && !is_own_and_suspect) return {};
 
-  sim::ValueProbe probe({});
+  sim::ValueProbe probe;
   const UnwrittenSearch search(run, make_launch, replay(run, make_launch, probe));
   std::vector<traces::Finding> findings;
   if (probe.first_overflow() && (is_non_finite || is_wrong)) {

@@ -42,7 +42,7 @@ std::optional<Cycle> cycle_limit(const Run& run, const RunOptions& options, size
 sim::Checks checks_for(const Job& job, const RunOptions& options, const DeviceTensors& tensors) {
   if (!options.checkers) return {.races = false};
   // Only the author of a kernel can remove its flags, and only they may store to an input.
-  sim::Checks checks{.needless_sync = job.has_own_kernel(), .poison_buffers = true};
+  sim::Checks checks{.audit = job.has_own_kernel(), .poison_buffers = true};
   for (const JobInput& input : job.inputs) {
     if (job.has_own_kernel() || std::ranges::count(job.outputs, input.name, &JobOutput::name) > 0) {
       continue;

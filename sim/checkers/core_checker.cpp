@@ -49,6 +49,7 @@ void CoreChecker::begin_block() {
   common_.agents.push_back({core_.id, core_.block});
   order_.reset();
   for (BufferHistory& buffer : buffers_) buffer.clear();
+  written_ = {};
   last_load_ = {};
   traffic_.clear();
 }
@@ -73,8 +74,14 @@ void CoreChecker::on_access(const cores::Slot& slot, Pipe pipe, const isa::Footp
     units = {results.base, results.base + results.extent};
     order_.await_units(pipe, units);
   }
-  const Toucher toucher{&opcode, slot.instruction.pc, order_.touch(pipe), pipe};
+  const Toucher toucher{
+      .opcode = &opcode,
+      .pc = slot.instruction.pc,
+      .epoch = order_.touch(pipe),
+      .pipe = pipe,
+      .dispatched = static_cast<uint32_t>(pipe == Pipe::S ? slot.start : slot.dispatched - 1)};
   check_buffers(slot, toucher, footprint);
+  if (common_.audit != nullptr) note_written(footprint);
   if (tensor != nullptr) {
     log_global(slot, toucher, *std::ranges::find(footprint, Space::GM, &isa::Access::space),
                *tensor);
@@ -119,6 +126,19 @@ void CoreChecker::check_buffers(const cores::Slot& slot, const Toucher& toucher,
   }
   for (size_t i = 0; i < count; ++i) {
     buffers_[index_of(storage.pending[i].space)].remember(storage.pending[i].touch);
+  }
+}
+
+void CoreChecker::note_written(const isa::Footprint& footprint) {
+  for (const bool reads : {true, false}) {
+    for (const isa::Access& access : footprint) {
+      if (access.space == Space::GM || (access.kind == AccessKind::Read) != reads) continue;
+      Coverage& written = written_[index_of(access.space)];
+      const ByteRange range{access.base, access.base + access.extent};
+      if (written.covers(range)) continue;
+      has_read_unwritten_ |= reads;
+      if (!reads) written.add(range);
+    }
   }
 }
 
@@ -199,11 +219,21 @@ SyncAudit::Site CoreChecker::site_of(const cores::Slot& slot, Pipe pipe) const {
                        : SyncAudit::kNoSite;
 }
 
+void CoreChecker::warn_of_flag(const cores::Slot& set, Pipe pipe) {
+  core_.culprit = {&set.instruction, pipe};
+  core_.report("flag", traces::Severity::Warning, set.start, [] {
+    return "nothing orders it after the wait_flag that clears this flag, so with other timing the "
+           "flag would be set twice; use another id, or a flag in the other direction";
+  });
+}
+
 void CoreChecker::on_control(const cores::Slot& slot, Pipe pipe) {
   const isa::Instruction& instruction = slot.instruction;
   order_.start(slot, pipe);
   switch (instruction.opcode->action) {
     case Action::SetFlag:
+      if (common_.audit != nullptr && !order_.is_surely_clear(instruction))
+        warn_of_flag(slot, pipe);
       return order_.set_flag(instruction, site_of(slot, pipe));
     case Action::WaitFlag:
       return order_.wait_flag(instruction, site_of(slot, pipe));

@@ -37,6 +37,9 @@ class CoreChecker final : public cores::CoreObserver {
   Knowledge take_signal(int64_t message);
   void deliver(int64_t message, const Knowledge& news);
 
+  // In a buffer. Known only with an audit.
+  bool has_read_unwritten() const { return has_read_unwritten_; }
+
  private:
   // One pipe's loads from one tensor, or its stores, for the audit.
   struct Traffic {
@@ -63,6 +66,8 @@ class CoreChecker final : public cores::CoreObserver {
                  const memory::Allocation& tensor);
   void look_at_last_load();
   void audit_global(const Toucher& toucher, const Region& region, const memory::Allocation& tensor);
+  void note_written(const isa::Footprint& footprint);
+  void warn_of_flag(const cores::Slot& set, Pipe pipe);
   void signal(const isa::Instruction& instruction, Pipe pipe);
   void hear(const Knowledge& news);
   SyncAudit::Site site_of(const cores::Slot& slot, Pipe pipe) const;
@@ -72,6 +77,8 @@ class CoreChecker final : public cores::CoreObserver {
   AgentId agent_ = 0;
   PipeOrder order_;
   std::array<BufferHistory, kSpaceCount> buffers_;
+  std::array<Coverage, kSpaceCount> written_;  // only for the audit, and blind to strides
+  bool has_read_unwritten_ = false;
   LastLoad last_load_;
   std::vector<Traffic> traffic_;
   std::map<int64_t, std::deque<Knowledge>> sent_;      // by message

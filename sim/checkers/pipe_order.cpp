@@ -15,7 +15,10 @@ void PipeOrder::reset() {
     view.known = {};
     view.credited = {};
   }
-  for (memory::Ring<News>& queue : queues_) queue.clear();
+  for (Flag& flag : flags_) {
+    flag.queue.clear();
+    flag.cleared = 0;
+  }
   flips_.clear();
 }
 
@@ -49,28 +52,42 @@ void PipeOrder::learn(Pipe pipe, const News& news, SyncAudit::Site site) {
   scalar_version_ += static_cast<uint64_t>(pipe == Pipe::S);
 }
 
-memory::Ring<PipeOrder::News>& PipeOrder::queue_of(const isa::Instruction& flag) {
+PipeOrder::Flag& PipeOrder::state_of(const isa::Instruction& flag) {
   const size_t pair =
       index_of(Flags::setter_of(flag)) * kPipeCount + index_of(Flags::waiter_of(flag));
-  uint16_t& number = queue_numbers_[pair * kMostIds + static_cast<size_t>(flag.operands[2])];
+  uint16_t& number = flag_numbers_[pair * kMostIds + static_cast<size_t>(flag.operands[2])];
   if (number == 0) {
-    queues_.emplace_back();
-    number = static_cast<uint16_t>(queues_.size());
+    flags_.emplace_back();
+    number = static_cast<uint16_t>(flags_.size());
   }
-  return queues_[number - 1];
+  return flags_[number - 1];
+}
+
+bool PipeOrder::is_surely_clear(const isa::Instruction& flag) {
+  const Flag& state = state_of(flag);
+  const Pipe setter = Flags::setter_of(flag);
+  const Pipe waiter = Flags::waiter_of(flag);
+  if (!state.queue.empty()) return false;
+  if (waiter == Pipe::S) return true;  // it has dispatched this since
+  if (clock(setter)[waiter] < state.cleared) return false;
+  rely_on(setter, waiter, state.cleared);
+  return true;
 }
 
 void PipeOrder::set_flag(const isa::Instruction& flag, SyncAudit::Site site) {
   News news = publish(Flags::setter_of(flag));
   news.setter = site;
-  queue_of(flag).push(news);
+  state_of(flag).queue.push(news);
 }
 
 void PipeOrder::wait_flag(const isa::Instruction& flag, SyncAudit::Site site) {
-  memory::Ring<News>& queue = queue_of(flag);
+  memory::Ring<News>& queue = state_of(flag).queue;
   if (queue.empty()) return;  // an earlier block set it
   learn(Flags::waiter_of(flag), queue.front(), site);
-  if (audit_ != nullptr) audit_->pair(queue.front().setter, site);
+  if (audit_ != nullptr) {
+    audit_->pair(queue.front().setter, site);
+    state_of(flag).cleared = touch(Flags::waiter_of(flag));
+  }
   queue.pop();
 }
 

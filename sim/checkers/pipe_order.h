@@ -45,6 +45,8 @@ class PipeOrder {
   // Its clock once all that it has started has completed.
   Clock final_clock(Pipe pipe) { return publish(pipe).clock; }
 
+  // Whether a set_flag that starts now follows the wait that cleared its flag. Needs the audit.
+  bool is_surely_clear(const isa::Instruction& flag);
   void set_flag(const isa::Instruction& flag, SyncAudit::Site site);
   void wait_flag(const isa::Instruction& flag, SyncAudit::Site site);
   void barrier(Pipe pipe, SyncAudit::Site site);
@@ -83,19 +85,22 @@ class PipeOrder {
     ByteRange units;
     News news;
   };
+  struct Flag {
+    memory::Ring<News> queue;  // a set_flag can start before the last has been taken
+    Epoch cleared = 0;         // of the waiting pipe; only for the audit
+  };
   static constexpr size_t kMostIds = 8;
 
   News publish(Pipe pipe);
   static void trace_routes(View& view, const News& news, SyncAudit::Site site);
   void learn(Pipe pipe, const News& news, SyncAudit::Site site);
-  memory::Ring<News>& queue_of(const isa::Instruction& flag);
+  Flag& state_of(const isa::Instruction& flag);
 
   SyncAudit* audit_;
   uint64_t scalar_version_ = 0;
   std::array<View, kPipeCount> views_;
-  // A set_flag can start before the last has been taken, so each flag in use has a queue.
-  std::array<uint16_t, kPipeCount * kPipeCount * kMostIds> queue_numbers_{};
-  std::vector<memory::Ring<News>> queues_;
+  std::array<uint16_t, kPipeCount * kPipeCount * kMostIds> flag_numbers_{};
+  std::vector<Flag> flags_;  // those in use, numbered from 1
   std::vector<Flip> flips_;
 };
 

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 namespace aicsim::sim {
 namespace {
 
@@ -20,8 +23,8 @@ std::string name_side(const Race::Side& side, bool with_core, const isa::Kernel&
 }
 
 std::string remedy_for(const Race& race) {
-  const Pipe from = race.earlier.toucher.pipe;
-  const Pipe to = race.later.toucher.pipe;
+  Pipe from = race.earlier.toucher.pipe;
+  Pipe to = race.later.toucher.pipe;
   if (race.earlier.agent != race.later.agent) {
     if (race.earlier.toucher.kind != isa::AccessKind::Read &&
         race.later.toucher.kind != isa::AccessKind::Read) {
@@ -32,6 +35,10 @@ std::string remedy_for(const Race& race) {
         "put `ffts_cross_core_sync {}` after the one that should come first and `wait_flag_dev` "
         "before the other, or use two launches",
         name_of(race.later.toucher.kind == isa::AccessKind::Read ? from : to));
+  }
+  // The program says which should come first, whichever did.
+  if (static_cast<int32_t>(race.later.toucher.dispatched - race.earlier.toucher.dispatched) < 0) {
+    std::swap(from, to);
   }
   if (from == to) return fmt::format("put `pipe_barrier {}` between them", name_of(to));
   return fmt::format(
@@ -71,7 +78,8 @@ traces::Finding describe_race(const Race& race, const cores::Task& task) {
 
 void report_race(const Race& race, cores::Task& task) {
   const auto [low, high] = std::minmax(race.earlier.toucher.pc, race.later.toucher.pc);
-  task.findings.add("race", severity_of(race), uint64_t{high} << 32 | low,
+  const uint64_t between_cores = race.earlier.agent != race.later.agent ? 1 : 0;
+  task.findings.add("race", severity_of(race), between_cores << 63 | uint64_t{high} << 32 | low,
                     [&] { return describe_race(race, task); });
 }
 

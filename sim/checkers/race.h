@@ -19,6 +19,7 @@ struct Toucher {
   isa::AccessKind kind = isa::AccessKind::Read;
   // Accesses with a bit in common are ordered by the hardware, or commute.
   uint8_t interlocks = 0;
+  uint32_t dispatched = 0;  // the cycle's low bits, which give the order of one core's program
 };
 
 inline bool conflict(const Toucher& one, const Toucher& other) {

@@ -1,11 +1,13 @@
 #include "sim/checkers/race_checker.h"
 
+#include <algorithm>
+
 #include "cores/context.h"
 
 namespace aicsim::sim {
 
 RaceChecker::RaceChecker(const Checks& checks, cores::Task& task) : checks_(checks), task_(task) {
-  if (checks.needless_sync) audit_.emplace();
+  if (checks.audit) audit_.emplace();
 }
 
 cores::CoreObserver& RaceChecker::on_block(cores::Context& core) {
@@ -29,6 +31,11 @@ void RaceChecker::on_meeting(int64_t message, cores::CoreRange senders,
   for (int id = receivers.first; receivers.holds(id); ++id) {
     cores_[static_cast<size_t>(id)]->deliver(message, news);
   }
+}
+
+bool RaceChecker::has_read_unwritten_buffer() const {
+  return std::ranges::any_of(cores_,
+                             [](const auto& core) { return core && core->has_read_unwritten(); });
 }
 
 void RaceChecker::finish(bool completed) {

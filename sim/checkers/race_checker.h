@@ -22,7 +22,8 @@ class RaceChecker final : public cores::LaunchObserver {
 
   // Adds the findings that had to wait for the end of the launch.
   void finish(bool completed);
-  bool may_have_read_unwritten() const { return global_.may_have_read_unwritten(); }
+  bool may_have_loaded_unwritten() const { return global_.may_have_read_unwritten(); }
+  bool has_read_unwritten_buffer() const;
 
  private:
   const Checks& checks_;

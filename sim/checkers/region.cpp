@@ -82,6 +82,20 @@ uint64_t Region::width() const {
   return repeats > 1 ? (runs - 1) * run_stride + run_bytes : run_bytes;
 }
 
+bool Coverage::covers(ByteRange range) const {
+  const auto found = std::ranges::lower_bound(ranges_, range.end, {}, &ByteRange::end);
+  return found != ranges_.end() && found->first <= range.first;
+}
+
+void Coverage::add(ByteRange range) {
+  const auto first = std::ranges::lower_bound(ranges_, range.first, {}, &ByteRange::end);
+  auto last = first;
+  for (; last != ranges_.end() && last->first <= range.end; ++last) {
+    range = {std::min(range.first, last->first), std::max(range.end, last->end)};
+  }
+  ranges_.insert(ranges_.erase(first, last), range);
+}
+
 std::optional<ByteRange> common_bytes(const Region& one, const Region& other) {
   const ByteRange window{std::max(one.base, other.base), std::min(one.end, other.end)};
   if (window.first >= window.end) return std::nullopt;

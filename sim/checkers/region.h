@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "isa/footprint.h"
 #include "isa/instruction.h"
@@ -51,6 +52,16 @@ inline bool is_plainly_dense(const isa::Access& access) {
          (access.repeats == 1 || access.repeat_stride == access.runs * access.run_bytes) &&
          access.masked_bits == 0;
 }
+
+// A union of ranges.
+class Coverage {
+ public:
+  bool covers(ByteRange range) const;
+  void add(ByteRange range);
+
+ private:
+  std::vector<ByteRange> ranges_;  // in order, and apart
+};
 
 // Some bytes that are in both: all of them, if both are dense.
 std::optional<ByteRange> common_bytes(const Region& one, const Region& other);

@@ -18,7 +18,6 @@ namespace {
 using isa::AccessKind;
 
 constexpr std::byte kHarmless{0x3C};  // a small positive number in every floating type
-constexpr std::byte kPoison{0xFF};    // NaN in every one
 
 // Whether it can make a value that was not there before.
 bool computes(const isa::Opcode& opcode) {
@@ -155,7 +154,7 @@ class ValueProbe::CoreProbe final : public cores::CoreObserver {
     const Written& written = written_of(operand);
     if (written.empty()) return;
     const Place place{probe_.launch_, slot.instruction.pc};
-    const std::byte filler = probe_.poisoned_.contains(place) ? kPoison : kHarmless;
+    const std::byte filler = probe_.poisoned_.contains(place) ? probe_.poison_ : kHarmless;
     std::optional<ByteRange> range;
     operand.for_each_stretch([&](uint64_t first, uint64_t end) {
       if (std::memchr(&written[first], 0, end - first) == nullptr) return;
@@ -194,7 +193,8 @@ class ValueProbe::CoreProbe final : public cores::CoreObserver {
   std::array<std::deque<Watched>, kPipeCount> watched_;
 };
 
-ValueProbe::ValueProbe(std::set<Place> poisoned) : poisoned_(std::move(poisoned)) {}
+ValueProbe::ValueProbe(std::set<Place> poisoned, std::byte poison)
+    : poisoned_(std::move(poisoned)), poison_(poison) {}
 
 ValueProbe::~ValueProbe() = default;
 

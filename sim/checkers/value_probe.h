@@ -21,9 +21,9 @@ class ValueProbe final : public cores::LaunchObserver, public traces::Listener {
   // An instruction of the run: its launch and its program counter.
   using Place = std::pair<size_t, uint32_t>;
 
-  // Bytes that nothing has written are given a harmless value as they are read, but NaN when an
-  // instruction in `poisoned` reads them. If that changes an output, they reach it.
-  explicit ValueProbe(std::set<Place> poisoned);
+  // Bytes that nothing has written are given a harmless value as they are read, but `poison` when
+  // an instruction in `poisoned` reads them. If that changes an output, they reach it.
+  explicit ValueProbe(std::set<Place> poisoned = {}, std::byte poison = {});
   ~ValueProbe() override;
 
   // Before each launch, with the cycles of those before it.
@@ -45,6 +45,7 @@ class ValueProbe final : public cores::LaunchObserver, public traces::Listener {
   using Written = std::vector<uint8_t>;  // 1 for each byte that is
 
   std::set<Place> poisoned_;
+  std::byte poison_;
   size_t launch_ = 0;
   Cycle offset_ = 0;
   std::vector<std::unique_ptr<CoreProbe>> cores_;  // by id

@@ -31,6 +31,11 @@ def batch_norm(build: Build) -> tuple[float, float]:
     return build.run("batch_norm.yaml").simulate_seconds * 1e3, numpy_seconds * 1e3
 
 
+def checkers(job: str) -> Callable[[Build], tuple[float, float]]:
+    return lambda build: (build.run(job, "--no-reference").simulate_seconds * 1e3,
+                          build.run(job, "--no-reference", "--no-checkers").simulate_seconds * 1e3)
+
+
 def pipe_instruction(build: Build) -> tuple[float, float]:
     run = build.run("add.yaml", "--timing-only")
     count = sum(pipe["instructions"] for name, pipe in run.summary["pipes"].items() if name != "S")
@@ -68,6 +73,8 @@ CASES = [
          mat_mul("mat_mul_2048.yaml", "--no-reference")),
     Case("mat_mul_8192_timing", "OpenBLAS sgemm, 2048^3", "ms", 15.0,
          mat_mul("mat_mul_8192.yaml", "--timing-only")),
+    Case("checkers_batch_norm", "--no-checkers", "ms", 1.3, checkers("batch_norm.yaml")),
+    Case("checkers_mat_mul", "--no-checkers", "ms", 1.3, checkers("mat_mul_2048.yaml")),
     Case("batch_norm_memory", "1.5 x tensors + 200 MB", "MB", 1.0,
          peak_memory("batch_norm.yaml", 2 * 4 * int(np.prod(BATCH_NORM_SHAPE)))),
     Case("add_memory", "1.5 x tensors + 200 MB", "MB", 1.0,

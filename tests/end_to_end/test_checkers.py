@@ -36,6 +36,13 @@ def test_integers_cannot_hide_unwritten_bytes(shell):
     assert finding["kind"] == "uninitialized"
 
 
+def test_a_comparison_cannot_hide_unwritten_bytes(shell):
+    body = "vcmp_gt.f32 8192, 0\npipe_barrier V\nvsel.f32 1024, 0, 512"
+    shell.write("k.s", LOAD + "vector_dup.f32 512, 7.0\npipe_barrier V\n" + body + STORE)
+    shell.run(JOB % ("float32", 2, "float32"), status=1)
+    assert "uninitialized" in [f["kind"] for f in shell.summary()["findings"]]
+
+
 def test_an_output_is_unwritten_until_the_kernel_writes_it(shell):
     [finding] = findings(shell, "copy_gm_to_ubuf 1024, r2, len_burst=8", 1)
     assert "bytes 0 to 255 of 'y'" in finding["message"]

@@ -15,7 +15,7 @@ std::vector<std::string> messages_of(const std::string& text, uint32_t blocks = 
   Rig rig(configs::load_chip("ascend910b1"));
   rig.tensor("X", 65536);
   rig.tensor("FLAG", 1024);
-  rig.options.checks.needless_sync = advises;
+  rig.options.checks.audit = advises;
   const sim::LaunchResult result = rig.run(text, blocks);
   EXPECT_TRUE(result.completed);
   std::vector<std::string> messages;
@@ -65,6 +65,9 @@ TEST(Races, WithinACore) {
       {"set_flag MTE2, V, 0\n" + load + "wait_flag MTE2, V, 0\n" + abs, "`set_flag MTE2, V, ID`"},
       {"wait_flag MTE2, V, 0\n" + abs + load + "set_flag MTE2, V, 0\n", ""},
       {load + flag("MTE2, S") + abs, ""},
+      // The store starts first, but the program means it to follow.
+      {load + flag("MTE2, V") + "vabs.f32 512, 0\ncopy_ubuf_to_gm X + 4096, 512, len_burst=1",
+       "`set_flag V, MTE3, ID`"},
       {load + abs + flag("MTE2, S"), "`set_flag MTE2, V, ID`"},
       {load + "pipe_barrier ALL\n" + abs, ""},
       {"st_ub.s32 64, 1\nld_ub.s32 r1, 64", ""},
@@ -166,6 +169,21 @@ TEST(Races, APolledFlagOrdersWhatCameBeforeItsStore) {
     EXPECT_THAT(handover("pipe_barrier ALL", poll), IsEmpty());
     EXPECT_THAT(handover("", poll), ElementsAre(HasSubstr("of 'X'")));
   }
+}
+
+TEST(Flags, OneThatOtherTimingWouldSetTwiceIsAWarning) {
+  const auto twice = [](const std::string& between) {
+    return messages_of(
+        "copy_gm_to_ubuf 512, X, len_burst=8\nset_flag MTE2, V, 0\n"
+        "wait_flag MTE2, V, 0\nvabs.f32 512, 512\n" +
+            between +
+            "copy_gm_to_ubuf 0, X, len_burst=8\nset_flag MTE2, V, 0\n"
+            "wait_flag MTE2, V, 0\nvabs.f32 0, 0",
+        1, true);
+  };
+  EXPECT_THAT(twice(""), ElementsAre(HasSubstr("would be set twice")));
+  // A flag that only prevents that is not needless.
+  EXPECT_THAT(twice("set_flag V, MTE2, 0\nwait_flag V, MTE2, 0\n"), IsEmpty());
 }
 
 TEST(NeedlessSync, IsAdvisedAgainstAndTheRestIsNot) {
