@@ -64,9 +64,7 @@ void Core::join(Task& task, Cycle now) {
   failure_.reset();
   needs_values_ = false;
   if (task.poisons_buffers && context_.with_values && !is_poisoned_) {
-    // NaN in every floating type.
-    for (const std::span buffer : context_.state.buffers)
-      std::ranges::fill(buffer, std::byte{0xFF});
+    task.effects->poison(context_.state);
     is_poisoned_ = true;
   }
 }
@@ -76,7 +74,7 @@ void Core::start_block(uint32_t block, int member, Cycle now) {
   context_.block = block;
   context_.observer = task.observer ? &task.observer->on_block(context_) : nullptr;
   // So that what a block computes does not depend on which one had the core before it.
-  task.effects->settle();
+  if (block >= static_cast<uint32_t>(task.crew.groups)) task.effects->settle();
   context_.state.control = {};
   context_.state.vector = {};
   context_.state.cube = {};

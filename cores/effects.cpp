@@ -1,5 +1,6 @@
 #include "cores/effects.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace aicsim::cores {
@@ -23,6 +24,16 @@ Effects::~Effects() {
   }
   changed_.notify_all();
   worker_.join();
+}
+
+void Effects::fill_with_nan(const isa::CoreState& state) {
+  for (const std::span buffer : state.buffers) std::ranges::fill(buffer, std::byte{0xFF});
+}
+
+void Effects::poison(isa::CoreState& state) {
+  // It takes as long as many instructions.
+  if (patience_ == kPatience) streak_ = std::max(streak_, patience_);
+  apply({}, {&state});
 }
 
 void Effects::defer(const isa::Instruction& instruction, const Target& target) {

@@ -34,6 +34,9 @@ class Effects {
     apply(instruction, {&state, global, first, bytes});
   }
 
+  // Fills a core's buffers with NaN of every floating type.
+  void poison(isa::CoreState& state);
+
   // Call it before anything else reads or writes a buffer, a tensor or a vector register.
   void settle() {
     if (streak_ > patience_) drain();
@@ -49,12 +52,15 @@ class Effects {
   };
   struct Effect {
     Target target;
-    isa::Instruction instruction;
+    isa::Instruction instruction;  // with no opcode, it poisons
   };
   using Batch = std::vector<Effect>;
 
+  static void fill_with_nan(const isa::CoreState& state);
   static void perform(const isa::Instruction& instruction, const Target& target) {
-    if (target.global == nullptr) {
+    if (instruction.opcode == nullptr) [[unlikely]] {
+      fill_with_nan(*target.state);
+    } else if (target.global == nullptr) {
       instruction.opcode->execute(instruction, *target.state);
     } else {
       instruction.opcode->move(instruction, *target.state, target.global, target.first,

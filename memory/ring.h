@@ -18,11 +18,15 @@ class Ring {
   // Counted from the front. Past the back it is some item that has been in the ring, or T{}.
   const T& peek(size_t index) const { return items_[(head_ + index) & mask_]; }
 
-  void push(const T& item) {
+  void push(const T& item) { push_stale() = item; }
+  // The new item has whatever was in its place.
+  T& push_stale() {
     if (size() > mask_) grow();
-    items_[tail_++ & mask_] = item;
+    return items_[tail_++ & mask_];
   }
   void pop() { ++head_; }
+  // Empties it so that the next item goes where the first did, which is likely in the host's cache.
+  void rewind() { head_ = tail_ = 0; }
   void clear() { head_ = tail_; }
 
  private:

@@ -59,6 +59,7 @@ void require_epsilon(const OpCall& call) {
 Shape broadcast_inputs(const OpCall& call, const std::vector<std::string>& inputs) {
   Shape shape;
   std::string earlier;
+  Format format = Format::ND;
   for (const std::string& name : inputs) {
     if (!call.inputs.contains(name)) continue;
     const auto wider = broadcast_shapes(shape, call.input(name).shape);
@@ -67,6 +68,13 @@ Shape broadcast_inputs(const OpCall& call, const std::vector<std::string>& input
                      fmt::format("{}'s shape {} does not broadcast with {}'s {}", name,
                                  to_string(call.input(name).shape), earlier, to_string(shape)));
     }
+    const Format own = call.input(name).format.value_or(Format::ND);
+    if (own != Format::ND && format != Format::ND && own != format) {
+      throw KeyError(fmt::format("inputs.{}.format", name),
+                     fmt::format("{} is in {}, but {} in {}; convert one with TransData", name,
+                                 name_of(own), earlier, name_of(format)));
+    }
+    if (own != Format::ND) format = own;
     shape = *wider;
     earlier += earlier.empty() ? name : " and " + name;
   }
@@ -100,6 +108,10 @@ Shape reduced_shape(Shape shape, const std::vector<int64_t>& axes, bool keep_dim
   for (const int64_t axis : axes) shape[static_cast<size_t>(axis)] = keep_dims ? 1 : 0;
   std::erase(shape, 0);
   return shape;
+}
+
+std::vector<Format> unblocked_formats() {
+  return {Format::ND, Format::NCHW, Format::NHWC, Format::HWCN};
 }
 
 }  // namespace aicsim::kernels::ops

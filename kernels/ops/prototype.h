@@ -32,4 +32,7 @@ int64_t axis_of_x(const OpCall& call, const std::string& attr, int64_t axis);
 std::vector<int64_t> axes_of_x(const OpCall& call);
 Shape reduced_shape(Shape shape, const std::vector<int64_t>& axes, bool keep_dims);
 
+// For an operator that takes axes by number, which would mean something else in a blocked format.
+std::vector<Format> unblocked_formats();
+
 }  // namespace aicsim::kernels::ops

@@ -1,5 +1,6 @@
 #include "kernels/ops/reduction.h"
 
+#include "kernels/ops/prototype.h"
 #include "kernels/ops/reference.h"
 
 namespace aicsim::kernels::ops {
@@ -39,6 +40,7 @@ Operator reduction_operator(const Reduction& reduction, const dsl::Where& where)
       .attrs = {{"axes", AttrType::Ints, dsl::Axes{},
                  "Negative ones count from the end; none means all"},
                 {"keep_dims", AttrType::Bool, false, "Whether the reduced axes stay, as 1"}},
+      .formats = unblocked_formats(),
       .infer =
           [](const OpCall& call) {
             return std::vector<TensorDesc>{

@@ -103,6 +103,7 @@ void BufferHistory::confront(Touch& touch, Meet meet) {
   const Toucher& own = touch.toucher;
   uint32_t widest_first = touch.first;
   uint32_t widest_end = touch.end;
+  bool sees_its_last_walk = false;
   for_each_near(touch, [&](const Entry& entry, uint32_t first, uint32_t end) {
     const Toucher& other = entry.toucher;
     if (first < touch.end && touch.first < end && conflict(other, own)) {
@@ -113,6 +114,8 @@ void BufferHistory::confront(Touch& touch, Meet meet) {
     const bool continues = other.pc == own.pc && other.epoch == own.epoch &&
                            other.kind == own.kind && other.interlocks == own.interlocks &&
                            entry.region == kDense && touch.region == nullptr;
+    sees_its_last_walk |=
+        !continues && other.pc == own.pc && (end <= touch.end || first >= touch.first);
     if (!continues) return stands_for(touch, entry, first, end);
     widest_first = std::min(widest_first, first);
     widest_end = std::max(widest_end, end);
@@ -121,6 +124,7 @@ void BufferHistory::confront(Touch& touch, Meet meet) {
   if (widest_first == touch.first && widest_end == touch.end) return;
   touch.first = widest_first;
   touch.end = widest_end;
+  if (!sees_its_last_walk) return;
   for_each_near(touch, [&](const Entry& entry, uint32_t first, uint32_t end) {
     return stands_for(touch, entry, first, end);
   });

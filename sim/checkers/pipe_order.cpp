@@ -22,13 +22,21 @@ void PipeOrder::reset() {
   flips_.clear();
 }
 
-PipeOrder::News PipeOrder::publish(Pipe pipe) {
+// Most runs have no audit, and need not touch the routes.
+void PipeOrder::publish(Pipe pipe, News& news) {
   View& view = views_[index_of(pipe)];
   view.closed += static_cast<Epoch>(view.is_epoch_used);
   view.is_epoch_used = false;
-  News news = view.known;
+  news.clock = view.known.clock;
   news.clock[pipe] = view.closed;
+  if (audit_ == nullptr) return;
+  news.routes = view.known.routes;
   news.routes[index_of(pipe)] = 0;
+}
+
+PipeOrder::News PipeOrder::publish(Pipe pipe) {
+  News news;
+  publish(pipe, news);
   return news;
 }
 
@@ -75,9 +83,9 @@ bool PipeOrder::is_surely_clear(const isa::Instruction& flag) {
 }
 
 void PipeOrder::set_flag(const isa::Instruction& flag, SyncAudit::Site site) {
-  News news = publish(Flags::setter_of(flag));
-  news.setter = site;
-  state_of(flag).queue.push(news);
+  News& news = state_of(flag).queue.push_stale();
+  publish(Flags::setter_of(flag), news);
+  if (audit_ != nullptr) news.setter = site;
 }
 
 void PipeOrder::wait_flag(const isa::Instruction& flag, SyncAudit::Site site) {
@@ -89,6 +97,7 @@ void PipeOrder::wait_flag(const isa::Instruction& flag, SyncAudit::Site site) {
     state_of(flag).cleared = touch(Flags::waiter_of(flag));
   }
   queue.pop();
+  if (queue.empty()) queue.rewind();
 }
 
 void PipeOrder::barrier(Pipe pipe, SyncAudit::Site site) {

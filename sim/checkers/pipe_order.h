@@ -91,6 +91,7 @@ class PipeOrder {
   };
   static constexpr size_t kMostIds = 8;
 
+  void publish(Pipe pipe, News& news);
   News publish(Pipe pipe);
   static void trace_routes(View& view, const News& news, SyncAudit::Site site);
   void learn(Pipe pipe, const News& news, SyncAudit::Site site);

@@ -144,3 +144,18 @@ def test_a_bad_kernel_names_core_pipe_and_instruction(shell, statement, kind, pi
     mnemonic = statement.removeprefix("top: ").split()[0]
     assert all(part in done.stderr for part in ("k.s:2", "core 0", pipe, mnemonic))
     assert "traceEvents" in shell.json("out/trace.json")
+
+
+@pytest.mark.parametrize("op", [
+    "Softmax", "LogSoftmax", "ReduceMean, attrs: {axes: [1]}", "ArgMax, attrs: {dimension: 1}"])
+def test_numbered_axes_of_a_blocked_format_are_refused(shell, op):
+    x = "{shape: [2, 1, 16, 16], dtype: float16, format: FRACTAL_NZ}"
+    assert "cannot be FRACTAL_NZ" in shell.run(f"{{op: {op}, inputs: {{x: {x}}}}}", status=2).stderr
+
+
+def test_inputs_in_different_formats_are_refused(shell):
+    done = shell.run("""op: Add
+inputs:
+  x1: {shape: [2, 2, 2, 2], dtype: float16, format: NCHW}
+  x2: {shape: [2, 2, 2, 2], dtype: float16, format: NHWC}""", status=2)
+    assert "job.yaml:4" in done.stderr and "TransData" in done.stderr

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kernels/ops/dsl_algorithm.h"
+#include "kernels/ops/prototype.h"
 #include "kernels/ops/reference.h"
 
 namespace aicsim::kernels::ops {
@@ -59,6 +60,7 @@ Operator make_arg_max() {
                  "The axis; a negative one counts from the end"},
                 {"keep_dims", AttrType::Bool, false, "Whether that axis stays, as 1"},
                 {"dtype", AttrType::Type, DType::Int32, "Of y: int32 or int64"}},
+      .formats = unblocked_formats(),
       .infer = arg_max_infer,
       .reference = arg_max_reference,
       .least_vector_bytes =

@@ -6,6 +6,7 @@
 
 #include "kernels/ops/builtin.h"
 #include "kernels/ops/flash_attention_score/problem.h"
+#include "kernels/ops/prototype.h"
 
 namespace aicsim::kernels::ops {
 namespace attention {
@@ -176,6 +177,7 @@ Operator make_flash_attention_score() {
                 {"sparse_mode", AttrType::Int, int64_t{0},
                  "0 or 1: atten_mask, if there is one. 2: causal, from the top left. 3: causal, "
                  "to the bottom right. The causal ones do not read atten_mask"}},
+      .formats = unblocked_formats(),
       .infer = attention::infer,
       .reference = attention::reference,
       .least_vector_bytes =

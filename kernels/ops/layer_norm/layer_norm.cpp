@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kernels/ops/normalisation.h"
+#include "kernels/ops/prototype.h"
 #include "kernels/ops/reference.h"
 
 namespace aicsim::kernels::ops {
@@ -87,6 +88,7 @@ Operator make_layer_norm() {
                 {"begin_params_axis", AttrType::Int, int64_t{-1},
                  "The first axis that gamma spans. Left out, gamma's shape tells"},
                 {"epsilon", AttrType::Float, 1e-7, "Added to the variance"}},
+      .formats = unblocked_formats(),
       .infer = layer_norm_infer,
       .reference = layer_norm_reference,
       // The squares, and a multiply-add for y.

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kernels/ops/normalisation.h"
+#include "kernels/ops/prototype.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -51,6 +52,7 @@ Operator make_rms_norm() {
       .outputs = {{"y", "As x"},
                   {"rstd", "What x is multiplied by: float32, with 1 for each of gamma's axes"}},
       .attrs = {{"epsilon", AttrType::Float, 1e-6, "Added to the mean square"}},
+      .formats = unblocked_formats(),
       .infer = rms_norm_infer,
       .reference = rms_norm_reference,
       // The squares, and the results.

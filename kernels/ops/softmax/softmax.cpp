@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/ops/prototype.h"
 #include "kernels/ops/reference.h"
 
 namespace aicsim::kernels::ops {
@@ -36,6 +37,7 @@ Operator softmax_operator(const SoftmaxForm& form) {
       .outputs = {{"y", "As x"}},
       .attrs = {{"axes", AttrType::Ints, dsl::Axes{-1},
                  "Taken together. Negative ones count from the end; none means all"}},
+      .formats = unblocked_formats(),
       .infer =
           [](const OpCall& call) {
             axes_of_x(call);
