@@ -28,24 +28,18 @@ void Context::record(const Slot& slot, Pipe pipe) const {
   const isa::Action action = slot.instruction.opcode->action;
   const bool is_flag = action == isa::Action::SetFlag || action == isa::Action::WaitFlag;
   const bool is_work = slot.instruction.opcode->pipe != Pipe::S;
-  record({.instruction = &slot.instruction,
-          .pc = slot.instruction.pc,
-          .pipe = pipe,
-          .dispatched = slot.dispatched,
-          .start = slot.start,
-          .end = slot.end,
-          .flag_serial = is_flag ? slot.detail : 0,
-          .bytes = is_work ? slot.detail : 0,
-          .delays = is_work ? slot.delays : traces::Delays{}});
-}
-
-void Context::record(traces::Record record) const {
-  record.block = block;
-  record.core = static_cast<uint16_t>(id);
-  record.dispatched -= task->start;
-  record.start -= task->start;
-  record.end -= task->start;
-  for (traces::Listener* listener : task->listeners) listener->on_record(record);
+  const traces::Record record{.instruction = &slot.instruction,
+                              .pc = slot.instruction.pc,
+                              .block = block,
+                              .core = static_cast<uint16_t>(id),
+                              .pipe = pipe,
+                              .dispatched = slot.dispatched - task->start,
+                              .start = slot.start - task->start,
+                              .end = slot.end - task->start,
+                              .flag_serial = is_flag ? slot.detail : 0,
+                              .bytes = is_work ? slot.detail : 0,
+                              .delays = is_work ? slot.delays : traces::Delays{}};
+  publish(record);
 }
 
 std::string Context::describe(const Culprit& who) const {

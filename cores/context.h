@@ -55,7 +55,9 @@ struct Context : Wiring {
 
   // Gives the listeners an instruction's record.
   void record(const Slot& slot, Pipe pipe) const;
-  void record(traces::Record record) const;
+  void publish(const traces::Record& record) const {
+    for (traces::Listener* listener : task->listeners) listener->on_record(record);
+  }
 
   // "core 3 (block 51), pipe V, `vadd.f16 ...` at add.s:12"
   std::string describe(const Culprit& who) const;

@@ -39,6 +39,7 @@ void ScalarUnit::start(std::unique_ptr<isa::InstructionSource> source, Cycle now
   slot_->instruction.opcode = nullptr;
   slot_->instruction.pc = 0;
   last_dispatched_ = {&slot_->instruction, Pipe::S};
+  run_ = {.block = context_.block, .core = static_cast<uint16_t>(context_.id), .count = 0};
   memory_.reset();
   phase_ = Phase::Fetching;
   context_.agenda.set(context_.agenda.scalar(), now);
@@ -72,9 +73,12 @@ void ScalarUnit::fetch(Cycle now) {
   context_.agenda.set(context_.agenda.scalar(), end);
 
   if (context_.listening) {
-    if (run_.count == 0) run_ = {.pc = run.first_pc, .count = 0, .dispatched = now, .start = now};
+    if (run_.count == 0) {
+      run_.pc = run.first_pc;
+      run_.dispatched = run_.start = now - context_.task->start;
+    }
     run_.count += run.instructions;
-    run_.end = end;
+    run_.end = end - context_.task->start;
     if (run.stop != isa::ScalarRun::Stop::OutOfBudget) close_run();
   }
   counters.busy_cycles += run.cycles;
@@ -92,7 +96,7 @@ void ScalarUnit::fetch(Cycle now) {
 }
 
 void ScalarUnit::close_run() {
-  if (run_.count > 0) context_.record(run_);
+  if (run_.count > 0) context_.publish(run_);
   run_.count = 0;
 }
 

@@ -1,6 +1,7 @@
 #include "memory/l2_tags.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <type_traits>
 #include <utility>
@@ -10,6 +11,18 @@ namespace {
 
 constexpr uint32_t kDirtyLine = 1;
 constexpr uint32_t kValidLine = uint32_t{1} << 31;
+
+void age_ways(uint32_t* set, uint64_t ways) {
+  std::memmove(set + 1, set, (ways - 1) * sizeof *set);
+}
+
+// Through registers, since a call to memmove costs more than the rest of a miss.
+template <uint64_t kWays>
+void age_ways(uint32_t* set, std::integral_constant<uint64_t, kWays> /*ways*/) {
+  std::array<uint32_t, kWays> before;
+  std::memcpy(before.data(), set, sizeof before);
+  std::memcpy(set + 1, before.data(), sizeof before - sizeof *set);
+}
 
 template <typename Count>
 void touch_line(uint32_t* set, Count ways, uint32_t tag, uint32_t dirty, L2Tags::Outcome& outcome) {
@@ -23,7 +36,7 @@ void touch_line(uint32_t* set, Count ways, uint32_t tag, uint32_t dirty, L2Tags:
   if (matches == 0) {
     ++outcome.misses;
     outcome.write_backs += set[ways - 1] & kDirtyLine;
-    std::memmove(set + 1, set, (ways - 1) * sizeof *set);
+    age_ways(set, ways);
     set[0] = tag | dirty;
     return;
   }
