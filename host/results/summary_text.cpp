@@ -32,7 +32,7 @@ std::string memory_text(const Run& run) {
 
 std::string roofline_text(const Run& run) {
   const Roofline roofline = roofline_of(run);
-  return fmt::format("{:.3f} us at the {} peak; the run takes {:.2f} times that",
+  return fmt::format("{:.4g} us at the {} peak; the run takes {:.2f} times that",
                      roofline.microseconds(), roofline.limit(),
                      run.microseconds() / roofline.microseconds());
 }

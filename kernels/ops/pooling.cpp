@@ -62,6 +62,13 @@ window::CountedRange pad_pooled_axis(const OpCall& call, WindowAxis& axis, std::
                    fmt::format("the window spans {} {}, but x has only {} with padding",
                                axis.kernel, what, padded));
   }
+  if (!counts_padding) {  // drop the taps that only ever see padding
+    const int64_t leading = std::max<int64_t>(axis.before - (axis.outputs() - 1) * axis.stride, 0);
+    const int64_t trailing = std::max<int64_t>(axis.kernel - axis.before - axis.size, 0);
+    axis.before -= leading;
+    axis.after -= trailing;
+    axis.kernel -= leading + trailing;
+  }
   return counted;
 }
 

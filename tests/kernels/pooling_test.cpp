@@ -17,6 +17,14 @@ Checker::Tensor counting_map() {
   return x;
 }
 
+TEST(Pooling, AWindowFarLargerThanTheMapCostsNoMoreThanTheMap) {
+  Checker checker = vector_checker("MaxPool");
+  checker.set_attr("ksize", {3000, 3000}).set_attr("padding", "SAME");
+  ASSERT_LT(checker.cycles({{"x", {1, 2, 2, 1}}}), 10'000);
+  EXPECT_TRUE(
+      checker.expect({{"x", {1, 2, 2, 1}, {1, 4, 3, 2}}}, {{"y", {1, 2, 2, 1}, {4, 4, 4, 4}}}));
+}
+
 TEST(Pooling, MaxMatchesAHandCalculation) {
   Checker checker = vector_checker("MaxPool");
   checker.set_attr("ksize", {1, 2, 2, 1}).set_attr("strides", {1, 2, 2, 1});

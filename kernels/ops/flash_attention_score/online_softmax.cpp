@@ -38,7 +38,8 @@ std::optional<std::string> objection_to(const OpCall& call, const configs::Chip&
   if (chip.cube_cores().cube.macs_per_cycle(dtype) == 0) {
     return fmt::format("the cube of {} cannot multiply {}", chip.name, name_of(dtype));
   }
-  if (most_blocks(chip) == 0) return fmt::format("{} cannot run a mixed kernel", chip.name);
+  if (most_blocks(chip) == 0)
+    return fmt::format("{} has too few vector cores to give a cube core its group", chip.name);
   return std::nullopt;
 }
 
