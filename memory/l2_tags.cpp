@@ -96,6 +96,11 @@ L2Tags::Outcome L2Tags::touch(const Lines& lines, bool write) {
   } else {
     touch_all(ways_);
   }
+  // A stream's next chunk comes after the other cores have had their turns.
+  if (lines.rows == 1 && lines.count > 1) {
+    walk({lines.first + lines.count, lines.count},
+         [](uint32_t* set, uint32_t) { __builtin_prefetch(set, 1, 2); });
+  }
   return outcome;
 }
 

@@ -111,8 +111,10 @@ void CoreChecker::check_buffers(const cores::Slot& slot, const Toucher& toucher,
       if (access.space == Space::GM || (access.kind == AccessKind::Read) != reads) continue;
       auto& [touch, space, region] = storage.pending[count++];
       space = access.space;
-      touch = {toucher, static_cast<uint32_t>(access.base),
-               static_cast<uint32_t>(access.base + access.extent), nullptr};
+      touch.toucher = toucher;
+      touch.first = static_cast<uint32_t>(access.base);
+      touch.end = static_cast<uint32_t>(access.base + access.extent);
+      touch.region = nullptr;
       touch.toucher.kind = access.kind;
       if (space == Space::L0C && toucher.pipe == Pipe::M) {
         touch.toucher.interlocks = accumulator_interlock(footprint);

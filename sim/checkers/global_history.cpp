@@ -11,6 +11,13 @@ namespace {
 
 bool is_store(const GlobalAccess& access) { return access.toucher.kind != isa::AccessKind::Read; }
 
+bool are_apart(std::vector<ByteRange>& ranges) {
+  std::ranges::sort(ranges, {}, &ByteRange::first);
+  return std::ranges::adjacent_find(ranges, [](const ByteRange& one, const ByteRange& next) {
+           return one.end > next.first;
+         }) == ranges.end();
+}
+
 // The distinct regions of some accesses, in the order of their bases.
 struct DistinctRegions {
   explicit DistinctRegions(const std::deque<GlobalAccess>& accesses) : index_of(accesses.size()) {
@@ -47,7 +54,10 @@ void GlobalHistory::add(const memory::Allocation& tensor, const GlobalAccess& ac
   Log& log = logs_[tensor.address];
   if (log.accesses.empty()) log.was_unwritten = tensor.values == memory::Allocation::Values::Unset;
   log.tensor = &tensor;
-  if (is_store(access)) log.stores.push_back(static_cast<uint32_t>(log.accesses.size()));
+  if (is_store(access)) {
+    log.stores.push_back(static_cast<uint32_t>(log.accesses.size()));
+    log.stored.push_back({access.region.base, access.region.end});
+  }
   log.accesses.push_back(access);
   if (++size_ == kMostAccesses) check();
 }
@@ -80,7 +90,9 @@ Knowledge GlobalHistory::news_at(const memory::Allocation& tensor, const Region&
 
 void GlobalHistory::check() {
   for (auto& [address, log] : logs_) {
-    if (!log.stores.empty() || log.was_unwritten) check(log);
+    const bool is_plain_output = log.stores.size() == log.accesses.size() && are_apart(log.stored);
+    if (!is_plain_output && (!log.stores.empty() || log.was_unwritten)) check(log);
+    log.stored.clear();
     log.stores_dropped += log.stores.size();
     log.stores.clear();
     log.accesses.clear();

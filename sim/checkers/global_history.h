@@ -48,7 +48,8 @@ class GlobalHistory {
   struct Log {
     const memory::Allocation* tensor = nullptr;
     std::deque<GlobalAccess> accesses;
-    std::vector<uint32_t> stores;  // their indices
+    std::vector<uint32_t> stores;   // their indices
+    std::vector<ByteRange> stored;  // and their ranges
     uint64_t stores_dropped = 0;
     bool was_unwritten = false;  // when its first access was logged
   };
