@@ -106,7 +106,7 @@ void BufferHistory::confront(Touch& touch, Meet meet) {
   bool sees_its_last_walk = false;
   for_each_near(touch, [&](const Entry& entry, uint32_t first, uint32_t end) {
     const Toucher& other = entry.toucher;
-    if (first < touch.end && touch.first < end && conflict(other, own)) {
+    if (first < touch.end && touch.first < end && conflict(own, other)) {
       meet(other, [&] {
         return entry.region == kDense ? Region::of_range(first, end) : regions_[entry.region];
       });

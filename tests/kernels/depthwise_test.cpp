@@ -29,7 +29,7 @@ TEST(Depthwise, RandomFiltersLayoutsAndTilingsMatchTheReference) {
     const DType dtype = dice.float_type(chip);
     const int64_t block = kBlockBytes / bytes_of(dtype);
     const Shape size = dice.shape(4, 3000);  // as NCHW
-    const int64_t copies = dice.pick<int64_t>({1, 1, 1, 2, 3});
+    const auto copies = dice.pick<int64_t>({1, 1, 1, 2, 3});
     const int64_t outputs = size[1] * copies;
     const Shape kernel{dice.between(1, 4), dice.between(1, 5)};
     const Shape dilations{dice.pick<int64_t>({1, 1, 2, 19}), dice.pick<int64_t>({1, 1, 3, 17})};
