@@ -32,7 +32,8 @@ def test_split_writes_and_checks_each_part(shell):
 def test_pad_takes_pairs(shell):
     x = np.arange(15, dtype=np.float16).reshape(3, 5)
     save(shell, x=x)
-    job = "op: Pad\nattrs: {paddings: [[1, 0], [2, 3]], constant_value: -.inf}\ninputs: {x: x.npy}\n"
+    attrs = "{paddings: [[1, 0], [2, 3]], constant_value: -.inf}"
+    job = f"op: Pad\nattrs: {attrs}\ninputs: {{x: x.npy}}\n"
     shell.run(job)
     assert np.array_equal(shell.output("y"), np.pad(x, [(1, 0), (2, 3)], constant_values=-np.inf))
     assert "pair" in shell.run(job.replace("[1, 0], [2, 3]", "[1], [0, 2, 3]"), status=2).stderr
