@@ -126,6 +126,9 @@ DType Dice::float_type(const configs::Chip& chip) {
 }
 
 uint64_t seeds_to_try(uint64_t usual) {
+#ifdef __SANITIZE_ADDRESS__
+  usual = (usual + 3) / 4;  // each takes many times as long
+#endif
   const char* const more = std::getenv("AICSIM_SEEDS");
   return more != nullptr ? std::stoull(more) : usual;
 }

@@ -45,7 +45,7 @@ class Dice : public AwkwardShapes {
   DType float_type(const configs::Chip& chip);
 };
 
-// `usual`, unless AICSIM_SEEDS asks for a longer search by hand.
+// `usual`, or fewer under the sanitizers, unless AICSIM_SEEDS asks for a longer search by hand.
 uint64_t seeds_to_try(uint64_t usual);
 
 // For operators that use only the vector unit: it also fails on accesses that nothing orders.
