@@ -10,12 +10,19 @@ namespace aicsim::cores {
 // The one-bit flags between a core's pipes. Each call takes a set_flag or a wait_flag.
 class Flags {
  public:
+  static constexpr size_t kMostIds = 8;
+  static constexpr size_t kCount = kPipeCount * kPipeCount * kMostIds;
+
   explicit Flags(Context& context) : context_(context) {}
 
   void reset();
 
   static Pipe setter_of(const isa::Instruction& flag) { return pipe_at(flag, 0); }
   static Pipe waiter_of(const isa::Instruction& flag) { return pipe_at(flag, 1); }
+  static size_t index_of_flag(const isa::Instruction& flag) {
+    return (index_of(setter_of(flag)) * kPipeCount + index_of(waiter_of(flag))) * kMostIds +
+           static_cast<size_t>(flag.operands[2]);
+  }
 
   // Throws isa::Fault unless the core has this flag. The other calls rely on it.
   void check(const isa::Instruction& flag) const {
@@ -54,7 +61,6 @@ class Flags {
   void report_those_left_set(Cycle now);
 
  private:
-  static constexpr size_t kMostIds = 8;
   static constexpr Agenda::Event kNoWaiter = ~Agenda::Event{0};
 
   struct Flag {
@@ -68,16 +74,12 @@ class Flags {
   static Pipe pipe_at(const isa::Instruction& flag, size_t operand) {
     return static_cast<Pipe>(flag.operands[operand]);
   }
-  static size_t index_of_flag(const isa::Instruction& flag) {
-    return (index_of(setter_of(flag)) * kPipeCount + index_of(waiter_of(flag))) * kMostIds +
-           static_cast<size_t>(flag.operands[2]);
-  }
 
   [[noreturn]] void fail_check(const isa::Instruction& flag) const;
   void report_set_twice(const Slot& set, Cycle now);
 
   Context& context_;
-  std::array<Flag, kPipeCount * kPipeCount * kMostIds> flags_;
+  std::array<Flag, kCount> flags_;
 };
 
 }  // namespace aicsim::cores

@@ -1,7 +1,5 @@
 #include "sim/checkers/pipe_order.h"
 
-#include "cores/flags.h"
-
 namespace aicsim::sim {
 
 using cores::Flags;
@@ -61,9 +59,7 @@ void PipeOrder::learn(Pipe pipe, const News& news, SyncAudit::Site site) {
 }
 
 PipeOrder::Flag& PipeOrder::state_of(const isa::Instruction& flag) {
-  const size_t pair =
-      index_of(Flags::setter_of(flag)) * kPipeCount + index_of(Flags::waiter_of(flag));
-  uint16_t& number = flag_numbers_[pair * kMostIds + static_cast<size_t>(flag.operands[2])];
+  uint16_t& number = flag_numbers_[Flags::index_of_flag(flag)];
   if (number == 0) {
     flags_.emplace_back();
     number = static_cast<uint16_t>(flags_.size());

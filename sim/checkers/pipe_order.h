@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "cores/flags.h"
 #include "cores/slot.h"
 #include "memory/ring.h"
 #include "sim/checkers/clock.h"
@@ -89,7 +90,6 @@ class PipeOrder {
     memory::Ring<News> queue;  // a set_flag can start before the last has been taken
     Epoch cleared = 0;         // of the waiting pipe; only for the audit
   };
-  static constexpr size_t kMostIds = 8;
 
   void publish(Pipe pipe, News& news);
   News publish(Pipe pipe);
@@ -100,7 +100,7 @@ class PipeOrder {
   SyncAudit* audit_;
   uint64_t scalar_version_ = 0;
   std::array<View, kPipeCount> views_;
-  std::array<uint16_t, kPipeCount * kPipeCount * kMostIds> flag_numbers_{};
+  std::array<uint16_t, cores::Flags::kCount> flag_numbers_{};
   std::vector<Flag> flags_;  // those in use, numbered from 1
   std::vector<Flip> flips_;
 };

@@ -97,11 +97,10 @@ PipePairs find_hazards(const std::vector<Touch>& earlier, const std::vector<Touc
 
 ir::Expr needs_cube_barrier(const ir::Call& call) {
   // With this many fractals of results, the first is written before the next mad comes back to it.
-  constexpr int64_t kFractalsThatNeedNoBarrier = 10;
   if (call.opcode->action != isa::Action::Matrix) return 0;
   const ir::Expr fractals =
       operand_or_zero(call, "m") / kFractalRows * (operand_or_zero(call, "n") / kFractalRows);
-  const ir::Expr is_small = is_less(fractals, kFractalsThatNeedNoBarrier);
+  const ir::Expr is_small = is_less(fractals, isa::kFractalsThatNeedNoBarrier);
   const ir::Expr starts_afresh = operand_or_zero(call, "init") | operand_or_zero(call, "use_bias");
   return starts_afresh.constant().value_or(0) != 0 ? 0 : is_small;
 }
