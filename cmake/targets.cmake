@@ -12,18 +12,34 @@ function(aicsim_keep_highway_out_of_unity)
   endforeach()
 endfunction()
 
-# Makes the library aicsim_<folder> from every source file under the calling folder, so that a new
-# instruction family, pass or operator needs no edit to a build file.
-function(aicsim_library folder)
-  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE;EXCLUDE" ${ARGN})
+# The command, the Python module, users' packages and Ascend C programs all load this one library,
+# so they share one registry of operators and link in a moment.
+add_library(aicsim_library SHARED)
+add_library(aicsim::aicsim ALIAS aicsim_library)
+set_target_properties(aicsim_library PROPERTIES OUTPUT_NAME aicsim EXPORT_NAME aicsim
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_include_directories(aicsim_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_compile_features(aicsim_library PUBLIC cxx_std_20)
+target_link_libraries(aicsim_library PUBLIC fmt::fmt Boost::headers)
+# Calls within the library are direct, as they would be in a program.
+target_link_options(aicsim_library PRIVATE LINKER:-Bsymbolic-functions)
+
+# Adds every source file under the calling folder to the library, so that a new instruction family,
+# pass or operator needs no edit to a build file. EXCLUDE takes regular expressions of their paths.
+function(aicsim_folder folder)
+  cmake_parse_arguments(ARG "" "" "USES;EXCLUDE" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-  if(ARG_EXCLUDE)
-    list(REMOVE_ITEM sources ${ARG_EXCLUDE})
-  endif()
-  add_library(aicsim_${folder} STATIC ${sources})
+  foreach(pattern IN LISTS ARG_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX ${pattern})
+  endforeach()
+  add_library(${folder}_objects OBJECT ${sources})
   aicsim_keep_highway_out_of_unity(${sources})
-  target_include_directories(aicsim_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(aicsim_${folder} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  set_target_properties(${folder}_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${folder}_objects PRIVATE -fno-semantic-interposition)
+  target_include_directories(${folder}_objects PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${folder}_objects PRIVATE fmt::fmt Boost::headers ${ARG_USES})
+  target_link_libraries(aicsim_library PRIVATE $<BUILD_INTERFACE:${folder}_objects>)
+  add_library(aicsim_${folder} ALIAS aicsim_library)
 endfunction()
 
 # Makes the GoogleTest program <name>_tests from every source file under the calling folder. Tests
@@ -34,7 +50,8 @@ function(aicsim_tests name)
   aicsim_keep_highway_out_of_unity(${sources})
   set_target_properties(${name}_tests PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
-  target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  target_link_libraries(${name}_tests PRIVATE aicsim::aicsim ${ARGN}
+                        GTest::gmock GTest::gtest_main)
   target_compile_definitions(${name}_tests PRIVATE AICSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   set(discovery TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
   gtest_discover_tests(${name}_tests ${discovery} TEST_FILTER "-*FullSize*" PROPERTIES TIMEOUT 600)

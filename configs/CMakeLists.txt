@@ -1,4 +1,4 @@
-aicsim_library(configs PUBLIC aicsim_isa PRIVATE PkgConfig::yaml)
+aicsim_folder(configs USES PkgConfig::yaml)
 
 file(GLOB chip_files CONFIGURE_DEPENDS chips/*.yaml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${chip_files})
@@ -9,4 +9,4 @@ foreach(chip_file IN LISTS chip_files)
   string(APPEND embedded_chips "{\"${chip_name}\", R\"yaml(${chip_text})yaml\"},\n")
 endforeach()
 configure_file(chip_builtin.cpp.in chip_builtin.cpp @ONLY)
-target_sources(aicsim_configs PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/chip_builtin.cpp)
+target_sources(configs_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/chip_builtin.cpp)

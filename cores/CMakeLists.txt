@@ -1,1 +1,1 @@
-aicsim_library(cores PUBLIC aicsim_memory Threads::Threads)
+aicsim_folder(cores USES Threads::Threads)

@@ -1,1 +1,1 @@
-aicsim_library(isa PUBLIC fmt::fmt Boost::headers PRIVATE PkgConfig::hwy)
+aicsim_folder(isa USES PkgConfig::hwy)

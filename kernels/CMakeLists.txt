@@ -1,4 +1,4 @@
-aicsim_library(kernels PUBLIC aicsim_isa aicsim_configs)
+aicsim_folder(kernels)
 
 # Each folder ops/NAME/ holds NAME.cpp, which defines `Operator make_NAME()`.
 file(GLOB operator_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ops ops/*/*.cpp)
@@ -10,4 +10,4 @@ foreach(file IN LISTS operator_files)
   endif()
 endforeach()
 configure_file(ops/builtin.cpp.in builtin_operators.cpp @ONLY)
-target_sources(aicsim_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_operators.cpp)
+target_sources(kernels_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_operators.cpp)

@@ -1,1 +1,1 @@
-aicsim_library(memory PUBLIC aicsim_configs PRIVATE PkgConfig::systemc)
+aicsim_folder(memory USES PkgConfig::systemc)

@@ -1,1 +1,1 @@
-aicsim_library(sim PUBLIC aicsim_configs aicsim_traces PRIVATE aicsim_cores PkgConfig::systemc)
+aicsim_folder(sim USES PkgConfig::systemc)

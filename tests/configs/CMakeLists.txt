@@ -1,1 +1,1 @@
-aicsim_tests(configs aicsim_configs)
+aicsim_tests(configs)

@@ -1,1 +1,1 @@
-aicsim_tests(cores aicsim_sim)
+aicsim_tests(cores)

@@ -1,1 +1,1 @@
-aicsim_tests(host aicsim_host onnx_proto)
+aicsim_tests(host onnx_proto)

@@ -1,1 +1,1 @@
-aicsim_tests(isa aicsim_isa)
+aicsim_tests(isa)

@@ -1,1 +1,1 @@
-aicsim_tests(memory aicsim_sim aicsim_memory PkgConfig::systemc)
+aicsim_tests(memory PkgConfig::systemc)

@@ -1,1 +1,1 @@
-aicsim_tests(sim aicsim_sim)
+aicsim_tests(sim)

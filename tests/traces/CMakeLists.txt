@@ -1,1 +1,1 @@
-aicsim_tests(traces aicsim_traces nlohmann_json::nlohmann_json)
+aicsim_tests(traces nlohmann_json::nlohmann_json)
