@@ -9,6 +9,15 @@
 namespace aicsim::host {
 namespace {
 
+struct CalibrateArguments {
+  std::string file;
+  JobOptions options;
+  std::string output_folder = "out/calibrate";
+  bool fit = false;
+  std::vector<std::string> figures;
+  bool quiet = false;
+};
+
 struct Calibration {
   std::vector<Series> series;
   std::string figures;  // for the terminal
@@ -73,8 +82,6 @@ Calibration fit_timings(const std::vector<Timing>& timings, const CalibrateArgum
   return result;
 }
 
-}  // namespace
-
 ExitStatus calibrate_command(const CalibrateArguments& arguments) {
   explain_interruptions();
   if (arguments.output_folder.empty()) throw InputError("-o needs the name of a folder");
@@ -98,6 +105,27 @@ ExitStatus calibrate_command(const CalibrateArguments& arguments) {
   fmt::print("{}, {}\n", (folder / "errors.csv").string(), (folder / "errors.svg").string());
   if (arguments.fit) fmt::print("use the fit with --chip {}\n", (folder / "chip.yaml").string());
   return ExitStatus::Fine;
+}
+
+}  // namespace
+
+void declare_calibrate(Command& command) {
+  auto& arguments = command.make<CalibrateArguments>();
+  command.add("timings", "TIMINGS.csv", arguments.file, "Jobs and their measured times").required();
+  command.add("-o,--output", "DIR", arguments.output_folder,
+              "The folder for the results [out/calibrate]");
+  command.add("--chip", "NAME|FILE", arguments.options.chip,
+              "A built-in chip or a chip file, in place of the jobs'");
+  command.add("--set", "KEY=VALUE", arguments.options.settings,
+              "Change a key of every job; repeatable");
+  const Option fit =
+      command.add_flag("--fit", arguments.fit, "Adjust the chip's figures, and write chip.yaml");
+  command
+      .add("--figure", "KEY[=LEAST:MOST]", arguments.figures,
+           "Fit this, and not those that the chip lists; repeatable")
+      .needs(fit);
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only errors");
+  command.action = [&arguments] { return calibrate_command(arguments); };
 }
 
 }  // namespace aicsim::host

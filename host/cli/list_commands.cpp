@@ -9,6 +9,12 @@
 namespace aicsim::host {
 namespace {
 
+struct ListArguments {
+  std::optional<std::string> name;  // describes that one; lists all if there is none
+  std::string chip{kDefaultChip};
+  bool json = false;
+};
+
 Json attr_value_json(const kernels::AttrValue& value) {
   return std::visit(
       []<typename T>(const T& held) {
@@ -207,8 +213,6 @@ void print_chip(const configs::Chip& chip) {
   print_row("HBM", describe_memory(chip.hbm.bytes, chip.hbm.bytes_per_cycle, chip.hbm.latency));
 }
 
-}  // namespace
-
 ExitStatus ops_command(const ListArguments& arguments) {
   const configs::Chip chip = configs::load_chip(arguments.chip);
   if (arguments.name) {
@@ -248,6 +252,23 @@ ExitStatus chips_command(const ListArguments& arguments) {
     }
   }
   return ExitStatus::Fine;
+}
+
+}  // namespace
+
+void declare_ops(Command& command) {
+  auto& arguments = command.make<ListArguments>();
+  command.add("op", "NAME", arguments.name, "The operator");
+  command.add("--chip", "NAME|FILE", arguments.chip, "The chip whose tiling ranges to show");
+  command.add_flag("--json", arguments.json, "Print JSON");
+  command.action = [&arguments] { return ops_command(arguments); };
+}
+
+void declare_chips(Command& command) {
+  auto& arguments = command.make<ListArguments>();
+  command.add("chip", "NAME|FILE", arguments.name, "A built-in chip or a chip file");
+  command.add_flag("--json", arguments.json, "Print JSON");
+  command.action = [&arguments] { return chips_command(arguments); };
 }
 
 }  // namespace aicsim::host

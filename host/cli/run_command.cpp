@@ -6,29 +6,12 @@
 #include <utility>
 
 #include "host/cli/commands.h"
+#include "host/cli/output.h"
 #include "host/cli/terminal.h"
-#include "host/results/diff.h"
-#include "host/results/kernel_files.h"
-#include "host/results/output_folder.h"
-#include "host/results/report_page.h"
 #include "host/results/summary.h"
-#include "host/results/write.h"
 
 namespace aicsim::host {
 namespace {
-
-std::filesystem::path choose_folder(const JobArguments& arguments, const Job& job) {
-  if (!arguments.output_folder) return default_output_folder(job);
-  if (arguments.output_folder->empty()) throw InputError("-o needs the name of a folder");
-  return *arguments.output_folder;
-}
-
-void mention_backups(const Written& written) {
-  for (const std::filesystem::path& backup : written.set_aside) {
-    fmt::print(stderr, "aicsim: note: a file that was not aicsim's own work is kept as {}\n",
-               backup.string());
-  }
-}
 
 // "0,4-7", or "all"
 std::vector<int> parse_cores(std::string_view list, const configs::Chip& chip) {
@@ -78,17 +61,6 @@ RunOptions with_progress(RunOptions options, ProgressLine& line, bool quiet) {
   return options;
 }
 
-void print_files(const Written& written, const std::filesystem::path& folder) {
-  for (size_t i = 0; i < written.names.size(); ++i) {
-    const std::string& name = written.names[i];
-    std::string_view hint = name == "trace.json" ? "  (for https://ui.perfetto.dev)" : "";
-    if (name == kReportFile || name == kDiffFile) hint = "  (open it in a browser)";
-    fmt::print("  {:<10}{}{}\n", i == 0 ? "files" : "", (folder / name).string(), hint);
-  }
-}
-
-}  // namespace
-
 ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments) {
   explain_interruptions();
   auto [options, trace, trace_cores] = std::move(run_arguments);
@@ -120,54 +92,14 @@ ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments
   return run.passed() ? ExitStatus::Fine : ExitStatus::KernelIsWrong;
 }
 
-ExitStatus diff_command(const DiffArguments& arguments) {
-  explain_interruptions();
-  if (arguments.output_folder.empty()) throw InputError("-o needs the name of a folder");
-  const RunDiff diff = diff_runs(arguments.a, arguments.b);
-  OutputFolder::check_writable(arguments.output_folder);
+}  // namespace
 
-  const Uninterrupted guard;
-  OutputFolder out(arguments.output_folder);
-  Written written{.names = {std::string(kDiffFile)}};
-  out.stage(written.names.back(), diff.page);
-  written.set_aside = out.commit([](const std::string& /*name*/) { return false; });
-  mention_backups(written);
-  if (arguments.quiet) return ExitStatus::Fine;
-  fmt::print("{}\n", diff.text);
-  print_files(written, arguments.output_folder);
-  return ExitStatus::Fine;
-}
-
-ExitStatus compile_command(const JobArguments& arguments, bool dump_ir) {
-  explain_interruptions();
-  const Job job = load_job(arguments.file, arguments.options);
-  const std::filesystem::path folder = choose_folder(arguments, job);
-  if (dump_ir && job.has_own_kernel())
-    job.fail_at("kernel", "assembly has no IR for --dump-ir to write");
-  std::vector<IrDump> dumps;
-  kernels::IrObserver observer;
-  if (dump_ir) {
-    observer = [&](const std::string& kernel, std::string_view pass, const std::string& text) {
-      dumps.push_back({kernel, std::string(pass), text});
-    };
-  }
-  const Plan plan = make_plan(job, observer);
-
-  const Uninterrupted guard;
-  const Written written = write_compilation(job, plan, dumps, folder);
-  mention_backups(written);
-  if (arguments.quiet) return ExitStatus::Fine;
-  fmt::print("{} for {}\n", job.op ? job.op->name : job.name, job.chip.name);
-  if (plan.algorithm) fmt::print("{}", summary_row("tiling", describe_tiling(plan)));
-  for (const KernelLaunch& launch : plan.launches) {
-    fmt::print("{}", summary_row("kernel",
-                                 fmt::format("{}: {} instructions, blocks={}", launch.program.name,
-                                             launch.program.statements.size(), launch.blocks)));
-  }
-  print_files(written, folder);
-  fmt::print("  {:<10}edit {}, then: aicsim run {}\n", "next", kAssemblyFile,
-             (folder / kKernelJobFile).string());
-  return ExitStatus::Fine;
+void declare_run(Command& command) {
+  auto& job = command.make<JobArguments>();
+  auto& run = command.make<RunArguments>();
+  add_job_options(command, job);
+  add_run_options(command, run);
+  command.action = [&job, &run] { return run_command(job, run); };
 }
 
 }  // namespace aicsim::host

@@ -1,0 +1,54 @@
+#include <fmt/format.h>
+
+#include "host/cli/commands.h"
+#include "host/cli/output.h"
+#include "host/cli/terminal.h"
+#include "host/results/kernel_files.h"
+#include "host/results/summary.h"
+
+namespace aicsim::host {
+namespace {
+
+ExitStatus compile_command(const JobArguments& arguments, bool dump_ir) {
+  explain_interruptions();
+  const Job job = load_job(arguments.file, arguments.options);
+  const std::filesystem::path folder = choose_folder(arguments, job);
+  if (dump_ir && job.has_own_kernel())
+    job.fail_at("kernel", "assembly has no IR for --dump-ir to write");
+  std::vector<IrDump> dumps;
+  kernels::IrObserver observer;
+  if (dump_ir) {
+    observer = [&](const std::string& kernel, std::string_view pass, const std::string& text) {
+      dumps.push_back({kernel, std::string(pass), text});
+    };
+  }
+  const Plan plan = make_plan(job, observer);
+
+  const Uninterrupted guard;
+  const Written written = write_compilation(job, plan, dumps, folder);
+  mention_backups(written);
+  if (arguments.quiet) return ExitStatus::Fine;
+  fmt::print("{} for {}\n", job.op ? job.op->name : job.name, job.chip.name);
+  if (plan.algorithm) fmt::print("{}", summary_row("tiling", describe_tiling(plan)));
+  for (const KernelLaunch& launch : plan.launches) {
+    fmt::print("{}", summary_row("kernel",
+                                 fmt::format("{}: {} instructions, blocks={}", launch.program.name,
+                                             launch.program.statements.size(), launch.blocks)));
+  }
+  print_files(written, folder);
+  fmt::print("  {:<10}edit {}, then: aicsim run {}\n", "next", kAssemblyFile,
+             (folder / kKernelJobFile).string());
+  return ExitStatus::Fine;
+}
+
+}  // namespace
+
+void declare_compile(Command& command) {
+  auto& job = command.make<JobArguments>();
+  auto& dump_ir = command.make<bool>();
+  add_job_options(command, job);
+  command.add_flag("--dump-ir", dump_ir, "Also write the IR after each pass, in ir/");
+  command.action = [&job, &dump_ir] { return compile_command(job, dump_ir); };
+}
+
+}  // namespace aicsim::host
