@@ -16,6 +16,8 @@ foreach(folder IN LISTS AICSIM_FOLDERS)
   add_subdirectory(${folder})
 endforeach()
 
+include(cmake/install.cmake)
+
 if(AICSIM_TESTS)
   enable_testing()
   add_subdirectory(tests)

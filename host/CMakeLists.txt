@@ -11,7 +11,6 @@ add_executable(aicsim cli/main.cpp)
 target_link_libraries(aicsim PRIVATE aicsim::aicsim)
 set_target_properties(aicsim PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 install(TARGETS aicsim)
-install(TARGETS aicsim_library DESTINATION lib)
 
 # The Checker is a library of its own, so that nothing else needs GoogleTest.
 find_package(GTest CONFIG QUIET)
