@@ -194,6 +194,24 @@ struct LaunchDescription {
   Cycle next_block_cycles = 0;
 };
 
+// The host's side of the runtime, in the cores' cycles.
+struct HostDescription {
+  double bytes_per_cycle = 0;  // of the link, in each direction
+  Cycle copy_cycles = 0;       // before a copy's first byte
+  Cycle submit_cycles = 0;     // for which the host is busy putting a task on a stream
+  Cycle event_cycles = 0;      // to record an event, or to go on after waiting for one
+  Cycle sync_cycles = 0;       // from the end of what the host waits for to its going on
+};
+
+// A task holds one core for task_cycles + operations / operations_per_cycle + the bytes of its
+// tensors / bytes_per_cycle.
+struct AiCpuDescription {
+  int cores = 0;
+  Cycle task_cycles = 0;
+  double operations_per_cycle = 0;
+  double bytes_per_cycle = 0;
+};
+
 struct Chip {
   std::string name;
   std::string description;
@@ -204,6 +222,8 @@ struct Chip {
   L2Description l2;
   HbmDescription hbm;
   LaunchDescription launch;
+  std::optional<HostDescription> host;  // without it, the host costs nothing
+  std::optional<AiCpuDescription> ai_cpu;
 
   // By name. "vector" and "cube" also find the first kind with that unit, whatever its name.
   const CoreKind* find_core_kind(std::string_view kind) const;

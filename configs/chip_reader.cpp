@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <cmath>
 
 #include "isa/support/names.h"
 namespace aicsim::configs {
@@ -70,6 +71,28 @@ LaunchDescription read_launch(const YamlNode& node) {
           .next_block_cycles = read_cycles(node.at("next_block_cycles"))};
 }
 
+// These times are in microseconds in the file, since they do not follow the cores' clock.
+Cycle read_microseconds(const YamlNode& node, double mhz) {
+  return static_cast<Cycle>(std::llround(read_real(node, 0, 1e6) * mhz));
+}
+
+HostDescription read_host(const YamlNode& node, double mhz) {
+  node.allow_keys({"gb_per_s", "copy_us", "submit_us", "event_us", "sync_us"});
+  return {.bytes_per_cycle = read_real(node.at("gb_per_s"), 0.001, 1e6) * 1000 / mhz,
+          .copy_cycles = read_microseconds(node.at("copy_us"), mhz),
+          .submit_cycles = read_microseconds(node.at("submit_us"), mhz),
+          .event_cycles = read_microseconds(node.at("event_us"), mhz),
+          .sync_cycles = read_microseconds(node.at("sync_us"), mhz)};
+}
+
+AiCpuDescription read_ai_cpu(const YamlNode& node, double mhz) {
+  node.allow_keys({"cores", "task_us", "operations_per_us", "gb_per_s"});
+  return {.cores = read_count(node.at("cores"), 1, 1024),
+          .task_cycles = read_microseconds(node.at("task_us"), mhz),
+          .operations_per_cycle = read_real(node.at("operations_per_us"), 1, 1e9) / mhz,
+          .bytes_per_cycle = read_bandwidth(node.at("gb_per_s"), mhz)};
+}
+
 }  // namespace
 
 Cycle read_cycles(const YamlNode& node, int64_t min) {
@@ -104,7 +127,7 @@ int64_t read_multiple(const YamlNode& node, int64_t unit, int64_t max, std::stri
 
 Chip read_chip(const YamlNode& tree) {
   tree.allow_keys({"format_version", "extends", "name", "description", "mhz", "timer_mhz", "cores",
-                   "l2", "hbm", "launch", "calibrated", "fit"});
+                   "l2", "hbm", "launch", "host", "ai_cpu", "calibrated", "fit"});
   Chip chip;
   chip.name = tree.at("name").as_string();
   if (const YamlNode* text = tree.find("description")) chip.description = text->as_string();
@@ -129,6 +152,8 @@ Chip read_chip(const YamlNode& tree) {
   chip.l2 = read_l2(tree.at("l2"), chip.mhz);
   chip.hbm = read_hbm(tree.at("hbm"), chip.mhz);
   chip.launch = read_launch(tree.at("launch"));
+  if (const YamlNode* host = tree.find("host")) chip.host = read_host(*host, chip.mhz);
+  if (const YamlNode* cpu = tree.find("ai_cpu")) chip.ai_cpu = read_ai_cpu(*cpu, chip.mhz);
   return chip;
 }
 

@@ -116,3 +116,9 @@ hbm:
 
 launch:                          # assumed: as long as the 910B's
   {task_cycles: 500, core_cycles: 50, first_block_cycles: 325, next_block_cycles: 55}
+
+host:                            # assumed: as the 910B's
+  {gb_per_s: 25, copy_us: 5, submit_us: 1, event_us: 0.5, sync_us: 5}
+
+ai_cpu:                          # assumed: as the 910B's
+  {cores: 6, task_us: 20, operations_per_us: 1000, gb_per_s: 8}

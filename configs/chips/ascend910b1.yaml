@@ -212,6 +212,19 @@ launch:
   first_block_cycles: 600        # fitted [profiles]: the core time of the smallest kernels
   next_block_cycles: 100         # assumed
 
+host:
+  gb_per_s: 25                   # assumed: what 16 lanes of PCIe 4.0 sustain
+  copy_us: 5                     # assumed
+  submit_us: 1                   # assumed: a task of a compiled graph
+  event_us: 0.5                  # assumed
+  sync_us: 5                     # assumed
+
+ai_cpu:
+  cores: 6                       # assumed
+  task_us: 20                    # assumed
+  operations_per_us: 1000        # assumed: one every other cycle at 2 GHz
+  gb_per_s: 8                    # assumed
+
 # What `aicsim calibrate --fit` adjusts, and how far: all assumed.
 fit:
   hbm.latency: [100, 500]

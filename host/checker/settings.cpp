@@ -20,8 +20,11 @@ std::string yaml_string(const std::string& text) {
 
 struct AttrText {
   std::string operator()(const std::string& text) const { return yaml_string(text); }
-  std::string operator()(const std::vector<int64_t>& list) const {
-    return kernels::to_string(list);
+  template <typename Item>
+  std::string operator()(const std::vector<Item>& list) const {
+    std::string text;
+    for (const Item& item : list) text += (text.empty() ? "" : ", ") + (*this)(item);
+    return "[" + text + "]";
   }
   std::string operator()(DType dtype) const { return std::string(name_of(dtype)); }
   std::string operator()(auto number) const { return fmt::format("{}", number); }

@@ -28,8 +28,8 @@ Json attr_value_json(const kernels::AttrValue& value) {
 }
 
 std::string_view attr_type_name(kernels::AttrType type) {
-  constexpr std::array<std::string_view, 6> kNames{"bool",   "int",  "float",
-                                                   "string", "ints", "dtype"};
+  constexpr std::array<std::string_view, 8> kNames{"bool", "int",   "float",  "string",
+                                                   "ints", "dtype", "floats", "strings"};
   return kNames[static_cast<size_t>(type)];
 }
 
@@ -49,7 +49,8 @@ Json operator_json(const kernels::Operator& op, const configs::Chip& chip) {
             {"inputs", Json::array()},
             {"outputs", Json::array()},
             {"attrs", Json::array()},
-            {"algorithms", Json::array()}};
+            {"algorithms", Json::array()},
+            {"ai_cpu", op.ai_cpu.has_value()}};
   for (const kernels::InputSpec& input : op.inputs) {
     json["inputs"].push_back({{"name", input.name},
                               {"description", input.description},
@@ -133,6 +134,11 @@ void print_operator(const kernels::Operator& op, const configs::Chip& chip) {
     for (const kernels::Knob& knob : algorithm.knobs(chip)) {
       print_member(knob.name, knob.description, fmt::format("{} to {}", knob.min, knob.max));
     }
+  }
+  if (!op.ai_cpu) return;
+  fmt::print("\nAlgorithm ai_cpu: Runs on the AI CPU\n");
+  if (!op.ai_cpu->more_dtypes.empty()) {
+    fmt::print("  It also takes {}.\n", fmt::join(spell(op.ai_cpu->more_dtypes), ", "));
   }
 }
 

@@ -6,6 +6,17 @@
 namespace aicsim::host {
 namespace {
 
+// One item needs no brackets.
+template <typename Item>
+std::vector<Item> read_attr_list(const YamlNode& node, const auto& read) {
+  if (!node.is_list()) return {std::invoke(read, node)};
+  std::vector<Item> values;
+  for (const YamlNode& item : node.items()) values.push_back(std::invoke(read, item));
+  return values;
+}
+
+}  // namespace
+
 kernels::AttrValue read_attr(const kernels::AttrSpec& spec, const YamlNode& node) {
   switch (spec.type) {
     case kernels::AttrType::Bool:
@@ -18,6 +29,10 @@ kernels::AttrValue read_attr(const kernels::AttrSpec& spec, const YamlNode& node
       return spec.choices.empty() ? node.as_string() : spec.choices[node.as_choice(spec.choices)];
     case kernels::AttrType::Type:
       return read_dtype(node);
+    case kernels::AttrType::Floats:
+      return read_attr_list<double>(node, &YamlNode::as_double);
+    case kernels::AttrType::Strings:
+      return read_attr_list<std::string>(node, &YamlNode::as_string);
     case kernels::AttrType::Ints:
       break;
   }
@@ -34,6 +49,8 @@ kernels::AttrValue read_attr(const kernels::AttrSpec& spec, const YamlNode& node
   }
   return values;
 }
+
+namespace {
 
 // Only the whole call says what an index may be.
 void choose_index_fills(Job& job) {

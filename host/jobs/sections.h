@@ -28,6 +28,7 @@ const std::vector<YamlNode>& entries_of(const YamlNode& parent, std::string_view
 // The job's folder, unless the path came from the command line and names a file from here.
 std::filesystem::path base_folder(const YamlNode& path, const std::filesystem::path& folder);
 std::filesystem::path read_path(const YamlNode& path, const std::filesystem::path& folder);
+kernels::AttrValue read_attr(const kernels::AttrSpec& spec, const YamlNode& node);
 DType read_dtype(const YamlNode& node);
 // The `shape`, `dtype` and `format` of a map, the first two required.
 TensorDesc read_desc(const YamlNode& node);

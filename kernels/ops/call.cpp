@@ -66,14 +66,21 @@ void check_input(const Operator& op, const InputSpec& spec, const std::string& n
                  const TensorDesc& tensor) {
   const std::string key = "inputs." + name;
   const std::string subject = fmt::format("{}'s input '{}'", op.name, name);
-  require_one_of(spec.dtypes, tensor.dtype, key + ".dtype", subject);
+  std::vector<DType> dtypes = spec.dtypes;
+  if (op.ai_cpu) {
+    for (const DType dtype : op.ai_cpu->more_dtypes) {
+      if (std::ranges::count(dtypes, dtype) == 0) dtypes.push_back(dtype);
+    }
+  }
+  require_one_of(dtypes, tensor.dtype, key + ".dtype", subject);
   if (tensor.format && !op.formats.empty()) {
     require_one_of(op.formats, *tensor.format, key + ".format", subject);
   }
   if (tensor.shape.size() > kMaxRank) {
     throw KeyError(key + ".shape", fmt::format("{} has more than {} axes", subject, kMaxRank));
   }
-  if (std::any_of(tensor.shape.begin(), tensor.shape.end(), [](int64_t n) { return n < 1; })) {
+  const int64_t least = op.ai_cpu && op.ai_cpu->takes_empty ? 0 : 1;
+  if (std::ranges::any_of(tensor.shape, [&](int64_t extent) { return extent < least; })) {
     throw KeyError(key + ".shape",
                    fmt::format("{} is empty: {}", subject, to_string(tensor.shape)));
   }
@@ -116,6 +123,19 @@ std::string Operator::output_name(size_t index) const {
   const size_t last = outputs.size() - 1;
   if (index < last || !outputs[last].variadic) return outputs.at(index).name;
   return outputs[last].name + std::to_string(index - last);
+}
+
+std::string_view name_of(Engine engine) { return engine == Engine::AiCore ? "ai_core" : "ai_cpu"; }
+
+std::optional<std::string> why_not_ai_core(const Operator& op, const OpCall& call) {
+  if (op.algorithms.empty()) return "it has no AI Core kernel";
+  for (const auto& [name, tensor] : call.inputs) {
+    if (std::ranges::count(op.find_input(name)->dtypes, tensor.dtype) == 0) {
+      return fmt::format("its AI Core kernel does not take {}", name_of(tensor.dtype));
+    }
+    if (tensor.elements() == 0) return "its AI Core kernel does not take an empty tensor";
+  }
+  return std::nullopt;
 }
 
 void check_indices(const Operator& op, const OpCall& call, const std::string& input,

@@ -48,17 +48,20 @@ schedule::Dataflow only_flow(const Computation& compute, const OpCall& call) {
 Algorithm residence_algorithm(const std::string& kernel_name, const Computation& compute,
                               Residence residence) {
   return {.knobs = schedule::tiling_knobs,
-          .compile = [=](const OpCall& call, const configs::Chip& chip, const Tiling& tiling,
-                         const IrObserver& observer) {
-            const schedule::Schedule whole = schedule::auto_schedule(compute(call));
-            const Tiling chosen = best_plan(whole.kernels.at(0), residence, chip, tiling).tiling;
-            Compiled compiled = schedule::build(whole, kernel_name, chip, chosen, observer);
-            if (residence == Residence::Resident) {
-              compiled.tiling.erase("tile");
-              compiled.tiling.erase("split");
-            }
-            return compiled;
-          }};
+          .compile =
+              [=](const OpCall& call, const configs::Chip& chip, const Tiling& tiling,
+                  const IrObserver& observer) {
+                const schedule::Schedule whole = schedule::auto_schedule(compute(call));
+                const Tiling chosen =
+                    best_plan(whole.kernels.at(0), residence, chip, tiling).tiling;
+                Compiled compiled = schedule::build(whole, kernel_name, chip, chosen, observer);
+                if (residence == Residence::Resident) {
+                  compiled.tiling.erase("tile");
+                  compiled.tiling.erase("split");
+                }
+                return compiled;
+              },
+          .expression = [=](const OpCall& call, const configs::Chip&) { return compute(call); }};
 }
 
 }  // namespace
@@ -67,17 +70,20 @@ Algorithm dsl_algorithm(const std::string& kernel_name, const Computation& compu
   return {.name = "auto_schedule",
           .description = "Tiles that the scheduler derives from the operator's DSL",
           .knobs = schedule::tiling_knobs,
-          .compile = [=](const OpCall& call, const configs::Chip& chip, const Tiling& tiling,
-                         const IrObserver& observer) {
-            return schedule::build(schedule::auto_schedule(compute(call)), kernel_name, chip,
-                                   tiling, observer);
-          }};
+          .compile =
+              [=](const OpCall& call, const configs::Chip& chip, const Tiling& tiling,
+                  const IrObserver& observer) {
+                return schedule::build(schedule::auto_schedule(compute(call)), kernel_name, chip,
+                                       tiling, observer);
+              },
+          .expression = [=](const OpCall& call, const configs::Chip&) { return compute(call); }};
 }
 
 Algorithm dsl_algorithm_in_steps(
     const std::string& kernel_name,
     const std::function<std::vector<Outputs>(const OpCall&)>& compute) {
   Algorithm algorithm = dsl_algorithm(kernel_name, {});
+  algorithm.expression = nullptr;
   algorithm.compile = [=](const OpCall& call, const configs::Chip& chip, const Tiling& tiling,
                           const IrObserver& observer) {
     Compiled all;

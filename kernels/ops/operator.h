@@ -17,9 +17,14 @@
 
 namespace aicsim::kernels {
 
+namespace schedule {
+struct Output;
+}  // namespace schedule
+
 // In the order of AttrValue's alternatives.
-enum class AttrType : uint8_t { Bool, Int, Float, String, Ints, Type };
-using AttrValue = std::variant<bool, int64_t, double, std::string, std::vector<int64_t>, DType>;
+enum class AttrType : uint8_t { Bool, Int, Float, String, Ints, Type, Floats, Strings };
+using AttrValue = std::variant<bool, int64_t, double, std::string, std::vector<int64_t>, DType,
+                               std::vector<double>, std::vector<std::string>>;
 
 struct AttrSpec {
   std::string name;
@@ -42,6 +47,8 @@ struct InputSpec {
   // Set for a tensor of indices: how many entries they choose from. An index i must satisfy
   // -entries <= i < entries, and the tensor has its values even in a timing-only run.
   std::function<int64_t(const OpCall&)> indexed_entries;
+  // The outputs' shapes depend on its values, as Unique's do. `infer` finds them in OpCall::values.
+  bool decides_shape = false;
 };
 
 struct OutputSpec {
@@ -50,11 +57,19 @@ struct OutputSpec {
   bool variadic = false;  // only the last: "y" stands for y0, y1, ..., as many as `infer` gives
 };
 
+// A tensor on the host: `reals` holds it if its type is a float, and `integers` if not.
+struct WideTensor {
+  std::vector<double> reals;
+  std::vector<int64_t> integers;
+};
+using WideTensors = std::map<std::string, WideTensor>;
+
 // An operator applied to particular tensors.
 struct OpCall {
   std::map<std::string, TensorDesc> inputs;
   std::map<std::string, AttrValue> attrs;
   std::set<std::string> defaulted_attrs;  // those that `prepare_call` filled in
+  WideTensors values;                     // of the inputs that decide a shape
 
   const TensorDesc& input(const std::string& name) const { return inputs.at(name); }
   // The members of a variadic input: x0, x1, ... for "x".
@@ -64,13 +79,6 @@ struct OpCall {
     return std::get<T>(attrs.at(name));
   }
 };
-
-// A tensor for the reference: `reals` holds it if its type is a float, and `integers` if not.
-struct WideTensor {
-  std::vector<double> reals;
-  std::vector<int64_t> integers;
-};
-using WideTensors = std::map<std::string, WideTensor>;
 
 struct Algorithm {
   std::string name;
@@ -82,6 +90,23 @@ struct Algorithm {
       compile;
   // The heuristic: false makes "auto" look further down the list first. Null means true.
   std::function<bool(const OpCall&, const configs::Chip&)> is_preferred;
+  // What `compile` schedules, if that is one computation in the DSL whose placeholders are the
+  // call's inputs. A graph may then fuse it with its neighbours. Null or empty if it is not.
+  std::function<std::vector<schedule::Output>(const OpCall&, const configs::Chip&)> expression;
+};
+
+enum class Engine : uint8_t { AiCore, AiCpu };
+std::string_view name_of(Engine engine);  // "ai_core" or "ai_cpu"
+
+// What the AI CPU runs: a host function, apart from the reference, with the cost that
+// configs::AiCpuDescription states.
+struct CpuKernel {
+  // In the order of the outputs, to whose types the results are then rounded. May throw KeyError.
+  std::function<std::vector<WideTensor>(const OpCall&, const WideTensors&)> run;
+  // The simple operations that it takes. Null means one for each element that it reads or writes.
+  std::function<int64_t(const OpCall&)> operations;
+  std::vector<DType> more_dtypes;  // that any input may have here, besides those it declares
+  bool takes_empty = false;        // inputs may have no elements
 };
 
 struct Operator {
@@ -101,7 +126,8 @@ struct Operator {
   std::function<int64_t(const OpCall&)> least_vector_bytes;
   // The multiply-adds of the problem, if they are the cube's work.
   std::function<int64_t(const OpCall&)> least_cube_macs;
-  std::vector<Algorithm> algorithms;
+  std::vector<Algorithm> algorithms;  // for the AI Cores
+  std::optional<CpuKernel> ai_cpu;
 
   // The declaration that a tensor of this name falls under; null if there is none.
   const InputSpec* find_input(std::string_view tensor) const;
@@ -112,6 +138,9 @@ struct Operator {
 // Checks `call` against the declarations, gives its attributes their defaults and returns the
 // outputs. Throws KeyError.
 std::vector<TensorDesc> prepare_call(const Operator& op, OpCall& call);
+
+// Why only the AI CPU can run a prepared call, if that is so: "it has no AI Core kernel".
+std::optional<std::string> why_not_ai_core(const Operator& op, const OpCall& call);
 
 // Throws KeyError if `input` is a tensor of indices and one of `values` is out of range.
 void check_indices(const Operator& op, const OpCall& call, const std::string& input,
