@@ -28,8 +28,8 @@ Json attr_value_json(const kernels::AttrValue& value) {
 }
 
 std::string_view attr_type_name(kernels::AttrType type) {
-  constexpr std::array<std::string_view, 8> kNames{"bool", "int",   "float",  "string",
-                                                   "ints", "dtype", "floats", "strings"};
+  constexpr std::array<std::string_view, 10> kNames{
+      "bool", "int", "float", "string", "ints", "dtype", "floats", "strings", "bools", "int_lists"};
   return kNames[static_cast<size_t>(type)];
 }
 
@@ -126,8 +126,9 @@ void print_operator(const kernels::Operator& op, const configs::Chip& chip) {
                                  ? std::string(attr_type_name(attr.type))
                                  : fmt::format("{}", fmt::join(attr.choices, " or "));
     print_member(attr.name, attr.description,
-                 type + (attr.fallback ? "; default " + attr_value_json(*attr.fallback).dump()
-                                       : "; required"));
+                 type + (attr.fallback   ? "; default " + attr_value_json(*attr.fallback).dump()
+                         : attr.optional ? "; optional"
+                                         : "; required"));
   }
   for (const kernels::Algorithm& algorithm : op.algorithms) {
     fmt::print("\nAlgorithm {}: {}\n", algorithm.name, algorithm.description);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,10 @@
 #include "traces/finding.h"
 
 namespace aicsim::host {
+
+namespace graphs {
+struct Network;
+}  // namespace graphs
 
 inline constexpr int kJobFormatVersion = 1;
 inline constexpr std::string_view kDefaultChip = "ascend910b1";
@@ -61,6 +66,9 @@ struct Job {
   std::vector<KernelLaunch> launches;  // of the user's own kernels
   std::vector<kernels::Workspace> workspaces;
 
+  // Of a job with `model` or `graph`, which graphs::run_network runs in place of run_job.
+  std::shared_ptr<const graphs::Network> network;
+
   std::vector<JobInput> inputs;
   std::vector<JobOutput> outputs;
   std::optional<double> tolerance;
@@ -80,6 +88,7 @@ struct JobOptions {
   std::optional<std::string> chip;    // a name, or a file relative to the working folder
   std::vector<std::string> settings;  // "tiling.cores=8"
   std::optional<uint64_t> seed;
+  configs::YamlNode overrides;  // merged into the job after the settings
 };
 
 // These throw InputError.

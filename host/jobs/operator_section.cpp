@@ -33,6 +33,12 @@ kernels::AttrValue read_attr(const kernels::AttrSpec& spec, const YamlNode& node
       return read_attr_list<double>(node, &YamlNode::as_double);
     case kernels::AttrType::Strings:
       return read_attr_list<std::string>(node, &YamlNode::as_string);
+    case kernels::AttrType::Bools:
+      return read_attr_list<bool>(node, &YamlNode::as_bool);
+    case kernels::AttrType::IntLists:
+      return read_attr_list<Shape>(node, [](const YamlNode& item) {
+        return read_attr_list<int64_t>(item, [](const YamlNode& one) { return one.as_integer(); });
+      });
     case kernels::AttrType::Ints:
       break;
   }

@@ -162,7 +162,7 @@ std::vector<TensorDesc> prepare_call(const Operator& op, OpCall& call) {
   }
   for (auto& [name, value] : call.attrs) check_attribute(op, name, value);
   for (const AttrSpec& spec : op.attrs) {
-    if (call.attrs.contains(spec.name)) continue;
+    if (call.attrs.contains(spec.name) || (spec.optional && !spec.fallback)) continue;
     if (!spec.fallback) {
       throw KeyError("attrs", fmt::format("{} needs the attribute '{}'", op.name, spec.name));
     }

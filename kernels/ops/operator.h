@@ -1,4 +1,4 @@
-// How an operator declares itself. Job validation and `aicsim ops` read these declarations.
+// Public header: how an operator declares itself. Jobs, graphs and `aicsim ops` read this.
 #pragma once
 
 #include <cstdint>
@@ -22,9 +22,21 @@ struct Output;
 }  // namespace schedule
 
 // In the order of AttrValue's alternatives.
-enum class AttrType : uint8_t { Bool, Int, Float, String, Ints, Type, Floats, Strings };
+enum class AttrType : uint8_t {
+  Bool,
+  Int,
+  Float,
+  String,
+  Ints,
+  Type,
+  Floats,
+  Strings,
+  Bools,
+  IntLists
+};
 using AttrValue = std::variant<bool, int64_t, double, std::string, std::vector<int64_t>, DType,
-                               std::vector<double>, std::vector<std::string>>;
+                               std::vector<double>, std::vector<std::string>, std::vector<bool>,
+                               std::vector<std::vector<int64_t>>>;
 
 struct AttrSpec {
   std::string name;
@@ -32,6 +44,7 @@ struct AttrSpec {
   std::optional<AttrValue> fallback;  // required if there is none
   std::string description;
   std::vector<std::string> choices;  // of a String, if it is limited
+  bool optional = false;             // with no fallback, it may stay absent
 };
 
 struct OpCall;
@@ -70,6 +83,9 @@ struct OpCall {
   std::map<std::string, AttrValue> attrs;
   std::set<std::string> defaulted_attrs;  // those that `prepare_call` filled in
   WideTensors values;                     // of the inputs that decide a shape
+  // What the caller says of the outputs: a hint for an operator that cannot infer them.
+  std::map<std::string, TensorDesc> declared_outputs;
+  std::map<std::string, TensorDesc> originals;  // by tensor: its shape and format before blocking
 
   const TensorDesc& input(const std::string& name) const { return inputs.at(name); }
   // The members of a variadic input: x0, x1, ... for "x".
