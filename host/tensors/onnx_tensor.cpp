@@ -60,7 +60,7 @@ OnnxTensor take_tensor(onnx::TensorProto& proto) {
     throw InputError("the tensor's data is in another file; name that one, with shape and dtype");
   }
   OnnxTensor tensor{.desc = {dtype_of(proto), Shape(proto.dims().begin(), proto.dims().end())}};
-  check_size(tensor.desc);
+  check_size(tensor.desc, Emptiness::Allowed);
   tensor.bytes = take_bytes(proto, tensor.desc.dtype);
   const auto held = static_cast<int64_t>(tensor.bytes.size());
   if (held != tensor.desc.bytes()) {

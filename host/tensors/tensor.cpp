@@ -8,7 +8,7 @@
 
 namespace aicsim::host {
 
-void check_size(const TensorDesc& desc) {
+void check_size(const TensorDesc& desc, Emptiness emptiness) {
   if (desc.shape.size() > kMaxRank) {
     throw InputError(
         fmt::format("the shape has {} axes, and the limit is {}", desc.shape.size(), kMaxRank));
@@ -18,6 +18,7 @@ void check_size(const TensorDesc& desc) {
   for (const int64_t extent : desc.shape) {
     if (extent < 0) throw InputError(fmt::format("the shape {} has a negative size", shape));
     if (extent == 0) {
+      if (emptiness == Emptiness::Allowed) continue;
       throw InputError(fmt::format("the shape {} is empty; a tensor needs an element", shape));
     }
     if (extent > kMaxTensorBytes / bytes) {

@@ -20,9 +20,11 @@ struct TensorView {
   std::span<const std::byte> bytes;
 };
 
+enum class Emptiness : uint8_t { Refused, Allowed };
+
 // Throws InputError, without a place, for a tensor that is empty or past the limits. After it,
 // the sizes of `desc` cannot overflow.
-void check_size(const TensorDesc& desc);
+void check_size(const TensorDesc& desc, Emptiness emptiness = Emptiness::Refused);
 
 // "float16 [32, 64]"
 std::string describe(const TensorDesc& desc);

@@ -117,6 +117,7 @@ void TensorFile::inspect() {
   }
   if (is_onnx_) {
     stored_.desc = read_onnx_tensor(stream, request_.initializer).desc;
+    check_size(stored_.desc, request_.emptiness);
     return;
   }
 
@@ -127,7 +128,7 @@ void TensorFile::inspect() {
   } else {
     throw InputError("a file that is not .npy or .pb is raw bytes, and needs 'shape' and 'dtype'");
   }
-  check_size(stored_.desc);
+  check_size(stored_.desc, request_.emptiness);
   const uint64_t held = std::filesystem::file_size(path()) - stored_.offset;
   const auto needed = static_cast<uint64_t>(stored_.desc.bytes());
   if (held != needed) {

@@ -27,6 +27,7 @@ struct TensorFileRequest {
   std::optional<DType> dtype;  // raw bytes need both of these; other files describe themselves
   std::optional<Shape> shape;
   std::optional<std::string> initializer;  // the file is an ONNX model, and this is its tensor
+  Emptiness emptiness = Emptiness::Refused;
 };
 
 // Checked when opened, and read only when there is somewhere to put it.
