@@ -1,6 +1,6 @@
 aicsim_folder(host
               USES CLI11::CLI11 nlohmann_json::nlohmann_json onnx_proto
-              EXCLUDE ^checker/ main\\.cpp$)
+              EXCLUDE ^checker/ ^python/bind_ ^python/embed main\\.cpp$)
 target_compile_definitions(host_objects PRIVATE AICSIM_VERSION="${PROJECT_VERSION}")
 
 # A report shows the source of the operator that ran.
@@ -11,6 +11,8 @@ add_executable(aicsim cli/main.cpp)
 target_link_libraries(aicsim PRIVATE aicsim::aicsim)
 set_target_properties(aicsim PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 install(TARGETS aicsim)
+
+add_subdirectory(python)
 
 # The Checker is a library of its own, so that nothing else needs GoogleTest.
 find_package(GTest CONFIG QUIET)

@@ -1,0 +1,112 @@
+// Jobs and their runs.
+#include <sstream>
+
+#include "host/python/bindings.h"
+#include "host/results/kernel_files.h"
+#include "host/results/report_page.h"
+#include "host/results/write.h"
+
+namespace aicsim::host {
+namespace {
+
+// A run without its device, which is large and belongs to the thread that made it.
+struct FinishedRun {
+  Run run;
+  Analysis analysis;
+  TraceOptions trace;
+  std::vector<std::vector<std::byte>> outputs;
+};
+
+Job read_job_for_python(const std::string& file, const std::optional<std::string>& text,
+                        std::optional<std::string> chip, std::vector<std::string> settings,
+                        std::optional<uint64_t> seed) {
+  const JobOptions options{.chip = std::move(chip), .settings = std::move(settings), .seed = seed};
+  const InLibrary inside;
+  return text ? parse_job(*text, options, file) : load_job(file, options);
+}
+
+void set_job_input(Job& job, const std::string& name, const py::tuple& packed) {
+  PythonArray array = unpack_array(packed);
+  const auto input = std::ranges::find(job.inputs, name, &JobInput::name);
+  if (input == job.inputs.end() || describe(input->desc) != describe(array.desc)) {
+    job.fail_at("inputs", "the job has no input '" + name + "' of " + describe(array.desc));
+  }
+  input->source = std::move(array.bytes);
+}
+
+std::unique_ptr<FinishedRun> run_for_python(const Job& job, const py::dict& settings) {
+  auto finished = std::make_unique<FinishedRun>();
+  finished->trace.cores = settings["trace_cores"].cast<std::vector<int>>();
+  RunOptions options{.timing_only = settings["timing_only"].cast<bool>(),
+                     .reference = settings["reference"].cast<bool>(),
+                     .trace = settings["trace"].cast<bool>(),
+                     .checkers = settings["checkers"].cast<bool>(),
+                     .junk = settings["junk"].cast<bool>(),
+                     .max_cycles = settings["max_cycles"].cast<std::optional<Cycle>>()};
+  options.retention.first_cores = finished->trace.cores;
+
+  InLibrary inside;
+  options.on_progress = [&](const RunProgress& /*progress*/) { return inside.may_continue(); };
+  Run run = run_job(job, options);
+  inside.check_not_interrupted();
+  if (options.trace) recover_dropped_cores(run, options, finished->trace.cores);
+  inside.check_not_interrupted();
+  for (RunOutput& output : run.outputs) {
+    output.tensor.bytes =
+        finished->outputs.emplace_back(output.tensor.bytes.begin(), output.tensor.bytes.end());
+  }
+  run.device.reset();
+  finished->run = std::move(run);
+  finished->analysis = analyse(finished->run);
+  return finished;
+}
+
+py::str report_of(const FinishedRun& finished) {
+  const auto& [run, analysis, trace, outputs] = finished;
+  const traces::Coverage coverage = traces::choose_cores(
+      analysis.view, analysis.path,
+      trace.cores.empty() ? traces::kReportBudget : run.recorder->limit(), trace.cores);
+  std::ostringstream page;
+  write_report_page(run, analysis, coverage,
+                    summary_json(run, analysis, Timelines{coverage, coverage}, {}), page);
+  return to_python_text(page.view());
+}
+
+py::dict outputs_of(const FinishedRun& finished) {
+  py::dict outputs;
+  for (const RunOutput& output : finished.run.outputs) {
+    outputs[to_python_text(output.name)] = pack_array(output.tensor);
+  }
+  return outputs;
+}
+
+std::vector<std::string> write_finished(const FinishedRun& finished, const std::string& folder) {
+  const InLibrary inside;
+  const Written written = write_run(finished.run, finished.analysis, folder, finished.trace);
+  return {written.set_aside.begin(), written.set_aside.end()};
+}
+
+}  // namespace
+
+void bind_runs(py::module_& module) {
+  py::class_<Job>(module, "Job")
+      .def(py::init(&read_job_for_python))
+      .def("set_input", set_job_input);
+  py::class_<FinishedRun>(module, "Run")
+      .def(py::init(&run_for_python))
+      .def("outputs", outputs_of)
+      .def("report", report_of)
+      .def("write", write_finished)
+      .def("summary",
+           [](const FinishedRun& self) { return summary_json(self.run, self.analysis, {}, 0); })
+      .def("text",
+           [](const FinishedRun& self) {
+             return to_python_text(summary_text(self.run, self.analysis, {}));
+           })
+      .def("diagnostics", [](const FinishedRun& self) { return diagnostics(self.run); })
+      .def("assembly", [](const FinishedRun& self) {
+        return to_python_text(make_kernel_files(self.run.job, self.run.plan).assembly);
+      });
+}
+
+}  // namespace aicsim::host

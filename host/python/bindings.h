@@ -1,0 +1,43 @@
+// Shared by the files of the module aicsim._core. They bind plain functions over text and buffers,
+// and the package builds its interface on those.
+#pragma once
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <mutex>
+#include <optional>
+
+#include "host/python/bridge.h"
+
+namespace aicsim::host {
+
+namespace py = pybind11;
+
+// Lets other Python threads run, and keeps them out of the library, which has one SystemC kernel
+// and one registry. Nothing may touch a Python object while this exists.
+class InLibrary {
+ public:
+  InLibrary();
+
+  // For a progress callback: runs Python's signal handlers, and says whether none has raised.
+  bool may_continue();
+  // Throws what one raised, which is usually KeyboardInterrupt.
+  void check_not_interrupted() const;
+
+ private:
+  py::gil_scoped_release released_;
+  std::scoped_lock<std::recursive_mutex> lock_;
+  std::exception_ptr interruption_;
+};
+
+// Tensors cross as (dtype, shape, contiguous bytes), which aicsim._arrays packs and unpacks.
+py::tuple pack_array(const TensorView& tensor);
+PythonArray unpack_array(py::handle packed);
+
+// Whatever bytes it holds.
+py::str to_python_text(std::string_view text);
+
+void bind_runs(py::module_& module);
+
+}  // namespace aicsim::host
