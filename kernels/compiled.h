@@ -1,9 +1,11 @@
 // What the compiler takes and gives, whatever it compiles.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +14,10 @@
 
 #include "isa/program.h"
 #include "isa/support/input_error.h"
+
+namespace aicsim::isa {
+class Kernel;
+}  // namespace aicsim::isa
 
 namespace aicsim::kernels {
 
@@ -42,17 +48,24 @@ struct CompiledLaunch {
   // Makes it a mixed launch: each block runs `program` on a cube core and this on the vector cores
   // of its group, with the same block index and arguments. They differ in get_subblockid.
   std::optional<isa::Program> partner;
+  // A kernel in the host's own code, which runs in place of the programs. `program` then holds only
+  // its name.
+  std::shared_ptr<const isa::Kernel> native;
 };
 
 struct Workspace {
   std::string name;
   int64_t bytes = 0;
+  std::vector<std::byte> initial;  // what the host puts at its start, such as tiling data
 };
+
+class TilingModel;  // kernels/tiling_model.h
 
 struct Compiled {
   std::vector<CompiledLaunch> launches;  // to run one after another
   std::vector<Workspace> workspaces;
-  Tiling tiling;  // every knob, as used
+  Tiling tiling;                             // every knob, as used
+  std::shared_ptr<const TilingModel> model;  // for the tuner; null if the algorithm has none
 };
 
 // Shown each kernel's IR as scheduled and after each pass.

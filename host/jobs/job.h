@@ -46,7 +46,8 @@ struct KernelLaunch {
   isa::Program program;
   uint32_t blocks = 1;
   std::vector<Argument> arguments;
-  std::optional<isa::Program> partner;  // for the vector cores of a mixed launch
+  std::optional<isa::Program> partner;        // for the vector cores of a mixed launch
+  std::shared_ptr<const isa::Kernel> native;  // runs in place of the programs, if there is one
 };
 
 struct Job {

@@ -79,7 +79,8 @@ class Adviser {
     job.tiling[name] = value;
     try {
       const auto is_same = [](const KernelLaunch& a, const KernelLaunch& b) {
-        return a.blocks == b.blocks && a.program == b.program && a.partner == b.partner;
+        return a.blocks == b.blocks && a.program == b.program && a.partner == b.partner &&
+               a.native == b.native;
       };
       if (std::ranges::equal(make_plan(job).launches, run_.plan.launches, is_same)) return;
     } catch (const InputError&) {

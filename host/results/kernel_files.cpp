@@ -78,7 +78,7 @@ KernelFiles make_kernel_files(const Job& job, const Plan& plan) {
 
   YamlNode document = portable_document(job);
   YamlNode workspaces;
-  for (const auto& [name, bytes] : plan.workspaces) {
+  for (const auto& [name, bytes, initial] : plan.workspaces) {
     YamlNode workspace;
     workspace.put("bytes", YamlNode::scalar(std::to_string(bytes)));
     workspaces.put(name, std::move(workspace));

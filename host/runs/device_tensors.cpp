@@ -8,13 +8,14 @@ namespace aicsim::host {
 
 DeviceTensors::DeviceTensors(const Job& job, const Plan& plan, bool timing_only,
                              sim::Device& device)
-    : job_(job), timing_only_(timing_only), device_(device) {
+    : job_(job), plan_(plan), timing_only_(timing_only), device_(device) {
   // By name, since addresses affect cycles and the order of a job's keys should not.
   std::map<std::string, std::pair<std::string, int64_t>> wanted;
   for (const JobOutput& output : job.outputs)
     wanted[output.name] = {"outputs", output.desc.bytes()};
   for (const JobInput& input : job.inputs) wanted[input.name] = {"inputs", input.desc.bytes()};
-  for (const auto& [name, bytes] : plan.workspaces) wanted[name] = {"workspaces", bytes};
+  for (const kernels::Workspace& workspace : plan.workspaces)
+    wanted[workspace.name] = {"workspaces", workspace.bytes};
   for (const auto& [name, request] : wanted) allocate(request.first, name, request.second);
 }
 
@@ -38,8 +39,16 @@ TensorView DeviceTensors::view(const std::string& name, const TensorDesc& desc) 
   return {desc, device_.bytes_to_read(address_of(name))};
 }
 
+void DeviceTensors::load_workspaces() {
+  for (const kernels::Workspace& workspace : plan_.workspaces) {
+    if (!workspace.initial.empty())
+      std::ranges::copy(workspace.initial, writable(workspace.name).begin());
+  }
+}
+
 void DeviceTensors::load_inputs() {
   constexpr int64_t kSmallInputBytes = int64_t{1} << 20;
+  load_workspaces();
   for (const JobInput& input : job_.inputs) {
     const bool holds_indices =
         job_.op != nullptr && job_.op->find_input(input.name)->indexed_entries;
@@ -52,7 +61,7 @@ void DeviceTensors::load_inputs() {
     } else if (const auto* bytes = std::get_if<std::vector<std::byte>>(&input.source)) {
       std::ranges::copy(*bytes, writable(input.name).begin());
     } else if (!timing_only_ || holds_indices ||
-               (job_.has_own_kernel() && input.desc.bytes() <= kSmallInputBytes)) {
+               (is_hand_written() && input.desc.bytes() <= kSmallInputBytes)) {
       fill_tensor(std::get<Fill>(input.source), job_.seed, input.name, input.desc.dtype,
                   writable(input.name));
     }
@@ -70,17 +79,19 @@ void DeviceTensors::fill_others_with_junk() {
   for (const auto& [name, tensor] : tensors_) {
     if (job_.find_input(name) == nullptr) std::ranges::fill(writable(name), kJunk);
   }
+  load_workspaces();
 }
 
 void DeviceTensors::restore() {
   const bool updates_an_input = std::ranges::any_of(job_.outputs, [&](const JobOutput& output) {
     return job_.find_input(output.name) != nullptr;
   });
-  if (job_.has_own_kernel() || updates_an_input) load_inputs();
+  if (is_hand_written() || updates_an_input) load_inputs();
   if (timing_only_) return;
   for (const auto& [name, tensor] : tensors_) {
     if (job_.find_input(name) == nullptr) std::ranges::fill(tensor.writable, std::byte{0});
   }
+  load_workspaces();
 }
 
 }  // namespace aicsim::host

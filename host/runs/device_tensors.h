@@ -35,9 +35,12 @@ class DeviceTensors {
   };
 
   void allocate(const std::string& section, const std::string& name, int64_t bytes);
+  bool is_hand_written() const { return job_.has_own_kernel() || plan_.has_native_kernel(); }
+  void load_workspaces();
   std::span<std::byte> writable(const std::string& name);
 
   const Job& job_;
+  const Plan& plan_;
   bool timing_only_;
   sim::Device& device_;
   std::map<std::string, Allocation> tensors_;

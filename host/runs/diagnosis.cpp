@@ -96,7 +96,7 @@ std::vector<traces::Finding> diagnose(const Run& run, const LaunchMaker& make_la
   const bool is_unjudged =
       std::ranges::any_of(run.outputs, [](const RunOutput& output) { return !output.comparison; });
   const bool is_own_and_suspect =
-      run.job.has_own_kernel() &&
+      run.is_hand_written() &&
       std::ranges::any_of(run.launches, [&](const sim::LaunchResult& launch) {
         return launch.loaded_unwritten || (is_unjudged && launch.read_unwritten_buffer);
       });

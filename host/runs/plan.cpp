@@ -1,7 +1,9 @@
 #include "host/runs/plan.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "isa/instruction_source.h"
 #include "kernels/ops/choice.h"
 
 namespace aicsim::host {
@@ -17,7 +19,8 @@ Plan compile_plan(const Job& job, const kernels::IrObserver& observer) {
       plan.launches.push_back({std::move(launch.program),
                                launch.blocks,
                                {launch.arguments.begin(), launch.arguments.end()},
-                               std::move(launch.partner)});
+                               std::move(launch.partner),
+                               std::move(launch.native)});
     }
     return plan;
   } catch (const kernels::KeyError& error) {
@@ -40,10 +43,21 @@ Plan make_plan(const Job& job, const kernels::IrObserver& observer) {
   Plan plan =
       job.has_own_kernel() ? Plan{job.launches, job.workspaces} : compile_plan(job, observer);
   for (const KernelLaunch& launch : plan.launches) {
+    if (launch.native) continue;  // its instructions are checked as they come
     check_chip_runs(job, launch.program);
     if (launch.partner) check_chip_runs(job, *launch.partner);
   }
   return plan;
+}
+
+bool Plan::has_native_kernel() const {
+  return std::ranges::any_of(launches,
+                             [](const KernelLaunch& launch) { return launch.native != nullptr; });
+}
+
+std::shared_ptr<const isa::Kernel> make_kernel(const KernelLaunch& launch) {
+  if (launch.native) return launch.native;
+  return isa::interpret(launch.program, launch.partner);
 }
 
 }  // namespace aicsim::host

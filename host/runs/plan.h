@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,10 +15,15 @@ struct Plan {
   std::vector<kernels::Workspace> workspaces;
   std::optional<std::string> algorithm;  // none for the user's own kernels
   kernels::Tiling tiling;
+
+  bool has_native_kernel() const;
 };
 
 // Compiles the job's operator, unless it has its own kernels. Throws InputError, also for an
 // instruction that the chip lacks.
 Plan make_plan(const Job& job, const kernels::IrObserver& observer = {});
+
+// What a device runs for this launch.
+std::shared_ptr<const isa::Kernel> make_kernel(const KernelLaunch& launch);
 
 }  // namespace aicsim::host

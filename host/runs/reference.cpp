@@ -19,7 +19,7 @@ kernels::WideTensor read_expected(const Job& job, const std::string& name, const
 
 kernels::WideTensors widen_inputs(const Job& job, const DeviceTensors& tensors) {
   kernels::WideTensors wide;
-  if (job.op == nullptr) return wide;
+  if (job.op == nullptr || !job.op->reference) return wide;
   for (const JobInput& input : job.inputs)
     wide[input.name] = widen(tensors.view(input.name, input.desc));
   return wide;
@@ -28,13 +28,14 @@ kernels::WideTensors widen_inputs(const Job& job, const DeviceTensors& tensors) 
 void compare_outputs(const Job& job, const kernels::WideTensors& inputs,
                      std::vector<RunOutput>& outputs) {
   std::vector<kernels::WideTensor> reference;
-  if (job.op != nullptr) reference = job.op->reference(job.call, inputs);
+  const bool has_reference = job.op != nullptr && job.op->reference;
+  if (has_reference) reference = job.op->reference(job.call, inputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
     RunOutput& output = outputs[i];
     if (const std::optional<TensorFile>& file = job.outputs[i].expect) {
       output.comparison =
           compare(output.tensor, read_expected(job, output.name, *file), job.tolerance);
-    } else if (job.op != nullptr) {
+    } else if (has_reference) {
       output.comparison = compare(output.tensor, reference.at(i), job.tolerance);
     }
   }

@@ -33,18 +33,20 @@ std::optional<Cycle> cycle_limit(const Run& run, const RunOptions& options, size
                                  const DeviceTensors& tensors) {
   if (options.max_cycles)
     return *options.max_cycles - std::min(*options.max_cycles, run.totals.cycles);
-  if (!run.job.has_own_kernel()) return std::nullopt;  // compiled loops always end
+  if (!run.is_hand_written()) return std::nullopt;  // compiled loops always end
   const configs::CoreKind* kind = run.job.chip.find_core_kind(run.kernels[launch]->core_kind());
   const int64_t cores = std::min<int64_t>(run.plan.launches[launch].blocks, kind ? kind->count : 1);
   return default_cycle_limit(tensors.total_bytes(), cores);
 }
 
-sim::Checks checks_for(const Job& job, const RunOptions& options, const DeviceTensors& tensors) {
+sim::Checks checks_for(const Run& run, const RunOptions& options, const DeviceTensors& tensors) {
+  const Job& job = run.job;
   if (!options.checkers) return {.races = false};
   // Only the author of a kernel can remove its flags, and only they may store to an input.
-  sim::Checks checks{.audit = job.has_own_kernel(), .poison_buffers = true};
+  sim::Checks checks{.audit = run.is_hand_written(), .poison_buffers = true};
   for (const JobInput& input : job.inputs) {
-    if (job.has_own_kernel() || std::ranges::count(job.outputs, input.name, &JobOutput::name) > 0) {
+    if (run.is_hand_written() ||
+        std::ranges::count(job.outputs, input.name, &JobOutput::name) > 0) {
       continue;
     }
     checks.constant_tensors.push_back(tensors.address_of(input.name));
@@ -59,7 +61,7 @@ sim::Launch make_launch(const Run& run, const RunOptions& options, size_t index,
           .arguments = resolve(run.plan.launches[index].arguments, tensors),
           .timing_only = options.timing_only,
           .max_cycles = cycle_limit(run, options, index, tensors),
-          .checks = checks_for(run.job, options, tensors)};
+          .checks = checks_for(run, options, tensors)};
 }
 
 sim::LaunchResult launch_on_device(Run& run, const sim::Launch& launch) {
@@ -113,8 +115,7 @@ void launch_all(Run& run, const RunOptions& options, const DeviceTensors& tensor
 
 void simulate(Run& run, const RunOptions& options, DeviceTensors& tensors) {
   Stopwatch watch;
-  for (const KernelLaunch& launch : run.plan.launches)
-    run.kernels.push_back(isa::interpret(launch.program, launch.partner));
+  for (const KernelLaunch& launch : run.plan.launches) run.kernels.push_back(make_kernel(launch));
   if (options.trace) run.recorder = std::make_unique<traces::Recorder>(options.retention);
   if (run.job.warm_l2) {
     launch_all(run, options, tensors, "warm-up", nullptr);

@@ -54,7 +54,7 @@ struct Run {
   Job job;
   Plan plan;
   std::unique_ptr<sim::Device> device;
-  std::vector<std::unique_ptr<isa::Kernel>> kernels;  // one for each launch of the plan
+  std::vector<std::shared_ptr<const isa::Kernel>> kernels;  // one for each launch of the plan
 
   bool timing_only = false;
   bool checkers = true;
@@ -67,6 +67,8 @@ struct Run {
   WallSeconds wall;
 
   double microseconds() const { return job.chip.to_microseconds(totals.cycles); }
+  // Not the compiler's work, so it may never end, or read what it has not written.
+  bool is_hand_written() const { return job.has_own_kernel() || plan.has_native_kernel(); }
   const RunOutput& output(std::string_view name) const;
   // Empty if no output was compared.
   std::optional<bool> matches_reference() const;
