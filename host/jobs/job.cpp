@@ -44,24 +44,6 @@ void check_top_level(const YamlNode& root) {
   }
 }
 
-void read_chip_choice(const JobOptions& options, const std::filesystem::path& folder, Job& job) {
-  const YamlNode* node = options.chip ? nullptr : job.document.find("chip");
-  const std::string choice =
-      node ? node->as_string() : options.chip.value_or(std::string(kDefaultChip));
-  const std::filesystem::path base = node ? base_folder(*node, folder) : "";
-  try {
-    job.chip = configs::load_chip(choice, base);
-  } catch (const InputError& error) {
-    if (node == nullptr || error.place().line > 0) throw;
-    node->fail(error.what());
-  }
-  const std::vector<std::string> builtin = configs::builtin_chip_names();
-  if (std::find(builtin.begin(), builtin.end(), to_lower(choice)) == builtin.end()) {
-    job.chip_file = base / choice;
-    job.files.push_back(base / choice);
-  }
-}
-
 void read_run_settings(const YamlNode& root, Job& job) {
   if (const YamlNode* node = root.find("algorithm")) job.algorithm = node->as_string();
   for (const YamlNode& knob : entries_of(root, "tiling"))
@@ -95,13 +77,13 @@ Job read_job(YamlNode document, const JobOptions& options, const std::filesystem
   if (document.is_scalar() || document.is_list()) {
     document.fail("this is not a job, which has lines such as 'op: Add'");
   }
-  for (const std::string& setting : options.settings) configs::apply_setting(document, setting);
+  apply_settings(options, document);
   Job job{.name = file.stem().string(), .document = std::move(document), .files = {file}};
   const YamlNode& root = job.document;
   const std::filesystem::path folder = file.parent_path();
 
   check_top_level(root);
-  read_chip_choice(options, folder, job);
+  read_chip_section(options, folder, job);
   read_run_settings(root, job);
   job.seed = options.seed.value_or(job.seed);
   if (const YamlNode* node = root.find("op")) job.op = &read_operator(*node);

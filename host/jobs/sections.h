@@ -12,6 +12,9 @@ namespace aicsim::host {
 
 using configs::YamlNode;
 
+// Applies --set, under which `chip.KEY` changes a figure of the chip that the job runs on.
+void apply_settings(const JobOptions& options, YamlNode& document);
+void read_chip_section(const JobOptions& options, const std::filesystem::path& folder, Job& job);
 const kernels::Operator& read_operator(const YamlNode& node);
 void read_inputs(const std::filesystem::path& folder, Job& job);
 // Reads `attrs`, checks the call and returns the operator's outputs.
