@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -37,6 +38,7 @@ struct JobOutput {
   std::string name;
   TensorDesc desc;
   std::optional<TensorFile> expect;
+  std::shared_ptr<const kernels::WideTensor> expected;  // the same, from the caller's memory
 };
 
 // A tensor's name, or the bits of a scalar.
@@ -59,6 +61,7 @@ struct Job {
 
   // With `launches`, the operator only describes the outputs and gives their reference.
   const kernels::Operator* op = nullptr;
+  std::shared_ptr<const kernels::Operator> own_op;  // that one, if a Python `kernel` made it
   kernels::OpCall call;
   std::string algorithm = "auto";
   kernels::Tiling tiling;
@@ -90,6 +93,9 @@ struct JobOptions {
   std::vector<std::string> settings;  // "tiling.cores=8"
   std::optional<uint64_t> seed;
   configs::YamlNode overrides;  // merged into the job after the settings
+  // Inputs, and what outputs should hold, in place of what the job says. They are copied.
+  std::map<std::string, TensorView> arrays;
+  std::map<std::string, TensorView> expected;
 };
 
 // These throw InputError.

@@ -35,6 +35,8 @@ void compare_outputs(const Job& job, const kernels::WideTensors& inputs,
     if (const std::optional<TensorFile>& file = job.outputs[i].expect) {
       output.comparison =
           compare(output.tensor, read_expected(job, output.name, *file), job.tolerance);
+    } else if (job.outputs[i].expected) {
+      output.comparison = compare(output.tensor, *job.outputs[i].expected, job.tolerance);
     } else if (has_reference) {
       output.comparison = compare(output.tensor, reference.at(i), job.tolerance);
     }
