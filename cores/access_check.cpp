@@ -58,9 +58,11 @@ std::string describe_stray(const Access& access, const memory::GlobalMemory& ten
     return describe_access(instruction, access) + ", " + describe_stray(access, context.tensors);
   };
   const uint64_t offset = tensor ? (access.base & ~memory::kBypassL2) - tensor->address : 0;
-  const bool rounded_up =
-      tensor != nullptr && offset < tensor->bytes && access.kind == isa::AccessKind::Read &&
-      access.run_bytes % kBlockBytes == 0 && access.extent - (tensor->bytes - offset) < kBlockBytes;
+  const bool may_overrun =
+      access.kind == isa::AccessKind::Read || context.task->kernel->is_padded();
+  const bool rounded_up = tensor != nullptr && offset < tensor->bytes && may_overrun &&
+                          access.run_bytes % kBlockBytes == 0 &&
+                          access.extent - (tensor->bytes - offset) < kBlockBytes;
   if (!rounded_up) throw Fault(Fault::Kind::OutOfBounds, cause());
   context.report("out_of_bounds", traces::Severity::Warning, now,
                  [&] { return cause() + "; the last block is only partly in the tensor"; });

@@ -61,6 +61,8 @@ class Kernel {
   virtual const std::string& core_kind() const = 0;
   // The kind of core that shares each block with that one; empty unless the kernel is mixed.
   virtual std::string_view partner_kind() const { return {}; }
+  // Whether it may store a last block that ends past its tensor.
+  virtual bool is_padded() const { return false; }
   // The kernel and the block's arguments must outlive the source.
   virtual std::unique_ptr<InstructionSource> start(const BlockContext& block) const = 0;
   virtual SourceLine source_of(uint32_t pc) const = 0;

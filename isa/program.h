@@ -39,6 +39,7 @@ struct Program {
   std::string name;
   std::string core = "vector";  // the kind of core that runs it
   std::vector<Statement> statements;
+  bool is_padded = false;  // it counts on a block of spare room after each tensor in GM
 
   bool operator==(const Program&) const = default;
 };

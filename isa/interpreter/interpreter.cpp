@@ -195,6 +195,7 @@ class InterpretedKernel final : public Kernel {
   const std::string& name() const override { return decoded_.program.name; }
   const std::string& core_kind() const override { return decoded_.program.core; }
   std::string_view partner_kind() const override { return partner_kind_; }
+  bool is_padded() const override { return decoded_.program.is_padded; }
   std::unique_ptr<InstructionSource> start(const BlockContext& block) const override {
     return std::make_unique<Interpreter>(decoded_, block, block.is_partner ? partner_entry_ : 0);
   }

@@ -72,11 +72,13 @@ class Assembler {
       open_kernel(tokens, directive);
     } else if (name == ".core") {
       choose_core(to_lower(read_name(tokens, "the kind of core")));
+    } else if (name == ".padded") {
+      program_.is_padded = true;
     } else if (name == ".equ") {
       define_constant(tokens);
     } else {
       tokens.fail(directive, fmt::format("unknown directive {}; {}", directive.shown(),
-                                         suggest(name, {".kernel", ".core", ".equ"})));
+                                         suggest(name, {".kernel", ".core", ".equ", ".padded"})));
     }
   }
 

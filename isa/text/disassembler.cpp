@@ -59,6 +59,7 @@ std::string disassemble(const Program& program) {
   const std::set<int64_t> targets = branch_targets(program);
   std::string text = fmt::format(".kernel {}\n.core {}\n", quoted_if_needed(program.name),
                                  quoted_if_needed(program.core));
+  if (program.is_padded) text += ".padded\n";
   SourceLine shown;
   int64_t pc = 0;
   for (const Statement& statement : program.statements) {

@@ -33,6 +33,7 @@ struct Buffer {
   std::optional<std::string> scope;
   bool is_single = false;     // never given slots
   bool is_rewritten = false;  // in GM: one core's stores may overlap, so they must be ordered
+  bool is_exact = false;      // in UB: nothing touches what follows its last block
 
   int64_t bytes() const { return slots > 1 ? slots * slot_stride : elements * bytes_of(dtype); }
 };

@@ -169,6 +169,7 @@ class IrParser {
     if (accept_keyword("in")) result.scope = accept("kernel") ? "" : word();
     result.is_single = accept_keyword("single");
     result.is_rewritten = accept_keyword("rewritten");
+    result.is_exact = accept_keyword("exact");
     return result;
   }
 

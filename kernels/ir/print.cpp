@@ -99,6 +99,7 @@ std::string print(const Kernel& kernel) {
     if (buffer.scope) out += " in " + (buffer.scope->empty() ? "kernel" : *buffer.scope);
     if (buffer.is_single) out += " single";
     if (buffer.is_rewritten) out += " rewritten";
+    if (buffer.is_exact) out += " exact";
     out += '\n';
   }
   isa::SourceLine shown;

@@ -61,7 +61,8 @@ class Allocator {
 
  private:
   static int64_t size_of(const ir::Buffer& buffer) {
-    return round_up(buffer.bytes(), granule_of(buffer.space));
+    const bool is_unpadded = buffer.is_exact && buffer.space == Space::UB;
+    return round_up(buffer.bytes(), is_unpadded ? kBlockBytes : granule_of(buffer.space));
   }
 
   // The addresses from one multiple of this to the next share their banks.

@@ -45,6 +45,7 @@ Tensor Kernel::declare(const std::string& name, Space space, DType dtype, const 
   ir::Buffer& buffer = kernel_.buffers.back();
   buffer.is_single = options.single;
   buffer.is_rewritten = options.rewritten;
+  buffer.is_exact = options.exact;
   return flat.view({shape.begin(), shape.end()});
 }
 

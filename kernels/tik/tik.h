@@ -65,6 +65,7 @@ struct TensorOptions {
   std::optional<int64_t> address;  // in bytes, of its one copy; allocated if there is none
   bool single = false;             // one copy, even in a loop with several buffers
   bool rewritten = false;          // in GM: one core's stores may overlap, so order them
+  bool exact = false;              // in UB: it takes whole blocks, and not whole repeats
 };
 
 struct LoopOptions {
