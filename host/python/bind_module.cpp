@@ -111,6 +111,7 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(translate_exception);
   module.attr("version") = AICSIM_VERSION;
   module.def("main", run_command_from_python);
+  bind_recipe(module);
   bind_runs(module);
   set_python_caller(call_from_library);
 }

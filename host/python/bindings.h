@@ -38,6 +38,7 @@ PythonArray unpack_array(py::handle packed);
 // Whatever bytes it holds.
 py::str to_python_text(std::string_view text);
 
+void bind_recipe(py::module_& module);
 void bind_runs(py::module_& module);
 
 }  // namespace aicsim::host

@@ -1,0 +1,1 @@
+"""What operator files import besides a language: checks, shapes, the platform, decorators."""
