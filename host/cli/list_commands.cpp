@@ -3,6 +3,7 @@
 #include <array>
 
 #include "host/cli/commands.h"
+#include "host/cli/listings.h"
 #include "host/results/json.h"
 #include "host/results/summary.h"
 
@@ -231,10 +232,7 @@ ExitStatus ops_command(const ListArguments& arguments) {
       print_operator(*op, chip);
     }
   } else if (arguments.json) {
-    Json all = Json::array();
-    for (const kernels::Operator* op : kernels::all_operators())
-      all.push_back(operator_json(*op, chip));
-    fmt::print("{}", dump_json(all));
+    fmt::print("{}", operators_json(kernels::all_operators(), chip));
   } else {
     for (const kernels::Operator* op : kernels::all_operators()) {
       fmt::print("{}\n    {}\n", signature(*op), op->description);
@@ -249,9 +247,7 @@ ExitStatus chips_command(const ListArguments& arguments) {
   } else if (arguments.name) {
     print_chip(configs::load_chip(*arguments.name));
   } else if (arguments.json) {
-    Json all = Json::array();
-    for (const std::string& name : configs::builtin_chip_names()) all.push_back(chip_json(name));
-    fmt::print("{}", dump_json(all));
+    fmt::print("{}", builtin_chips_json());
   } else {
     for (const std::string& name : configs::builtin_chip_names()) {
       const configs::Chip chip = configs::load_chip(name);
@@ -262,6 +258,19 @@ ExitStatus chips_command(const ListArguments& arguments) {
 }
 
 }  // namespace
+
+std::string operators_json(const std::vector<const kernels::Operator*>& operators,
+                           const configs::Chip& chip) {
+  Json all = Json::array();
+  for (const kernels::Operator* op : operators) all.push_back(operator_json(*op, chip));
+  return dump_json(all);
+}
+
+std::string builtin_chips_json() {
+  Json all = Json::array();
+  for (const std::string& name : configs::builtin_chip_names()) all.push_back(chip_json(name));
+  return dump_json(all);
+}
 
 void declare_ops(Command& command) {
   auto& arguments = command.make<ListArguments>();

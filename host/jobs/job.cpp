@@ -78,6 +78,7 @@ Job read_job(YamlNode document, const JobOptions& options, const std::filesystem
     document.fail("this is not a job, which has lines such as 'op: Add'");
   }
   apply_settings(options, document);
+  describe_arrays(options, document);
   Job job{.name = file.stem().string(), .document = std::move(document), .files = {file}};
   const YamlNode& root = job.document;
   const std::filesystem::path folder = file.parent_path();
@@ -88,8 +89,10 @@ Job read_job(YamlNode document, const JobOptions& options, const std::filesystem
   job.seed = options.seed.value_or(job.seed);
   if (const YamlNode* node = root.find("op")) job.op = &read_operator(*node);
   read_inputs(folder, job);
+  give_arrays(options, job);
   const std::vector<TensorDesc> inferred = job.op ? read_call(job) : std::vector<TensorDesc>{};
   read_outputs(inferred, folder, job);
+  give_expected(options, job);
   check_output_names(job);
   if (root.find("kernel")) read_kernels(folder, job);
   return job;

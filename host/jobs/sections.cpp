@@ -31,6 +31,11 @@ std::filesystem::path read_path(const YamlNode& path, const std::filesystem::pat
   return base / text;
 }
 
+bool is_python_source(const YamlNode& launch) {
+  const YamlNode* source = launch.is_map() ? launch.find("source") : nullptr;
+  return source != nullptr && source->is_scalar() && to_lower(source->as_string()).ends_with(".py");
+}
+
 DType read_dtype(const YamlNode& node) {
   const std::optional<DType> dtype = parse_dtype(node.as_string());
   if (!dtype || *dtype == DType::Int4) {

@@ -24,6 +24,12 @@ void read_outputs(const std::vector<TensorDesc>& inferred, const std::filesystem
 // Reads `workspaces` and `kernel`, and assembles the sources.
 void read_kernels(const std::filesystem::path& folder, Job& job);
 
+// JobOptions' tensors: their shapes and types go into the document before it is read, and their
+// values into the job once it has its inputs, and its outputs.
+void describe_arrays(const JobOptions& options, YamlNode& document);
+void give_arrays(const JobOptions& options, Job& job);
+void give_expected(const JobOptions& options, Job& job);
+
 // Shared by those.
 
 // None, if `parent` lacks the key.
@@ -33,6 +39,11 @@ std::filesystem::path base_folder(const YamlNode& path, const std::filesystem::p
 std::filesystem::path read_path(const YamlNode& path, const std::filesystem::path& folder);
 kernels::AttrValue read_attr(const kernels::AttrSpec& spec, const YamlNode& node);
 DType read_dtype(const YamlNode& node);
+// Whether this `kernel` section names a Python file.
+bool is_python_source(const YamlNode& launch);
+// Sets the `shape` and `dtype` of a tensor under "inputs" or "outputs".
+void describe_tensor(YamlNode& document, const char* section, const std::string& name,
+                     const TensorDesc& desc);
 // The `shape`, `dtype` and `format` of a map, the first two required.
 TensorDesc read_desc(const YamlNode& node);
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "host/jobs/sections.h"
 #include "isa/assembly.h"
 
 namespace aicsim::host {
@@ -38,6 +39,13 @@ YamlNode portable_document(const Job& job) {
     document.erase(key);
   document.put("chip", job.chip_file ? path_node(*job.chip_file) : YamlNode::scalar(job.chip.name));
   document.put("seed", YamlNode::scalar(std::to_string(job.seed)));
+  if (job.own_op && document.find("op") == nullptr) {
+    // Assembly has no use for the one, and cannot tell the other.
+    document.erase("attrs");
+    for (const JobOutput& output : job.outputs) {
+      describe_tensor(document, "outputs", output.name, output.desc);
+    }
+  }
 
   const auto relocate = [&](const char* section, const std::string& name, const char* key,
                             const TensorFile& file) {
@@ -50,6 +58,11 @@ YamlNode portable_document(const Job& job) {
   for (const JobInput& input : job.inputs) {
     if (const auto* file = std::get_if<TensorFile>(&input.source))
       relocate("inputs", input.name, "file", *file);
+    if (std::holds_alternative<std::vector<std::byte>>(input.source)) {
+      const std::string key = "inputs." + input.name;
+      document.set(key + ".fill", {});
+      document.set(key + ".file", YamlNode::scalar(saved_input_name(job, input)));
+    }
   }
   for (const JobOutput& output : job.outputs) {
     if (output.expect) relocate("outputs", output.name, "expect", *output.expect);
@@ -58,6 +71,12 @@ YamlNode portable_document(const Job& job) {
 }
 
 }  // namespace
+
+std::string saved_input_name(const Job& job, const JobInput& input) {
+  // The number keeps apart names that differ only in what a file's name cannot have.
+  return fmt::format("{}{}-{}.npy", kSavedInputsFolder, &input - job.inputs.data(),
+                     safe_file_name(input.name).substr(0, 100));
+}
 
 KernelFiles make_kernel_files(const Job& job, const Plan& plan) {
   KernelFiles files;

@@ -19,4 +19,8 @@ struct KernelFiles {
 
 KernelFiles make_kernel_files(const Job& job, const Plan& plan);
 
+// Where kernel.yaml looks for one of the job's inputs that came from memory.
+inline constexpr std::string_view kSavedInputsFolder = "inputs/";
+std::string saved_input_name(const Job& job, const JobInput& input);
+
 }  // namespace aicsim::host

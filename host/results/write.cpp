@@ -31,6 +31,16 @@ void stage_text(OutputFolder& out, std::string_view name, std::string_view text,
   out.stage(written.names.back(), text);
 }
 
+void stage_arrays(OutputFolder& out, const Job& job) {
+  for (const JobInput& input : job.inputs) {
+    const auto* bytes = std::get_if<std::vector<std::byte>>(&input.source);
+    if (bytes == nullptr) continue;
+    out.stage(saved_input_name(job, input), [&](std::ostream& stream) {
+      write_npy({input.desc, *bytes}, stream);
+    });
+  }
+}
+
 void stage_profile(OutputFolder& out, const Run& run, const Analysis& analysis,
                    std::vector<int> cores, Written& written) {
   if (cores.empty()) cores = traces::slowest_cores(analysis.view);
@@ -96,6 +106,7 @@ Written write_run(const Run& run, const Analysis& analysis, const std::filesyste
     const KernelFiles files = make_kernel_files(job, run.plan);
     stage_text(out, kAssemblyFile, files.assembly, written);
     if (!job.reads(folder / kKernelJobFile)) stage_text(out, kKernelJobFile, files.job, written);
+    stage_arrays(out, job);
   }
   if (run.recorder) stage_profile(out, run, analysis, trace.cores, written);
   if (run.recorder && trace.enabled) stage_timelines(out, run, analysis, trace, written);
@@ -105,7 +116,8 @@ Written write_run(const Run& run, const Analysis& analysis, const std::filesyste
 
   written.set_aside = out.commit([&](const std::string& name) {
     const bool is_result = name == kTraceFile || name == kReportFile ||
-                           name.starts_with(kProfileFolder) || name.starts_with("outputs/");
+                           name.starts_with(kProfileFolder) || name.starts_with("outputs/") ||
+                           name.starts_with(kSavedInputsFolder);
     return is_result && !job.reads(folder / name);
   });
   return written;
