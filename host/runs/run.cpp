@@ -158,12 +158,21 @@ Cycle default_cycle_limit(int64_t tensor_bytes, int64_t cores) {
 }
 
 Run run_job(Job job, const RunOptions& options) {
-  Run run{.job = std::move(job), .timing_only = options.timing_only, .checkers = options.checkers};
+  const Stopwatch watch;
+  Plan plan = make_plan(job);
+  const double compile_seconds = watch.seconds();
+  Run run = run_plan(std::move(job), std::move(plan), options);
+  run.wall.compile = compile_seconds;
+  return run;
+}
+
+Run run_plan(Job job, Plan plan, const RunOptions& options) {
+  Run run{.job = std::move(job),
+          .plan = std::move(plan),
+          .timing_only = options.timing_only,
+          .checkers = options.checkers};
   const bool compares = options.reference && !options.timing_only;
   Stopwatch watch;
-  run.plan = make_plan(run.job);
-  run.wall.compile = watch.lap();
-
   run.device = std::make_unique<sim::Device>(run.job.chip);
   DeviceTensors tensors(run.job, run.plan, options.timing_only, *run.device);
   run.wall.simulate = watch.lap();

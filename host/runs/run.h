@@ -79,6 +79,8 @@ struct Run {
 
 // Throws InputError. A fault in the kernel is among the run's findings.
 Run run_job(Job job, const RunOptions& options = {});
+// The same, for a job that has been compiled already.
+Run run_plan(Job job, Plan plan, const RunOptions& options = {});
 
 // Far more than a slow kernel needs for tensors of that size, yet an endless loop reaches it in
 // seconds. The host's work grows with the cores, so they share the allowance.
