@@ -2,6 +2,7 @@
 
 #include "host/jobs/sections.h"
 #include "isa/support/names.h"
+#include "kernels/ops/registry.h"
 
 namespace aicsim::host {
 namespace {
@@ -77,9 +78,7 @@ const kernels::Operator& read_operator(const YamlNode& node) {
 }
 
 std::string unknown_operator(const std::string& name) {
-  std::vector<std::string> known;
-  for (const kernels::Operator* op : kernels::all_operators()) known.push_back(op->name);
-  return fmt::format("unknown operator '{}'; {}", name, suggest(name, known));
+  return fmt::format("unknown operator '{}'; {}", name, suggest(name, kernels::operator_names()));
 }
 
 std::vector<TensorDesc> read_call(Job& job) {
@@ -93,6 +92,7 @@ std::vector<TensorDesc> read_call(Job& job) {
     }
   }
   for (const JobInput& input : job.inputs) job.call.inputs[input.name] = input.desc;
+  read_tensor_hints(job);
   try {
     std::vector<TensorDesc> outputs = kernels::prepare_call(op, job.call);
     choose_index_fills(job);

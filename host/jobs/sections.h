@@ -17,6 +17,8 @@ void apply_settings(const JobOptions& options, YamlNode& document);
 void read_chip_section(const JobOptions& options, const std::filesystem::path& folder, Job& job);
 const kernels::Operator& read_operator(const YamlNode& node);
 void read_inputs(const std::filesystem::path& folder, Job& job);
+// What an implementation is told of its tensors: `ori_shape`, `ori_format` and described outputs.
+void read_tensor_hints(Job& job);
 // Reads `attrs`, checks the call and returns the operator's outputs.
 std::vector<TensorDesc> read_call(Job& job);
 void read_outputs(const std::vector<TensorDesc>& inferred, const std::filesystem::path& folder,

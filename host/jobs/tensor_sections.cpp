@@ -17,8 +17,8 @@ Shape read_shape(const YamlNode& node) {
   return shape;
 }
 
-std::optional<kernels::Format> read_format(const YamlNode& tensor) {
-  const YamlNode* node = tensor.is_map() ? tensor.find("format") : nullptr;
+std::optional<kernels::Format> read_format(const YamlNode& tensor, const char* key = "format") {
+  const YamlNode* node = tensor.is_map() ? tensor.find(key) : nullptr;
   if (node == nullptr) return std::nullopt;
   const std::vector<std::string> names = kernels::format_names();
   return kernels::parse_format(names[node->as_choice(names)]);
@@ -130,7 +130,8 @@ JobInput read_input(const YamlNode& node, const std::filesystem::path& folder, J
     return read_file_input(node, node, folder, job);
   }
   if (!node.is_map()) node.fail("expected {shape: [...], dtype: ...} or {file: ...}");
-  node.allow_keys({"shape", "dtype", "format", "fill", "file", "initializer"});
+  node.allow_keys(
+      {"shape", "dtype", "format", "fill", "file", "initializer", "ori_shape", "ori_format"});
   const YamlNode* fill = node.find("fill");
   if (const YamlNode* path = node.find("file")) {
     if (fill != nullptr) fill->fail("a tensor has a 'file' or a 'fill', not both");
@@ -145,7 +146,7 @@ JobInput read_input(const YamlNode& node, const std::filesystem::path& folder, J
 // `known` is what the operator infers, or the input that this output updates.
 JobOutput read_output(const YamlNode& node, std::optional<TensorDesc> known,
                       const std::filesystem::path& folder, Job& job) {
-  node.allow_keys({"shape", "dtype", "format", "expect"});
+  node.allow_keys({"shape", "dtype", "format", "expect", "ori_shape", "ori_format"});
   const YamlNode* path = node.find("expect");
   const YamlNode* dtype = node.find("dtype");
   const YamlNode* shape = node.find("shape");
@@ -196,6 +197,23 @@ void read_inputs(const std::filesystem::path& folder, Job& job) {
   if (job.op != nullptr) section->allow_keys(input_names(*job.op, *section));
   for (const YamlNode& node : section->entries())
     job.inputs.push_back(read_input(node, folder, job));
+}
+
+void read_tensor_hints(Job& job) {
+  const auto read_original = [&](const YamlNode& node, TensorDesc desc) {
+    const YamlNode* shape = node.is_map() ? node.find("ori_shape") : nullptr;
+    const auto format = read_format(node, "ori_format");
+    if (shape != nullptr) desc.shape = read_shape(*shape);
+    if (format) desc.format = format;
+    if (shape != nullptr || format) job.call.originals.emplace(node.key(), desc);
+  };
+  for (const YamlNode& node : entries_of(job.document, "inputs")) {
+    read_original(node, job.find_input(node.key())->desc);
+  }
+  for (const YamlNode& node : entries_of(job.document, "outputs")) {
+    if (!node.is_map() || node.find("shape") == nullptr || node.find("dtype") == nullptr) continue;
+    read_original(node, job.call.declared_outputs[node.key()] = read_desc(node));
+  }
 }
 
 void read_outputs(const std::vector<TensorDesc>& inferred, const std::filesystem::path& folder,

@@ -28,8 +28,7 @@ kernels::WideTensors widen_inputs(const Job& job, const DeviceTensors& tensors) 
 void compare_outputs(const Job& job, const kernels::WideTensors& inputs,
                      std::vector<RunOutput>& outputs) {
   std::vector<kernels::WideTensor> reference;
-  const bool has_reference = job.op != nullptr && job.op->reference;
-  if (has_reference) reference = job.op->reference(job.call, inputs);
+  if (job.op != nullptr && job.op->reference) reference = job.op->reference(job.call, inputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
     RunOutput& output = outputs[i];
     if (const std::optional<TensorFile>& file = job.outputs[i].expect) {
@@ -37,7 +36,7 @@ void compare_outputs(const Job& job, const kernels::WideTensors& inputs,
           compare(output.tensor, read_expected(job, output.name, *file), job.tolerance);
     } else if (job.outputs[i].expected) {
       output.comparison = compare(output.tensor, *job.outputs[i].expected, job.tolerance);
-    } else if (has_reference) {
+    } else if (!reference.empty()) {  // an operator may have none for this call
       output.comparison = compare(output.tensor, reference.at(i), job.tolerance);
     }
   }
