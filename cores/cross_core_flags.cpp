@@ -11,9 +11,6 @@ constexpr int64_t kJoinAllBlocks = 0;
 constexpr int64_t kJoinGroup = 1;
 constexpr int64_t kJoinKinds = 2;
 
-int64_t mode_of_signal(const isa::Instruction& signal) { return (signal.operands[1] >> 4) & 3; }
-int64_t id_of_signal(const isa::Instruction& signal) { return (signal.operands[1] >> 8) & 15; }
-
 [[noreturn]] void refuse_signal(const std::string& cause) {
   throw isa::Fault(isa::Fault::Kind::Illegal, cause);
 }
@@ -37,11 +34,11 @@ void CrossCoreFlags::check_id(int64_t id, const configs::CoreKind& kind) {
 
 void CrossCoreFlags::check_signal(const isa::Instruction& signal,
                                   const configs::CoreKind& kind) const {
-  check_id(id_of_signal(signal), kind);
+  const auto [mode, id] = isa::CrossCoreMessage::of(signal);
+  check_id(id, kind);
   if ((signal.operands[1] & 1) == 0) {
     refuse_signal("bit 0 of the message must be set: it is 1 | mode << 4 | id << 8");
   }
-  const int64_t mode = mode_of_signal(signal);
   if (mode > kJoinGroup && crew_.partners == 0) {
     refuse_signal(fmt::format("a launch on one kind of core has the modes 0 and 1, not {}", mode));
   }
@@ -58,8 +55,7 @@ CoreRange CrossCoreFlags::peers_of(int core) const {
 }
 
 void CrossCoreFlags::signal(Context& core, const isa::Instruction& signal, Cycle now) {
-  const int64_t id = id_of_signal(signal);
-  const int64_t mode = mode_of_signal(signal);
+  const auto [mode, id] = isa::CrossCoreMessage::of(signal);
   const bool is_partner = crew_.is_partner(core.id);
   const int per_block = is_partner ? crew_.partners : 1;
   const CoreRange peers = peers_of(core.id);
@@ -85,7 +81,7 @@ void CrossCoreFlags::signal(Context& core, const isa::Instruction& signal, Cycle
     if (--signals == 0) --meeting.present;
   }
   if (LaunchObserver* observer = core.task->observer) {
-    observer->on_meeting(signal.operands[1], {first, size}, meeting.released);
+    observer->on_meeting({mode, id}, {first, size}, meeting.released);
   }
   for (int member = 0; member < meeting.released.count; ++member) {
     count_up(core, meeting.released.first + member, id, now);

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "cores/slot.h"
+#include "isa/cross_core_message.h"
 #include "isa/footprint.h"
 #include "memory/global_memory.h"
 
@@ -41,7 +42,8 @@ class LaunchObserver {
   // The observer for the block that is starting on this core.
   virtual CoreObserver& on_block(Context& core) = 0;
   // Each sender's oldest signal with this message is used up, and raises the receivers' flag.
-  virtual void on_meeting(int64_t message, CoreRange senders, CoreRange receivers) = 0;
+  virtual void on_meeting(isa::CrossCoreMessage message, CoreRange senders,
+                          CoreRange receivers) = 0;
 };
 
 }  // namespace aicsim::cores

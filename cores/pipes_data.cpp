@@ -14,10 +14,6 @@ Cycle unloaded_latency(const configs::Chip& chip, bool is_load, bool missed) {
   return is_load ? chip.l2.latency + (missed ? chip.hbm.latency : 0) : chip.l2.write_latency;
 }
 
-const isa::Access& access_to_results(const isa::Footprint& footprint) {
-  return *std::ranges::find(footprint, Space::L0C, &isa::Access::space);
-}
-
 }  // namespace
 
 using isa::Action;
@@ -37,7 +33,7 @@ void Pipes::start_on_chip(Lane& lane, Slot& slot, Cycle now) {
     // It may have been following the other side for a while by the time that is known.
     const Cycle earliest = std::max(slot.start, now - std::min(now, cost.occupancy));
     const auto given =
-        units_.permit(access_to_results(footprint), !multiplies, earliest, cost.occupancy);
+        units_.permit(access_in(footprint, Space::L0C), !multiplies, earliest, cost.occupancy);
     lane.current = &slot;
     lane.awaits_units = !given;
     if (!given) return;
@@ -54,7 +50,7 @@ void Pipes::start_on_chip(Lane& lane, Slot& slot, Cycle now) {
   if (work.unit_flag == UnitFlag::WaitAndFlip) {
     // A result is written after the cube's latency, and read before the path's.
     const Cycle delay = multiplies ? cost.latency : 0;
-    units_.flip(access_to_results(footprint), multiplies, permit.begin + delay,
+    units_.flip(access_in(footprint, Space::L0C), multiplies, permit.begin + delay,
                 lane.free_at + delay, end);
     wake_unit_waiters(now);
   }

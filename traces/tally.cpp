@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "isa/cross_core_message.h"
+
 namespace aicsim::traces {
 namespace {
 
@@ -197,7 +199,7 @@ void Tally::add(const Record& record, size_t index, const RecordedLaunch& launch
     case Action::SignalCores:
       if (tally.signals.size() == kMostSignals) break;
       tally.signals.push_back({record.end, record.core, record.pipe,
-                               static_cast<uint8_t>(instruction.operands[1] >> 8 & 15)});
+                               static_cast<uint8_t>(isa::CrossCoreMessage::of(instruction).flag)});
       break;
     case Action::Load:
     case Action::Store:

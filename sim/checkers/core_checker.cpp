@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cores/access_check.h"
 #include "cores/context.h"
 
 namespace aicsim::sim {
@@ -13,24 +14,10 @@ namespace {
 using isa::AccessKind;
 using isa::Action;
 
-constexpr uint8_t kAccumulatorInterlock = 1;
-
-int64_t flag_in(int64_t message) { return message >> 8 & 15; }
-int64_t mode_and_flag_in(int64_t message) { return message & 0xF30; }
-
 // Atomic stores commute if their operation is the same.
 uint8_t atomic_interlock(const isa::Instruction& instruction) {
   return static_cast<uint8_t>(
       1U << (instruction.control.ctrl >> isa::kCtrlAtomicOperationShift & 3));
-}
-
-// The cube keeps its own results in order, unless there are too few to fill its pipeline.
-uint8_t accumulator_interlock(const isa::Footprint& footprint) {
-  const bool accumulates = std::ranges::any_of(footprint, [](const isa::Access& access) {
-    return access.space == Space::L0C && access.kind == AccessKind::Read;
-  });
-  const int64_t fractals = int64_t{footprint.work.m} * footprint.work.n;
-  return accumulates && fractals < isa::kFractalsThatNeedNoBarrier ? 0 : kAccumulatorInterlock;
 }
 
 bool has_unit_flag(const isa::Opcode& opcode, const isa::Footprint& footprint) {
@@ -42,14 +29,17 @@ bool has_unit_flag(const isa::Opcode& opcode, const isa::Footprint& footprint) {
 }  // namespace
 
 CoreChecker::CoreChecker(cores::Context& core, const Common& common)
-    : core_(core), common_(common), order_(common.audit) {}
+    : core_(core),
+      common_(common),
+      order_(common.audit),
+      buffers_(core, order_, common.trails, common.audit != nullptr) {}
 
 void CoreChecker::begin_block() {
+  buffers_.end_block();
   agent_ = static_cast<AgentId>(common_.agents.size());
   common_.agents.push_back({core_.id, core_.block});
   order_.reset();
-  for (BufferHistory& buffer : buffers_) buffer.clear();
-  written_ = {};
+  buffers_.begin_block(common_.agents.back());
   last_load_ = {};
   traffic_.clear();
 }
@@ -70,7 +60,7 @@ void CoreChecker::on_access(const cores::Slot& slot, Pipe pipe, const isa::Footp
 
   ByteRange units;
   if (has_unit_flag(opcode, footprint)) {
-    const isa::Access& results = *std::ranges::find(footprint, Space::L0C, &isa::Access::space);
+    const isa::Access& results = cores::access_in(footprint, Space::L0C);
     units = {results.base, results.base + results.extent};
     order_.await_units(pipe, units);
   }
@@ -80,11 +70,9 @@ void CoreChecker::on_access(const cores::Slot& slot, Pipe pipe, const isa::Footp
       .epoch = order_.touch(pipe),
       .pipe = pipe,
       .dispatched = static_cast<uint32_t>(pipe == Pipe::S ? slot.start : slot.dispatched - 1)};
-  check_buffers(slot, toucher, footprint);
-  if (common_.audit != nullptr) note_written(footprint);
+  buffers_.add(slot, toucher, footprint);
   if (tensor != nullptr) {
-    log_global(slot, toucher, *std::ranges::find(footprint, Space::GM, &isa::Access::space),
-               *tensor);
+    log_global(slot, toucher, cores::access_in(footprint, Space::GM), *tensor);
   }
   if (opcode.action == Action::Load || opcode.action == Action::LoadUncached) {
     look_at_last_load();
@@ -92,74 +80,6 @@ void CoreChecker::on_access(const cores::Slot& slot, Pipe pipe, const isa::Footp
   if (units.end != 0 && footprint.work.unit_flag == isa::UnitFlag::WaitAndFlip) {
     order_.flip_units(pipe, units);
   }
-}
-
-void CoreChecker::check_buffers(const cores::Slot& slot, const Toucher& toucher,
-                                const isa::Footprint& footprint) {
-  struct Pending {
-    BufferHistory::Touch touch;
-    Space space;
-    Region region;
-  };
-  union Storage {  // filling it would take longer than the check
-    Storage() {}   // NOLINT(modernize-use-equals-default)
-    std::array<Pending, isa::Footprint::kMostAccesses> pending;
-  } storage;
-  size_t count = 0;
-  for (const bool reads : {false, true}) {
-    for (const isa::Access& access : footprint) {
-      if (access.space == Space::GM || (access.kind == AccessKind::Read) != reads) continue;
-      auto& [touch, space, region] = storage.pending[count++];
-      space = access.space;
-      touch.toucher = toucher;
-      touch.first = static_cast<uint32_t>(access.base);
-      touch.end = static_cast<uint32_t>(access.base + access.extent);
-      touch.region = nullptr;
-      touch.toucher.kind = access.kind;
-      if (space == Space::L0C && toucher.pipe == Pipe::M) {
-        touch.toucher.interlocks = accumulator_interlock(footprint);
-      }
-      if (!is_plainly_dense(access)) {
-        region = Region::of(access, slot.instruction);
-        if (!region.is_dense()) touch.region = &region;
-      }
-      confront(slot, space, touch);
-    }
-  }
-  for (size_t i = 0; i < count; ++i) {
-    buffers_[index_of(storage.pending[i].space)].remember(storage.pending[i].touch);
-  }
-}
-
-void CoreChecker::note_written(const isa::Footprint& footprint) {
-  for (const bool reads : {true, false}) {
-    for (const isa::Access& access : footprint) {
-      if (access.space == Space::GM || (access.kind == AccessKind::Read) != reads) continue;
-      Coverage& written = written_[index_of(access.space)];
-      const ByteRange range{access.base, access.base + access.extent};
-      if (written.covers(range)) continue;
-      has_read_unwritten_ |= reads;
-      if (!reads) written.add(range);
-    }
-  }
-}
-
-void CoreChecker::confront(const cores::Slot& slot, Space space, BufferHistory::Touch& touch) {
-  const Pipe pipe = touch.toucher.pipe;
-  const Clock& known = order_.clock(pipe);
-  buffers_[index_of(space)].confront(touch, [&](const Toucher& earlier, const auto& region_of) {
-    if (pipe == Pipe::S && earlier.pipe == Pipe::S) return;
-    if (known[earlier.pipe] >= earlier.epoch) {
-      if (common_.audit != nullptr) order_.rely_on(pipe, earlier.pipe, earlier.epoch);
-      return;
-    }
-    const std::optional<ByteRange> bytes = common_bytes(
-        region_of(), touch.region ? *touch.region : Region::of_range(touch.first, touch.end));
-    if (!bytes) return;
-    const Agent* agent = &common_.agents[agent_];
-    report_race({{earlier, agent}, {touch.toucher, agent}, space, *bytes, {}, slot.start},
-                *core_.task);
-  });
 }
 
 void CoreChecker::log_global(const cores::Slot& slot, Toucher toucher, const isa::Access& access,
@@ -257,20 +177,20 @@ void CoreChecker::on_control(const cores::Slot& slot, Pipe pipe) {
 void CoreChecker::signal(const isa::Instruction& instruction, Pipe pipe) {
   order_.rely_on_all(pipe);
   const Clock clock = order_.final_clock(pipe);
-  Knowledge& news = sent_[mode_and_flag_in(instruction.operands[1])].emplace_back();
+  Knowledge& news = sent_[isa::CrossCoreMessage::of(instruction)].emplace_back();
   if (const Knowledge* heard = common_.agents[agent_].heard_by(clock)) news = *heard;
   news.learn(agent_, clock);
 }
 
-Knowledge CoreChecker::take_signal(int64_t message) {
-  std::deque<Knowledge>& queue = sent_[mode_and_flag_in(message)];
+Knowledge CoreChecker::take_signal(isa::CrossCoreMessage message) {
+  std::deque<Knowledge>& queue = sent_[message];
   Knowledge news = std::move(queue.front());
   queue.pop_front();
   return news;
 }
 
-void CoreChecker::deliver(int64_t message, const Knowledge& news) {
-  received_[flag_in(message)].push_back(news);
+void CoreChecker::deliver(isa::CrossCoreMessage message, const Knowledge& news) {
+  received_[message.flag].push_back(news);
 }
 
 void CoreChecker::hear(const Knowledge& news) {

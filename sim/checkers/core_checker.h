@@ -1,19 +1,19 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <deque>
 #include <map>
 #include <vector>
 
 #include "cores/observer.h"
-#include "sim/checkers/buffer_history.h"
+#include "sim/checkers/buffer_checker.h"
 #include "sim/checkers/global_history.h"
 #include "sim/checkers/pipe_order.h"
 
 namespace aicsim::sim {
 
-// Finds the races in one core's buffers as they arise, and logs its accesses to global memory.
+// Follows the order of one core's work, and hands its accesses to the checkers of its buffers and
+// of global memory.
 class CoreChecker final : public cores::CoreObserver {
  public:
   // What the cores of a launch share.
@@ -21,12 +21,14 @@ class CoreChecker final : public cores::CoreObserver {
     std::deque<Agent>& agents;
     GlobalHistory& global;
     SyncAudit* audit;
+    Trails* trails;
     const std::vector<uint64_t>& constant_tensors;
   };
 
   CoreChecker(cores::Context& core, const Common& common);
 
   void begin_block();
+  void end_launch() { buffers_.end_block(); }
 
   void on_dispatch(const cores::Slot& slot, Pipe pipe) override;
   void on_access(const cores::Slot& slot, Pipe pipe, const isa::Footprint& footprint,
@@ -34,11 +36,11 @@ class CoreChecker final : public cores::CoreObserver {
   void on_control(const cores::Slot& slot, Pipe pipe) override;
 
   // What its oldest cross-core signal with this message tells; and what a later wait will hear.
-  Knowledge take_signal(int64_t message);
-  void deliver(int64_t message, const Knowledge& news);
+  Knowledge take_signal(isa::CrossCoreMessage message);
+  void deliver(isa::CrossCoreMessage message, const Knowledge& news);
 
   // In a buffer. Known only with an audit.
-  bool has_read_unwritten() const { return has_read_unwritten_; }
+  bool has_read_unwritten() const { return buffers_.has_read_unwritten(); }
 
  private:
   // One pipe's loads from one tensor, or its stores, for the audit.
@@ -57,16 +59,12 @@ class CoreChecker final : public cores::CoreObserver {
     uint64_t stores_seen = 0;
   };
 
-  void check_buffers(const cores::Slot& slot, const Toucher& toucher,
-                     const isa::Footprint& footprint);
-  void confront(const cores::Slot& slot, Space space, BufferHistory::Touch& touch);
   void log_global(const cores::Slot& slot, Toucher toucher, const isa::Access& access,
                   const memory::Allocation& tensor);
   void note_load(const isa::Instruction& load, const Region& region,
                  const memory::Allocation& tensor);
   void look_at_last_load();
   void audit_global(const Toucher& toucher, const Region& region, const memory::Allocation& tensor);
-  void note_written(const isa::Footprint& footprint);
   void warn_of_flag(const cores::Slot& set, Pipe pipe);
   void signal(const isa::Instruction& instruction, Pipe pipe);
   void hear(const Knowledge& news);
@@ -76,12 +74,10 @@ class CoreChecker final : public cores::CoreObserver {
   Common common_;
   AgentId agent_ = 0;
   PipeOrder order_;
-  std::array<BufferHistory, kSpaceCount> buffers_;
-  std::array<Coverage, kSpaceCount> written_;  // only for the audit, and blind to strides
-  bool has_read_unwritten_ = false;
+  BufferChecker buffers_;
   LastLoad last_load_;
   std::vector<Traffic> traffic_;
-  std::map<int64_t, std::deque<Knowledge>> sent_;      // by message
+  std::map<isa::CrossCoreMessage, std::deque<Knowledge>> sent_;
   std::map<int64_t, std::deque<Knowledge>> received_;  // by flag
 };
 

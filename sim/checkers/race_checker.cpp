@@ -8,6 +8,7 @@ namespace aicsim::sim {
 
 RaceChecker::RaceChecker(const Checks& checks, cores::Task& task) : checks_(checks), task_(task) {
   if (checks.audit) audit_.emplace();
+  if (!checks.audit && task.blocks > 1) trails_.emplace();
 }
 
 cores::CoreObserver& RaceChecker::on_block(cores::Context& core) {
@@ -16,13 +17,13 @@ cores::CoreObserver& RaceChecker::on_block(cores::Context& core) {
   if (!cores_[id]) {
     cores_[id] = std::make_unique<CoreChecker>(
         core, CoreChecker::Common{agents_, global_, audit_ ? &*audit_ : nullptr,
-                                  checks_.constant_tensors});
+                                  trails_ ? &*trails_ : nullptr, checks_.constant_tensors});
   }
   cores_[id]->begin_block();
   return *cores_[id];
 }
 
-void RaceChecker::on_meeting(int64_t message, cores::CoreRange senders,
+void RaceChecker::on_meeting(isa::CrossCoreMessage message, cores::CoreRange senders,
                              cores::CoreRange receivers) {
   Knowledge news;
   for (int id = senders.first; senders.holds(id); ++id) {
@@ -39,6 +40,9 @@ bool RaceChecker::has_read_unwritten_buffer() const {
 }
 
 void RaceChecker::finish(bool completed) {
+  for (const auto& core : cores_) {
+    if (core) core->end_launch();
+  }
   global_.check();
   // Which flags a poll in another core relies on is not followed.
   if (audit_ && completed && task_.findings.empty() && !global_.has_polls()) {

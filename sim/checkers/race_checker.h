@@ -18,7 +18,8 @@ class RaceChecker final : public cores::LaunchObserver {
   RaceChecker(const Checks& checks, cores::Task& task);
 
   cores::CoreObserver& on_block(cores::Context& core) override;
-  void on_meeting(int64_t message, cores::CoreRange senders, cores::CoreRange receivers) override;
+  void on_meeting(isa::CrossCoreMessage message, cores::CoreRange senders,
+                  cores::CoreRange receivers) override;
 
   // Adds the findings that had to wait for the end of the launch.
   void finish(bool completed);
@@ -31,6 +32,7 @@ class RaceChecker final : public cores::LaunchObserver {
   std::deque<Agent> agents_;
   GlobalHistory global_{agents_, task_};
   std::optional<SyncAudit> audit_;
+  std::optional<Trails> trails_;
   std::vector<std::unique_ptr<CoreChecker>> cores_;  // by id
 };
 

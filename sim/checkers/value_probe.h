@@ -30,7 +30,7 @@ class ValueProbe final : public cores::LaunchObserver, public traces::Listener {
   void begin_launch(size_t index, Cycle offset);
 
   cores::CoreObserver& on_block(cores::Context& core) override;
-  void on_meeting(int64_t /*message*/, cores::CoreRange /*senders*/,
+  void on_meeting(isa::CrossCoreMessage /*message*/, cores::CoreRange /*senders*/,
                   cores::CoreRange /*receivers*/) override {}
   void on_record(const traces::Record& record) override;
 

@@ -170,14 +170,14 @@ cores::CoreObserver& SlowRaceJudge::on_block(cores::Context& core) {
   return *(cores_[core.id] = std::make_unique<Core>(*this, core.id));
 }
 
-void SlowRaceJudge::on_meeting(int64_t message, cores::CoreRange senders,
+void SlowRaceJudge::on_meeting(isa::CrossCoreMessage message, cores::CoreRange senders,
                                cores::CoreRange receivers) {
   AccessSet all;
   for (int id = senders.first; senders.holds(id); ++id) {
-    all |= Core::take(cores_.at(id)->sent[message]);
+    all |= Core::take(cores_.at(id)->sent[message.encoded()]);
   }
   for (int id = receivers.first; receivers.holds(id); ++id) {
-    cores_.at(id)->received[message >> 8 & 15].push_back(all);
+    cores_.at(id)->received[message.flag].push_back(all);
   }
 }
 

@@ -19,7 +19,8 @@ class SlowRaceJudge final : public cores::LaunchObserver {
   bool found_race() const { return found_race_; }
 
   cores::CoreObserver& on_block(cores::Context& core) override;
-  void on_meeting(int64_t message, cores::CoreRange senders, cores::CoreRange receivers) override;
+  void on_meeting(isa::CrossCoreMessage message, cores::CoreRange senders,
+                  cores::CoreRange receivers) override;
 
  private:
   class Core;

@@ -108,6 +108,22 @@ constexpr std::string_view kStoreColumn = R"(
     copy_ubuf_to_gm r1, 0, n_burst=16, len_burst=WIDTH, dst_gap=8 - WIDTH
 )";
 
+// Blocks that do the same are checked once, so each way of differing must be noticed.
+TEST(Races, OneInASingleBlockOfManyIsFound) {
+  const std::string start = "get_block_idx r1\nvabs.f32 0, 0, dst_blk=2, src_blk=2\n";
+  const std::vector<std::string> endings{
+      "beq r1, 97, last\npipe_barrier V\nlast:\nvabs.f32 0, 0",
+      "mov r2, 1024\nbne r1, 97, last\nmov r2, 0\nlast:\nvabs.f32 r2, r2",
+      // The same range, but other bytes within it.
+      "mov r2, 0x100000000000100\nbne r1, 97, last\nmov r2, 0x100000000010100\nlast:\n"
+      "set_vector_mask 0, r2\nvector_dup.f32 0, 0.0",
+      // No two blocks are alike.
+      "mul r2, r1, -512\nadd r2, r2, 49664\nvabs.f32 r2, r2"};
+  for (const std::string& ending : endings) {
+    EXPECT_THAT(messages_of(start + ending, 98), ElementsAre(HasSubstr("(block 97)"))) << ending;
+  }
+}
+
 TEST(Races, BetweenCores) {
   const auto columns = [](int width, const std::string& before, const std::string& after) {
     return messages_of(
