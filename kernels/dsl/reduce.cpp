@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "kernels/dsl/dsl.h"
+#include "kernels/dsl/estimate.h"
 #include "kernels/dsl/nodes.h"
 
 namespace aicsim::kernels::dsl {
@@ -62,6 +63,12 @@ Tensor reduce_mean(const Tensor& x, const Axes& axes, bool keepdims, const Where
   // A true division, so that equal values have exactly that mean.
   const Tensor divisor = broadcast(static_cast<double>(count), {}, wide, where);
   return cast_to(vdiv(total, divisor, where), x.dtype(), where);
+}
+
+Tensor estimate_mean(const Tensor& x, const Axes& axes, uint64_t sparsity, const Where& where) {
+  Node node = reduce_node(ir::Op::Add, x, axes, true, where).node();
+  node.literal = sparsity;
+  return Tensor(std::move(node));
 }
 
 Tensor reduce_max(const Tensor& x, const Axes& axes, bool keepdims, const Where& where) {

@@ -12,9 +12,8 @@ namespace aicsim::kernels::ops {
 // In float32, with the reduced axes kept.
 struct Moments {
   dsl::Tensor mean;
-  dsl::Tensor centred;  // x - mean
-  // A mean far from 0 is off by more than the result may be. This is by how much: the mean of
-  // `centred`. It is left out where the sum cannot have been rounded by enough to matter.
+  dsl::Tensor centred;  // x less a rounded or estimated mean
+  // By how much that is off: the mean of `centred`. It is left out where that cannot matter.
   std::optional<dsl::Tensor> residue;
   dsl::Tensor variance;
 };

@@ -165,6 +165,7 @@ class DataflowBuilder {
     Value value = value_for(node, Op::Reduce, flow_.values[*operand].axes & ~flow_.reduced);
     value.operands = {*operand};
     value.mode = ir::name_of(node.op);
+    value.literal = node.literal;
     return flow_.add(value);
   }
 

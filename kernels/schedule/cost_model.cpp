@@ -79,10 +79,13 @@ class Estimator {
       if (stage.inner.empty()) continue;
       const StepCost step = cost_of(stage.inner);
       const double finishing = finishing_cycles(stage);
+      const std::optional<int64_t> sampled = tiled_.sampled_trips(stage);
+      const double trips = sampled ? real(*sampled) : inner_trips;
       cycles +=
-          finishing + slower_of(outer_trips * loop_cycles(step, inner_trips) +
+          finishing + slower_of(outer_trips * loop_cycles(step, trips) +
                                     (outer_trips - 1) * finishing + std::exchange(unhidden, 0),
-                                memory_cycles(step, all_tiles, std::exchange(is_cold, false)));
+                                memory_cycles(step, all_tiles * trips / inner_trips, is_cold));
+      is_cold = is_cold && trips < inner_trips;
     }
     return {cycles, buffer_bytes_ + scratch_bytes_};
   }

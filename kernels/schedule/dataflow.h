@@ -33,6 +33,9 @@ struct Value {
   std::string tensor;  // that a Load or a Store names
   isa::SourceLine source;
   int stage = 0;  // how many reductions must finish, one after another, before it can be computed
+
+  // It is then a sum that may skip all but one element in `literal`, divided by its terms.
+  bool estimates_mean() const { return op == ir::Op::Reduce && literal.has_value(); }
 };
 
 struct Dataflow {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "isa/cross_core_message.h"
 #include "kernels/schedule/reduction_tree.h"
 #include "kernels/schedule/tile_writer.h"
 
@@ -170,15 +171,16 @@ class NestWriter {
       }
       for (const ValueId id : reductions) tiles_.begin_accumulating(id);
       write_inner_loop(stage, inner);
-      for (const ValueId id : reductions) tiles_.finish_accumulating(id);
+      for (const ValueId id : reductions) tiles_.finish_accumulating(id, tiled_.terms(stage));
       if (plan_.split > 1 && !reductions.empty()) combine_across_cores(reductions, number, outer);
     }
   }
 
   void write_inner_loop(const Stage& stage, const TileRange& own) {
     builder_.set_source(tiled_.value(stage.inner.back()).source);
+    const std::optional<int64_t> sampled = tiled_.sampled_trips(stage);
     builder_.loop(
-        "inner", {own.count, tiled_.most_inner_trips()},
+        "inner", sampled ? Extent::fixed(*sampled) : Extent{own.count, tiled_.most_inner_trips()},
         [&](const Expr& trip) {
           tiles_.enter_tile(tiled_.inner_axes(), own.first + trip);
           tiles_.write(stage.inner, 1, false);
@@ -238,7 +240,7 @@ class NestWriter {
   void meet_all_cores(size_t stage) {
     constexpr size_t kCrossCoreFlags = 16;
     const auto id = static_cast<int64_t>(stage % kCrossCoreFlags);
-    const int64_t all_cores_message = 1 | (id << 8);
+    const int64_t all_cores_message = isa::CrossCoreMessage{.mode = 0, .flag = id}.encoded();
     builder_.call("ffts_cross_core_sync",
                   {{"pipe", ir::pipe_operand(Pipe::MTE3)}, {"message", all_cores_message}});
     builder_.call("wait_flag_dev", {{"id", id}});

@@ -74,6 +74,37 @@ int64_t TiledFlow::most_inner_trips() const {
   return std::min(inner, ceil_div(tiles(flow_.all_axes()), plan_.cores));
 }
 
+std::optional<int64_t> TiledFlow::sampled_trips(const Stage& stage) const {
+  const int64_t least_share = tiles(inner_axes()) / plan_.split;
+  int64_t trips = 0;
+  for (const ValueId id : stage.inner) {
+    const Value& v = value(id);
+    if (v.op != Op::Reduce && v.op != Op::Store) continue;
+    if (!v.estimates_mean()) return std::nullopt;
+    trips = std::max(trips, ceil_div(most_inner_trips(), static_cast<int64_t>(*v.literal)));
+  }
+  return trips <= least_share ? std::optional(trips) : std::nullopt;
+}
+
+int64_t TiledFlow::terms(const Stage& stage) const {
+  const std::optional<int64_t> trips = sampled_trips(stage);
+  if (!trips) return flow_.elements(flow_.reduced);
+  const std::vector<size_t> axes = list_axes(inner_axes());
+  int64_t total = 0;
+  for (int64_t visit = 0; visit < plan_.split * *trips; ++visit) {
+    int64_t number = visit / *trips * tiles(inner_axes()) / plan_.split + visit % *trips;
+    int64_t elements = 1;
+    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+      const int64_t count = tiles(axis_bit(*axis));
+      const int64_t size = plan_.tile[*axis];
+      elements *= std::min(size, flow_.extents[*axis] - number % count * size);
+      number /= count;
+    }
+    total += elements;
+  }
+  return total;
+}
+
 int64_t TiledFlow::padded(int64_t row) const { return round_up(row, row_multiple_); }
 
 int64_t TiledFlow::stored_extent(AxisSet axes, size_t axis) const {

@@ -12,6 +12,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "kernels/schedule/dataflow.h"
@@ -73,6 +74,10 @@ class TiledFlow {
   // The most that one core gets.
   int64_t most_outer_trips() const;
   int64_t most_inner_trips() const;
+  // If a stage's loop only estimates means, how many of its first tiles each core visits.
+  std::optional<int64_t> sampled_trips(const Stage& stage) const;
+  // The elements that go into each result of the stage's reductions, on all cores together.
+  int64_t terms(const Stage& stage) const;
 
   int64_t padded(int64_t row) const;
   int64_t elements(const Value& of) const;  // of its buffer

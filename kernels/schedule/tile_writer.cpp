@@ -100,7 +100,8 @@ void TileWriter::write(const std::vector<ValueId>& ids, const Expr& is_first, bo
     } else if (accumulators_.contains(id)) {
       write_accumulation(id);
     } else if (value.op == Op::Reduce) {
-      write_reduction(id, buffers_[value.operands[0]], false);
+      write_reduction(id, buffers_[value.operands[0]], false,
+                      tiled_.flow().elements(tiled_.flow().reduced));
     } else if (value.op == Op::Index) {
       write_index(builder_, value, buffers_[id] = new_buffer(id), tile_start_);
     } else {
@@ -121,9 +122,9 @@ void TileWriter::begin_accumulating(ValueId id) {
                              .literal = identity_of(combiner_of(reduction), reduction.dtype)});
 }
 
-void TileWriter::finish_accumulating(ValueId id) {
+void TileWriter::finish_accumulating(ValueId id, int64_t terms) {
   builder_.set_source(tiled_.value(id).source);
-  write_reduction(id, accumulators_.at(id), true);
+  write_reduction(id, accumulators_.at(id), true, terms);
 }
 
 int64_t TileWriter::collected_row(const Value& store) const {
@@ -220,7 +221,8 @@ void TileWriter::write_computation(ValueId id, const std::string& into) {
   buffers_[id] = into;
 }
 
-void TileWriter::write_reduction(ValueId id, const std::string& source, bool may_overwrite_source) {
+void TileWriter::write_reduction(ValueId id, const std::string& source, bool may_overwrite_source,
+                                 int64_t terms) {
   const Value& value = tiled_.value(id);
   const AxisSet axes = tiled_.value(value.operands[0]).axes;
   buffers_[id] = new_buffer(id);
@@ -234,6 +236,14 @@ void TileWriter::write_reduction(ValueId id, const std::string& source, bool may
       .result_strides = view_along(source, tiled_.layout(value), axes).strides};
   for (const size_t axis : list_axes(axes)) reduction.extents.push_back(tile_extent_[axis].most);
   write_reduction_tree(builder_, std::move(reduction));
+  if (!value.estimates_mean()) return;
+  const ir::View result{buffers_[id], 0, {1}};
+  builder_.append(ir::TileOp{Op::Mul,
+                             {},
+                             {Extent::fixed(tiled_.elements(value))},
+                             result,
+                             {result},
+                             isa::encode_element(value.dtype, 1 / static_cast<double>(terms))});
 }
 
 void TileWriter::write_accumulation(ValueId id) {

@@ -33,7 +33,7 @@ class TileWriter {
 
   // A reduction between these two accumulates over the tiles that `write` is called for.
   void begin_accumulating(ValueId id);
-  void finish_accumulating(ValueId id);
+  void finish_accumulating(ValueId id, int64_t terms);
 
   // A Store between these two keeps the few elements of each outer tile, the `trip`th of the core's
   // `count` from `first`, and they go to GM together.
@@ -44,7 +44,8 @@ class TileWriter {
  private:
   void write_transfer(ValueId id, const ir::Expr& is_first);
   void write_computation(ValueId id, const std::string& into);
-  void write_reduction(ValueId id, const std::string& source, bool may_overwrite_source);
+  void write_reduction(ValueId id, const std::string& source, bool may_overwrite_source,
+                       int64_t terms);
   void write_accumulation(ValueId id);
 
   int64_t collected_row(const Value& store) const;

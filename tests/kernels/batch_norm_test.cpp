@@ -230,6 +230,24 @@ TEST(BatchNorm, StaysRightWhenTheMeanDwarfsTheSpread) {
       checker.run(with_channels({"x", {99, 4}}, 4, {"scale", "offset", "mean", "variance"})));
 }
 
+// 20,000 samples a channel are enough for the first pass to look at only a few of them.
+TEST(BatchNorm, StaysRightWhenTheSampledElementsMislead) {
+  constexpr int64_t kSamples = 20'000;
+  const auto run = [&](const Tiling& tiling, const std::vector<double>& x) {
+    Checker checker("BatchNorm");
+    checker.set_attr("data_format", "NCHW").set_tiling(tiling).allow_nan();
+    return checker.run({{"x", {20, 1, 1, kSamples / 20}, x}, {"scale", {1}}, {"offset", {1}}});
+  };
+  std::vector<double> x(kSamples);
+  for (size_t i = 0; i < x.size(); ++i)
+    x[i] = 1e5 + static_cast<double>(i % 7) + (i < 1300 ? 300 : 0);
+  for (const int64_t cores : {1, 3}) {
+    EXPECT_TRUE(run({{"cores", cores}, {"split", cores}, {"tile", 192}}, x));
+  }
+  x[0] = std::numeric_limits<double>::infinity();
+  EXPECT_TRUE(run({{"cores", 1}, {"tile", 192}}, x));
+}
+
 TEST(BatchNorm, StaysRightWhenFloat16SquaresWouldOverflow) {
   Checker checker("BatchNorm");
   checker.set_dtype(DType::Float16).set_range("x", -6e4, 6e4);
