@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/runs/host_memory.h"
 #include "host/tensors/convert.h"
 
 namespace aicsim::host {
@@ -46,8 +47,22 @@ void DeviceTensors::load_workspaces() {
   }
 }
 
+// Making the inputs leaves a processor idle, and clearing the outputs' pages can take it meanwhile.
+std::jthread DeviceTensors::prefault_outputs() const {
+  constexpr int64_t kFewestBytes = int64_t{1} << 20;
+  std::vector<std::span<const std::byte>> outputs;
+  for (const JobOutput& output : job_.outputs) {
+    if (timing_only_ || output.desc.bytes() < kFewestBytes || job_.find_input(output.name))
+      continue;
+    outputs.push_back(device_.bytes_to_read(address_of(output.name)));
+  }
+  if (outputs.empty()) return {};
+  return std::jthread([outputs] { std::ranges::for_each(outputs, prefault); });
+}
+
 void DeviceTensors::load_inputs() {
   constexpr int64_t kSmallInputBytes = int64_t{1} << 20;
+  const std::jthread preparing = prefault_outputs();
   load_workspaces();
   for (const JobInput& input : job_.inputs) {
     const bool holds_indices =

@@ -1,12 +1,43 @@
 #include "host/runs/host_memory.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
 
+#include "isa/support/arithmetic.h"
+
 namespace aicsim::host {
+namespace {
+
+// Only advice: an older kernel, or one without huge pages, refuses it.
+void advise(const void* first, const void* end, int advice) {
+  const auto page = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
+  const uintptr_t from = round_up(reinterpret_cast<uintptr_t>(first), page);
+  const uintptr_t to = reinterpret_cast<uintptr_t>(end) / page * page;
+  if (from < to) madvise(reinterpret_cast<void*>(from), to - from, advice);
+}
+
+}  // namespace
+
+void prefault(std::span<const std::byte> bytes) {
+  advise(bytes.data(), bytes.data() + bytes.size(), MADV_POPULATE_WRITE);
+}
+
+void use_huge_pages_for_heap() {
+  constexpr int kHeapStep = 64 << 20;
+  constexpr int kLeastMapped = 4 << 20;
+  mallopt(M_TOP_PAD, kHeapStep);
+  mallopt(M_MMAP_THRESHOLD, kLeastMapped);
+  const void* old_end = sbrk(0);
+  void* volatile growth = malloc(kLeastMapped / 2);  // volatile, or the pair would be optimised out
+  advise(old_end, sbrk(0), MADV_HUGEPAGE);
+  free(growth);
+}
 
 int64_t host_memory_bytes() {
   int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "host/jobs/job.h"
 
@@ -12,5 +14,12 @@ int64_t host_memory_bytes();
 // Throws InputError if a run with values cannot fit in `available`. The kernel would otherwise
 // kill the process without a word.
 void check_host_memory(const Job& job, bool with_reference, int64_t available);
+
+// Has the host back these bytes now, which it otherwise does as each page is first written.
+void prefault(std::span<const std::byte> bytes);
+
+// Has the C heap grow by huge pages. A run fills several megabytes with small objects, and faulting
+// them in page by page takes a fifth of a short simulation. It is for a program's main() to decide.
+void use_huge_pages_for_heap();
 
 }  // namespace aicsim::host
