@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/schedule/auto_schedule.h"
-#include "kernels/schedule/plan_search.h"
+#include "kernels/schedule/plan_model.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -18,9 +18,9 @@ bool is_resident(const schedule::Candidate& candidate) {
   return tiled.tiles(tiled.flow().reduced) == 1;
 }
 
-// Throws KeyError if no plan of that kind fits. What is too small to cut up streams as one tile.
-schedule::Candidate best_plan(const schedule::Dataflow& flow, Residence residence,
-                              const configs::Chip& chip, const Tiling& fixed) {
+// What is too small to cut up streams as one tile. Throws KeyError.
+std::vector<schedule::Candidate> plans_of_kind(Residence residence, const schedule::Dataflow& flow,
+                                               const configs::Chip& chip, const Tiling& fixed) {
   std::vector<schedule::Candidate> ranked = schedule::rank_plans(flow, chip, fixed);
   if (residence == Residence::Resident) {
     std::erase_if(ranked, std::not_fn(is_resident));
@@ -31,6 +31,13 @@ schedule::Candidate best_plan(const schedule::Dataflow& flow, Residence residenc
     throw KeyError(fixed.contains("outer_tile") ? "tiling.outer_tile" : "algorithm",
                    "the unified buffer cannot hold all that is reduced to one result");
   }
+  return ranked;
+}
+
+// Throws KeyError if no plan of that kind fits.
+schedule::Candidate best_plan(const schedule::Dataflow& flow, Residence residence,
+                              const configs::Chip& chip, const Tiling& fixed) {
+  const std::vector<schedule::Candidate> ranked = plans_of_kind(residence, flow, chip, fixed);
   try {
     return schedule::best_that_fits(ranked, chip, fixed);
   } catch (const KeyError&) {
@@ -55,6 +62,8 @@ Algorithm residence_algorithm(const std::string& kernel_name, const Computation&
                 const Tiling chosen =
                     best_plan(whole.kernels.at(0), residence, chip, tiling).tiling;
                 Compiled compiled = schedule::build(whole, kernel_name, chip, chosen, observer);
+                compiled.model =
+                    schedule::plan_model(whole.kernels, std::bind_front(plans_of_kind, residence));
                 if (residence == Residence::Resident) {
                   compiled.tiling.erase("tile");
                   compiled.tiling.erase("split");
@@ -94,7 +103,9 @@ Algorithm dsl_algorithm_in_steps(
                                             chip, is_first ? tiling : Tiling{}, observer);
       all.launches.insert(all.launches.end(), step.launches.begin(), step.launches.end());
       all.workspaces.insert(all.workspaces.end(), step.workspaces.begin(), step.workspaces.end());
-      if (is_first) all.tiling = step.tiling;
+      if (!is_first) continue;
+      all.tiling = step.tiling;
+      all.model = step.model;
     }
     return all;
   };

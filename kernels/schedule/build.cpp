@@ -7,7 +7,7 @@
 #include "kernels/schedule/auto_schedule.h"
 #include "kernels/schedule/cube/cube_schedule.h"
 #include "kernels/schedule/loop_nest.h"
-#include "kernels/schedule/plan_search.h"
+#include "kernels/schedule/plan_model.h"
 
 namespace aicsim::kernels::schedule {
 namespace {
@@ -76,12 +76,11 @@ Compiled build(const Schedule& schedule, const std::string& name, const configs:
                const Tiling& tiling, const IrObserver& observer) {
   if (!schedule.for_cube.empty())
     return cube::build(schedule.for_cube, name, chip, tiling, observer);
-  Compiled compiled{.workspaces = schedule.workspaces};
+  Compiled compiled{.workspaces = schedule.workspaces, .model = plan_model(schedule.kernels)};
   const bool has_several = schedule.kernels.size() > 1;
   int64_t most_elements = 0;
   for (const Dataflow& flow : schedule.kernels) {
-    Tiling fixed = tiling;
-    if (has_several && flow.reduced == 0) fixed.erase("split");
+    const Tiling fixed = knobs_for(flow, has_several, tiling);
     const Candidate chosen = best_that_fits(rank_plans(flow, chip, fixed), chip, fixed);
     const std::string kernel =
         has_several ? fmt::format("{}_{}", name, compiled.launches.size()) : name;

@@ -7,21 +7,16 @@
 #include <set>
 
 #include "isa/support/arithmetic.h"
+#include "kernels/tiling_model.h"
 
 namespace aicsim::kernels::schedule {
 namespace {
 
 using KnobValues = std::set<int64_t, std::greater<>>;
 
-// 1, 2, 3, 4, 6, 8, 12, ... within the bounds, and the upper bound itself.
-KnobValues ladder(int64_t least, int64_t most) {
-  KnobValues values{most};
-  for (int64_t power = 1; power <= most; power *= 2) {
-    for (const int64_t value : {power, power + power / 2}) {
-      if (value >= least && value <= most) values.insert(value);
-    }
-  }
-  return values;
+KnobValues descending_ladder(int64_t least, int64_t most) {
+  const std::set<int64_t> values = ladder(least, most);
+  return {values.begin(), values.end()};
 }
 
 class PlanSearch {
@@ -42,7 +37,7 @@ class PlanSearch {
     // out.
     const int64_t largest_tile =
         std::min(core.buffers[index_of(Space::UB)].bytes / 4, padded_domain_elements());
-    KnobValues tiles = ladder(largest_tile / 64, largest_tile);
+    KnobValues tiles = descending_ladder(largest_tile / 64, largest_tile);
     tiles.insert(std::min(largest_tile, row_multiple_));
     if (flow_.extents.size() == 1) tiles = with_room_between(tiles);
     for (const AxisSet outer : outer_axis_choices()) {
@@ -109,7 +104,7 @@ class PlanSearch {
 
   KnobValues outer_tiles(AxisSet outer, int64_t tile) const {
     const int64_t elements = flow_.elements(outer);
-    KnobValues values = ladder(1, std::min(elements, tile));
+    KnobValues values = descending_ladder(1, std::min(elements, tile));
     // Those that give each core one outer tile, or each small group of cores.
     for (const int64_t cores : choices("cores", {chip_.vector_cores().count})) {
       for (int64_t group = 1; group <= std::min<int64_t>(cores, 4); ++group) {

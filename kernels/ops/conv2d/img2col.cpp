@@ -91,6 +91,7 @@ class Img2col {
     Compiled product =
         schedule::build(schedule::auto_schedule({{result, y}}), "Conv2D", chip_, tiling, observer_);
     compiled_.tiling = product.tiling;
+    compiled_.model = product.model;
     schedule::cube::append_launches(compiled_, std::move(product));
     if (!stores_y) store(result, y.dtype());
     return std::move(compiled_);

@@ -181,6 +181,8 @@ class CubeScheduler {
     Workload work = workload_of(product, outputs_.front().tensor.dtype());
     const CubeFeatures features = checked_features(work, chip_);
     const TiledProduct tiled{work, features, choose_tiling(work, features, tiling_)};
+    // One model cannot speak for several products.
+    compiled_.model = compiled_.tiling.empty() ? product_model(work, tiling_) : nullptr;
     if (compiled_.tiling.empty()) compiled_.tiling = to_knobs(tiled.tiling);
 
     std::vector<Tensor> operands;

@@ -13,6 +13,7 @@
 #include "isa/support/arithmetic.h"
 #include "kernels/schedule/cube/cube_schedule.h"
 #include "kernels/schedule/cube/repack.h"
+#include "kernels/tiling_model.h"
 
 namespace aicsim::kernels::schedule::cube {
 namespace {
@@ -103,6 +104,30 @@ class TilingSearch {
     }
     if (!best_) refuse();
     return *best_;
+  }
+
+  // A wider choice than run() has time for.
+  KnobChoices worth_trying() const {
+    const int64_t granule = tiled_.depth_granule();
+    const Choices rows = promising(legal_rows(), product_.m);
+    const Choices columns =
+        promising(multiples_of(tiled_.granule(Side::B), product_.n, kLargestTile), product_.n);
+    KnobChoices choices{
+        {"cores", core_ladder(given_cores_)},
+        {"buffers", {1, 2, 3, kMostBuffers}},
+        {"tile_m", {rows.begin(), rows.end()}},
+        {"tile_n", {columns.begin(), columns.end()}},
+        {"l2_tile", {1, 4, 16, 64}},
+        {"block_order", {0, 1}},
+        {"split_k", ladder(1, std::min(given_cores_, ceil_div(product_.k, 2 * granule)))},
+        {"keep", {0, 1, 2}},
+        {"unit_flag", {0, tiled_.features.has_fixpipe ? 1 : 0}}};
+    for (const int64_t granules : ladder(2, std::max<int64_t>(ceil_div(product_.k, granule), 2))) {
+      const int64_t chunk = at_most(chunk_sizes_, granules * granule);
+      choices["l1_k"].insert(chunk);
+      choices["l0_k"].insert(std::min(granules * granule, kLargestTile));
+    }
+    return choices;
   }
 
  private:
@@ -317,6 +342,59 @@ class TilingSearch {
   std::optional<std::pair<CubeTiling, Shortfall>> nearest_miss_;  // the last, and so the smallest
 };
 
+// With its estimate.
+std::pair<double, CubeTiling> likely_fastest(const Workload& work, const CubeFeatures& features,
+                                             const Tiling& fixed) {
+  const RepackChoices sides = repack_choices(work, features);
+  std::set<Sides> options{sides.needed, sides.needed | sides.useful};
+  if (fixed.contains("repack")) options = {sides.needed | (fixed.at("repack") & sides.possible)};
+  std::multimap<double, CubeTiling> ranked;
+  for (const Sides option : options) {
+    Workload repacked = work;
+    int64_t elements = 0;
+    for (const Side side : {Side::A, Side::B}) {
+      if ((option & side_bit(side)) != 0) elements += repack(repacked, side, features).elements;
+    }
+    CubeTiling tiling = TilingSearch(repacked, features, fixed).run();
+    tiling.repack = option;
+    ranked.emplace(estimate_cycles({repacked, features, tiling}) +
+                       estimate_repacking(elements * bytes_of(work.dtype), features.chip),
+                   tiling);
+  }
+  return *ranked.begin();
+}
+
+class ProductModel final : public TilingModel {
+ public:
+  ProductModel(Workload work, Tiling fixed) : work_(std::move(work)), fixed_(std::move(fixed)) {}
+
+  KnobChoices choices(const configs::Chip& chip) const override {
+    const CubeFeatures features(chip, work_.dtype);
+    KnobChoices choices = TilingSearch(work_, features, {}).worth_trying();
+    const RepackChoices sides = repack_choices(work_, features);
+    for (const Sides option : {0, 1, 2, 3}) {
+      choices["repack"].insert(sides.needed | (option & sides.useful));
+    }
+    return choices;
+  }
+
+  Forecast forecast(const Tiling& tiling, const configs::Chip& chip) const override {
+    Tiling all = tiling;
+    all.insert(fixed_.begin(), fixed_.end());
+    const auto [cycles, chosen] = likely_fastest(work_, CubeFeatures(chip, work_.dtype), all);
+    Forecast forecast{.tiling = to_knobs(chosen), .cycles = cycles};
+    const dsl::Product& product = work_.product;
+    forecast.kernel = fmt::format("{} {} {} {} {}:", product.m, product.n, product.k,
+                                  product.c.group, product.window.has_value());
+    for (const auto& [knob, value] : forecast.tiling) forecast.kernel += fmt::format(" {}", value);
+    return forecast;
+  }
+
+ private:
+  Workload work_;
+  Tiling fixed_;  // by the job, or by an algorithm that does not offer the knob
+};
+
 }  // namespace
 
 std::vector<Knob> tiling_knobs(const configs::Chip& chip) {
@@ -336,23 +414,11 @@ Tiling to_knobs(const CubeTiling& tiling) {
 }
 
 CubeTiling choose_tiling(const Workload& work, const CubeFeatures& features, const Tiling& fixed) {
-  const RepackChoices sides = repack_choices(work, features);
-  std::set<Sides> options{sides.needed, sides.needed | sides.useful};
-  if (fixed.contains("repack")) options = {sides.needed | (fixed.at("repack") & sides.possible)};
-  std::multimap<double, CubeTiling> ranked;
-  for (const Sides option : options) {
-    Workload repacked = work;
-    int64_t elements = 0;
-    for (const Side side : {Side::A, Side::B}) {
-      if ((option & side_bit(side)) != 0) elements += repack(repacked, side, features).elements;
-    }
-    CubeTiling tiling = TilingSearch(repacked, features, fixed).run();
-    tiling.repack = option;
-    ranked.emplace(estimate_cycles({repacked, features, tiling}) +
-                       estimate_repacking(elements * bytes_of(work.dtype), features.chip),
-                   tiling);
-  }
-  return ranked.begin()->second;
+  return likely_fastest(work, features, fixed).second;
+}
+
+std::shared_ptr<const TilingModel> product_model(const Workload& work, const Tiling& fixed) {
+  return std::make_shared<ProductModel>(work, fixed);
 }
 
 }  // namespace aicsim::kernels::schedule::cube

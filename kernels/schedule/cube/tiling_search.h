@@ -12,6 +12,9 @@ namespace aicsim::kernels::schedule::cube {
 // `fixed` are rounded down to whole fractals. Throws KeyError.
 CubeTiling choose_tiling(const Workload& work, const CubeFeatures& features, const Tiling& fixed);
 
+// The tuner's view of that choice.
+std::shared_ptr<const TilingModel> product_model(const Workload& work, const Tiling& fixed);
+
 Tiling to_knobs(const CubeTiling& tiling);
 
 // Rough figures in cycles, for ranking only. No reported cycle comes from them.
