@@ -13,6 +13,7 @@ constexpr const char* kHelpFooter = R"(
 Examples:
   aicsim run configs/jobs/add.yaml
   aicsim run configs/jobs/add.yaml --set tiling.buffers=1 --timing-only
+  aicsim tune configs/jobs/tune_softmax.yaml
   aicsim diff out/before out/after
   aicsim ops BatchNorm
 
@@ -21,6 +22,7 @@ Exit status: 0 fine; 1 the kernel is wrong, and the results are still written; 2
 const std::vector<CommandEntry> kCommands{
     {"run", declare_run, "Compile a job, simulate it, check it and write the results"},
     {"compile", declare_compile, "Write kernel.s, and a kernel.yaml that runs it"},
+    {"tune", declare_tune, "Search for a faster tiling, verify it and explain it"},
     {"diff", declare_diff, "Compare two runs, here and in diff.html"},
     {"calibrate", declare_calibrate, "Compare jobs with times measured on a card, or fit a chip"},
     {"ops", declare_ops, "List the operators, or describe one"},

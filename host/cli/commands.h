@@ -7,6 +7,7 @@ namespace aicsim::host {
 
 void declare_run(Command& command);
 void declare_compile(Command& command);
+void declare_tune(Command& command);
 void declare_diff(Command& command);
 void declare_calibrate(Command& command);
 void declare_ops(Command& command);

@@ -52,6 +52,13 @@ Option Command::add(const std::string& names, const std::string& value,
                     ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll));
 }
 
+Option Command::add_list(const std::string& names, const std::string& value,
+                         std::vector<std::string>& store, const std::string& help) {
+  return Option(app_->add_option(names, store, help)
+                    ->type_name(value)
+                    ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll));
+}
+
 Option Command::add_flag(const std::string& names, bool& store, const std::string& help,
                          bool given) {
   return Option(app_->add_flag_callback(
@@ -97,6 +104,7 @@ void add_run_options(Command& command, RunArguments& arguments) {
   command.add_count(
       "--max-cycles", 1, [&run](uint64_t cycles) { run.max_cycles = cycles; },
       "Stop with an error after this many cycles");
+  command.add("--bank", "FILE", arguments.bank, "Take tilings from this tuning bank");
 }
 
 ExitStatus parse_and_run(std::span<const CommandEntry> entries, const char* footer, int argc,

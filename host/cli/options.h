@@ -52,6 +52,9 @@ class Command {
   // Repeatable, or if positional, all the words that are left.
   Option add(const std::string& names, const std::string& value, std::vector<std::string>& store,
              const std::string& help);
+  // Takes the words that follow it, up to the next option.
+  Option add_list(const std::string& names, const std::string& value,
+                  std::vector<std::string>& store, const std::string& help);
   // Giving the flag stores `given`.
   Option add_flag(const std::string& names, bool& store, const std::string& help,
                   bool given = true);
@@ -78,11 +81,12 @@ struct RunArguments {
   RunOptions options;
   TraceOptions trace;
   std::optional<std::string> trace_cores;  // "0,4-7"
+  std::optional<std::string> bank;
 };
 
 // JOB.yaml, -o, --chip, --set, --seed and -q.
 void add_job_options(Command& command, JobArguments& job);
-// --timing-only, --no-reference, --no-checkers, --max-cycles and those of the trace.
+// --timing-only, --no-reference, --no-checkers, --max-cycles, --bank and those of the trace.
 void add_run_options(Command& command, RunArguments& arguments);
 
 struct CommandEntry {

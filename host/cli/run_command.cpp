@@ -9,6 +9,7 @@
 #include "host/cli/output.h"
 #include "host/cli/terminal.h"
 #include "host/results/summary.h"
+#include "host/tuning/bank.h"
 
 namespace aicsim::host {
 namespace {
@@ -63,8 +64,9 @@ RunOptions with_progress(RunOptions options, ProgressLine& line, bool quiet) {
 
 ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments) {
   explain_interruptions();
-  auto [options, trace, trace_cores] = std::move(run_arguments);
+  auto [options, trace, trace_cores, bank] = std::move(run_arguments);
   Job job = load_job(arguments.file, arguments.options);
+  const std::string bank_note = bank ? Bank(*bank).apply(job) : "";
   if (trace_cores) trace.cores = parse_cores(*trace_cores, job.chip);
   options.retention = {std::max(options.retention.records, trace.budget.value_or(0)), trace.cores};
   const std::filesystem::path folder = choose_folder(arguments, job);
@@ -85,6 +87,7 @@ ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments
   mention_absent_cores(written, trace);
   if (!arguments.quiet) {
     fmt::print("{}", summary_text(run, analysis, written.timelines));
+    if (bank) fmt::print("{}", summary_row("bank", bank_note));
     print_files(written, folder);
     std::fflush(stdout);
   }

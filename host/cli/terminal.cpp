@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <array>
 #include <string>
 #include <utility>
 
@@ -11,9 +12,13 @@ namespace {
 
 constexpr std::string_view kClearLine = "\r\x1B[K";
 
+// Made beforehand, as a signal handler may not allocate.
+std::array<char, 160> interruption_message{};
+size_t interruption_message_size = 0;
+
 void on_interruption(int signal) {
-  constexpr std::string_view kMessage = "\naicsim: interrupted; nothing was written\n";
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  [[maybe_unused]] const ssize_t written =
+      write(STDERR_FILENO, interruption_message.data(), interruption_message_size);
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
@@ -35,19 +40,29 @@ void ProgressLine::show(const RunProgress& progress) {
   const double now = watch_.seconds();
   const bool is_new_stage = std::exchange(stage_, progress.stage) != progress.stage;
   if (now < (is_new_stage ? 1 : next_due_)) return;
-  next_due_ = now + (is_terminal_ ? 0.2 : 5);
 
-  std::string line = fmt::format("aicsim: {:.0f} s, {}", now, progress.stage);
+  std::string line(progress.stage);
   if (const sim::Progress& done = progress.simulated; done.instructions > 0) {
     line += fmt::format(": {} cycles, {} instructions, {} moved", fmt::group_digits(done.cycles),
                         fmt::group_digits(done.instructions),
                         describe_bytes(static_cast<double>(done.gm_bytes)));
   }
-  fmt::print(stderr, "{}{}{}", is_terminal_ ? kClearLine : "", line, is_terminal_ ? "" : "\n");
+  show(line);
+}
+
+void ProgressLine::show(const std::string& text) {
+  const double now = watch_.seconds();
+  next_due_ = now + (is_terminal_ ? 0.2 : 5);
+  fmt::print(stderr, "{}aicsim: {:.0f} s, {}{}", is_terminal_ ? kClearLine : "", now, text,
+             is_terminal_ ? "" : "\n");
   is_showing_ = is_terminal_;
 }
 
-void explain_interruptions() { handle_interruption(on_interruption); }
+void explain_interruptions(std::string_view outcome) {
+  interruption_message_size = fmt::format("\naicsim: interrupted; {}\n", outcome)
+                                  .copy(interruption_message.data(), interruption_message.size());
+  handle_interruption(on_interruption);
+}
 
 Uninterrupted::Uninterrupted() {
   sigset_t held{};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <csignal>
+#include <string>
 #include <string_view>
 
 #include "host/runs/run.h"
@@ -19,6 +20,8 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
 
   void show(const RunProgress& progress);
+  bool is_due() const { return watch_.seconds() >= next_due_; }
+  void show(const std::string& text);
 
  private:
   Stopwatch watch_;
@@ -28,8 +31,8 @@ class ProgressLine {
   std::string_view stage_;
 };
 
-// From now on Ctrl-C says that nothing was written, and ends the process as it usually would.
-void explain_interruptions();
+// From now on Ctrl-C says what comes of it, and ends the process as it usually would.
+void explain_interruptions(std::string_view outcome = "nothing was written");
 
 // Holds back the signals that end a process, so that results are written whole.
 class Uninterrupted {

@@ -27,9 +27,9 @@ struct Unreadable {
 };
 
 // A bool is an integer, and a float32 is widened exactly. A shape is a list of integers.
-using Attribute = std::variant<Unreadable, int64_t, double, std::string, Ints, Reals,
-                               std::vector<std::string>, DType, Constant,
-                               std::shared_ptr<const SourceGraph>>;
+using Attribute =
+    std::variant<Unreadable, int64_t, double, std::string, Ints, Reals, std::vector<std::string>,
+                 DType, Constant, std::shared_ptr<const SourceGraph>>;
 
 // A node as its file has it.
 struct SourceNode {

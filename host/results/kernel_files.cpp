@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "host/jobs/portable.h"
 #include "host/jobs/sections.h"
 #include "isa/assembly.h"
 
@@ -11,11 +12,6 @@ namespace aicsim::host {
 namespace {
 
 using configs::YamlNode;
-
-YamlNode path_node(const std::filesystem::path& path) {
-  return YamlNode::scalar(
-      std::filesystem::weakly_canonical(std::filesystem::absolute(path)).string());
-}
 
 YamlNode launch_node(const KernelLaunch& launch, const std::string& entry) {
   YamlNode args(YamlNode::Kind::List);
@@ -30,44 +26,6 @@ YamlNode launch_node(const KernelLaunch& launch, const std::string& entry) {
   node.put("blocks", YamlNode::scalar(std::to_string(launch.blocks)));
   node.put("args", std::move(args));
   return node;
-}
-
-// The job without what steers the compiler, and with paths that hold from any folder.
-YamlNode portable_document(const Job& job) {
-  YamlNode document = job.document;
-  for (const char* key : {"algorithm", "tiling", "tune", "kernel", "workspaces", "workspace_limit"})
-    document.erase(key);
-  document.put("chip", job.chip_file ? path_node(*job.chip_file) : YamlNode::scalar(job.chip.name));
-  document.put("seed", YamlNode::scalar(std::to_string(job.seed)));
-  if (job.own_op && document.find("op") == nullptr) {
-    // Assembly has no use for the one, and cannot tell the other.
-    document.erase("attrs");
-    for (const JobOutput& output : job.outputs) {
-      describe_tensor(document, "outputs", output.name, output.desc);
-    }
-  }
-
-  const auto relocate = [&](const char* section, const std::string& name, const char* key,
-                            const TensorFile& file) {
-    YamlNode tensors = document.at(section);
-    YamlNode tensor = tensors.at(name).is_map() ? tensors.at(name) : YamlNode();
-    tensor.put(key, path_node(file.path()));
-    tensors.put(name, std::move(tensor));
-    document.put(section, std::move(tensors));
-  };
-  for (const JobInput& input : job.inputs) {
-    if (const auto* file = std::get_if<TensorFile>(&input.source))
-      relocate("inputs", input.name, "file", *file);
-    if (std::holds_alternative<std::vector<std::byte>>(input.source)) {
-      const std::string key = "inputs." + input.name;
-      document.set(key + ".fill", {});
-      document.set(key + ".file", YamlNode::scalar(saved_input_name(job, input)));
-    }
-  }
-  for (const JobOutput& output : job.outputs) {
-    if (output.expect) relocate("outputs", output.name, "expect", *output.expect);
-  }
-  return document;
 }
 
 }  // namespace
@@ -96,6 +54,8 @@ KernelFiles make_kernel_files(const Job& job, const Plan& plan) {
   }
 
   YamlNode document = portable_document(job);
+  for (const char* key : {"algorithm", "tiling", "tune", "kernel", "workspaces", "workspace_limit"})
+    document.erase(key);
   YamlNode workspaces;
   for (const auto& [name, bytes, initial] : plan.workspaces) {
     YamlNode workspace;

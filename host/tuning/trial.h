@@ -25,6 +25,7 @@ struct Trial {
   Cycle cutoff = kAnyCycles;  // a slower run is of no interest
   Cycle verify_below = 0;     // a faster one is run again with values
   double timeout = 0;         // the seconds after which an executor should give it up
+  bool is_final = false;      // the winner's last run, for which no earlier result may stand in
 };
 
 enum class TrialStatus : uint8_t {

@@ -39,18 +39,19 @@ struct TunedCase {
   Job job;            // with the point applied
   uint64_t candidates = 0;
   bool is_exhaustive = false;
+  bool was_cut_short = false;  // by wind_up()
   std::vector<TrialRow> rows;  // the default's first; none if the case is another shard's
   std::optional<size_t> best;  // verified; none if every candidate fell short
   Settings best_settings;      // that turn `job` into the winner
   // If the default wins from outside the lists under `tune:`, the fastest within them.
   std::optional<size_t> best_listed;
+  std::string misfit;  // why nothing in the space fits, if nothing does
 };
 
 struct Tuning {
   std::vector<TunedCase> cases;
   SearchOptions options;
   std::vector<std::string> knobs;  // the keys of all cases
-  bool is_complete = true;         // false if it was wound up early
   // What tune() adds:
   uint64_t trials_run = 0;
   uint64_t trials_reused = 0;   // from a journal
@@ -69,6 +70,10 @@ struct TuneProgress {
   std::optional<Cycle> default_cycles;
 };
 
+// Which case a trial is of, and its place among that case's.
+size_t case_of(const Trial& trial);
+size_t number_of(const Trial& trial);
+
 class CaseSearch;
 
 class Tuner {
@@ -85,7 +90,7 @@ class Tuner {
   void tell(const Trial& trial, const TrialResult& result);
   // Asks for no more candidates, but still verifies the best.
   void wind_up();
-  bool is_done() const;
+  bool is_done() const;  // known once ask() has given nothing
 
   TuneProgress progress() const;
   // Before it is done, the cases have no winners.
