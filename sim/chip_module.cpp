@@ -72,7 +72,7 @@ ChipModule::ChipModule(const sc_core::sc_module_name& name, configs::Chip descri
       hbm_("hbm", description_.hbm, clock_, global_memory_),
       l2_("l2", description_.l2, description_.hbm.page_bytes, clock_, traffic_),
       buffers_(count_buffer_bytes(description_)),
-      sequencer_(count_cores(description_)) {
+      sequencer_(count_cores(description_) + 1) {
   l2_.memory.bind(hbm_.socket);
   std::byte* storage = buffers_.data();
   for (const configs::CoreKind& kind : description_.core_kinds) add_cores(kind, storage);
@@ -99,45 +99,108 @@ void ChipModule::add_cores(const configs::CoreKind& kind, std::byte*& storage) {
   }
 }
 
-void ChipModule::submit(const Launch& launch) {
+ChipModule::Running* ChipModule::user_of(int core) {
+  for (Running& running : running_) {
+    if (running.scheduler->uses(core)) return &running;
+  }
+  return nullptr;
+}
+
+// The first run of free groups that is long enough.
+std::optional<cores::Crew> ChipModule::find_free(cores::Crew all, uint32_t blocks) {
+  const auto needed = static_cast<int>(std::min<int64_t>(all.groups, blocks));
+  for (int group = 0, first = 0; group < all.groups; ++group) {
+    for (int member = 0; member < all.group_size(); ++member) {
+      if (user_of(all.core_of(group, member)) != nullptr) first = group + 1;
+    }
+    if (group + 1 - first < needed) continue;
+    return cores::Crew{needed, all.first_leader + first, all.first_partner + first * all.partners,
+                       all.partners};
+  }
+  return std::nullopt;
+}
+
+void ChipModule::switch_to(Running* next) {
+  if (next == current_) return;
+  if (current_ != nullptr) current_->scheduler->settle();
+  for (Running* running : {current_, next}) {
+    if (running == nullptr) continue;
+    std::swap(traffic_, running->traffic);
+    std::swap(cross_core_, running->cross_core);
+  }
+  current_ = next;
+}
+
+bool ChipModule::submit(const Launch& launch) {
   if (launch.kernel == nullptr) throw std::invalid_argument("a launch needs a kernel");
-  if (scheduler_) throw std::logic_error("the chip runs one launch at a time");
   const isa::Kernel& kernel = *launch.kernel;
   if (launch.blocks == 0) {
     throw InputError(fmt::format("kernel '{}' needs at least one block", kernel.name()));
   }
-  const cores::Crew crew = crew_for(description_, kernel);
-  traffic_ = {};
-  l2_.drop_backlog();
-  hbm_.drop_backlog();
-  const Cycle now = clock_.cycle_after(sc_core::SC_ZERO_TIME);
-  scheduler_.emplace(
+  const std::optional<cores::Crew> crew = find_free(crew_for(description_, kernel), launch.blocks);
+  if (!crew) return false;
+  if (running_.empty()) {
+    l2_.drop_backlog();
+    hbm_.drop_backlog();
+  }
+  Running& running = running_.emplace_back();
+  running.launch = &launch;
+  switch_to(&running);
+  running.scheduler = std::make_unique<TaskScheduler>(
       launch,
-      TaskScheduler::Resources{description_.launch, cores_, crew, sequencer_, cross_core_, traffic_,
-                               std::min(clock_.last_cycle(), cores::kNever / 2)},
-      now);
-  wake_.notify(clock_.delay_to(now));
+      TaskScheduler::Resources{description_.launch, cores_, *crew, sequencer_, cross_core_,
+                               traffic_, std::min(clock_.last_cycle(), cores::kNever / 2)},
+      now());
+  return true;
+}
+
+void ChipModule::resume(std::optional<Cycle> until) {
+  pause_at_ = std::max(now(), until.value_or(running_.empty() ? 0 : cores::kNever));
+  // A turn that belongs to no core keeps them all from sharing anything after the pause.
+  sequencer_.place(static_cast<int>(cores_.size()), pause_at_);
+  wake_.notify(clock_.delay_to(now()));
+}
+
+Cycle ChipModule::run_turns(Cycle until) {
+  for (Running& running : running_) running.scheduler->start_cores();
+  for (;;) {
+    const cores::Sequencer::Turn turn = sequencer_.first();
+    const bool is_deadlock = turn.cycle == cores::kNever;
+    if (turn.cycle >= until && !is_deadlock) return turn.cycle;
+    switch_to(is_deadlock ? &running_.front() : user_of(turn.core));
+    TaskScheduler& scheduler = *current_->scheduler;
+    scheduler.run(until);
+    if (scheduler.ended()) return scheduler.now();
+  }
 }
 
 void ChipModule::run() {
-  const Cycle now = clock_.cycle_after(sc_core::SC_ZERO_TIME);
   try {
-    const Cycle next = std::max(now, scheduler_->run(now + quantum_));
-    (scheduler_->ended() ? launch_ended_ : wake_).notify(clock_.delay_to(next));
+    const Cycle next = std::max(now(), run_turns(std::min(now() + quantum_, pause_at_)));
+    const bool pauses = next >= pause_at_ || (current_ && current_->scheduler->ended());
+    if (pauses && current_ != nullptr) current_->scheduler->settle();
+    (pauses ? paused_ : wake_).notify(clock_.delay_to(next));
   } catch (...) {
     exception_ = std::current_exception();
-    launch_ended_.notify(sc_core::SC_ZERO_TIME);
+    paused_.notify(sc_core::SC_ZERO_TIME);
   }
 }
 
-LaunchResult ChipModule::take_result() {
+std::optional<Device::Ended> ChipModule::take_ended() {
   if (exception_) {
-    scheduler_.reset();
+    abandon();
     std::rethrow_exception(std::exchange(exception_, nullptr));
   }
-  LaunchResult result = scheduler_.value().take_result();
-  scheduler_.reset();
-  return result;
+  if (current_ == nullptr || !current_->scheduler->ended()) return std::nullopt;
+  Device::Ended ended{current_->launch, current_->scheduler->take_result()};
+  const Running* gone = std::exchange(current_, nullptr);
+  running_.remove_if([&](const Running& running) { return &running == gone; });
+  return ended;
+}
+
+void ChipModule::abandon() {
+  current_ = nullptr;
+  running_.clear();
 }
 
 }  // namespace aicsim::sim

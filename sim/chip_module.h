@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <list>
 #include <memory>
 #include <optional>
 #include <systemc>
@@ -28,14 +29,34 @@ class ChipModule final : public sc_core::sc_module {
   memory::GlobalMemory& global_memory() { return global_memory_; }
   memory::L2& l2() { return l2_; }
 
-  // Starts a launch, which must outlive its run. Throws InputError if the chip cannot run it.
-  void submit(const Launch& launch);
-  // Notified at the time when the launch ends.
-  const sc_core::sc_event& launch_ended() const { return launch_ended_; }
-  // After that. Throws whatever the launch threw.
-  LaunchResult take_result();
+  Cycle now() const { return clock_.cycle_after(sc_core::SC_ZERO_TIME); }
+  bool is_busy() const { return !running_.empty(); }
+
+  // Gives a launch its cores, unless too few are free. It must outlive its run. Throws InputError
+  // if the chip cannot run it.
+  bool submit(const Launch& launch);
+  // Runs until a launch ends, or else until that cycle, and then notifies `paused`.
+  void resume(std::optional<Cycle> until);
+  const sc_core::sc_event& paused() const { return paused_; }
+  // After that. Throws whatever a launch threw, and all are then abandoned.
+  std::optional<Device::Ended> take_ended();
+  void abandon();
 
  private:
+  // The cores are wired to one set of counters and of cross-core flags, which holds those of the
+  // launch whose turn it is. The others' are kept here.
+  struct Running {
+    const Launch* launch = nullptr;
+    traces::MemoryCounters traffic;
+    cores::CrossCoreFlags cross_core;
+    std::unique_ptr<TaskScheduler> scheduler;
+  };
+
+  Running* user_of(int core);
+  std::optional<cores::Crew> find_free(cores::Crew all, uint32_t blocks);
+  void switch_to(Running* next);
+  // Returns the cycle of the next turn, or of the end of a launch.
+  Cycle run_turns(Cycle until);
   void add_cores(const configs::CoreKind& kind, std::byte*& storage);
   void run();
 
@@ -54,10 +75,12 @@ class ChipModule final : public sc_core::sc_module {
   std::vector<std::unique_ptr<memory::SocketPort>> ports_;
   std::vector<std::unique_ptr<cores::Core>> cores_;
 
-  std::optional<TaskScheduler> scheduler_;
+  std::list<Running> running_;
+  Running* current_ = nullptr;
+  Cycle pause_at_ = cores::kNever;
   std::exception_ptr exception_;  // must not pass through SystemC's kernel
   sc_core::sc_event wake_;
-  sc_core::sc_event launch_ended_;
+  sc_core::sc_event paused_;
 };
 
 }  // namespace aicsim::sim

@@ -70,6 +70,11 @@ class Device {
   // known to a timing-only launch until a kernel writes to that allocation.
   std::span<std::byte> bytes_to_write(uint64_t address);
   std::span<const std::byte> bytes_to_read(uint64_t address) const;
+  // The same for a range anywhere in an allocation. They throw InputError if it is in none.
+  std::span<std::byte> bytes_to_write(uint64_t address, uint64_t bytes);
+  std::span<const std::byte> bytes_to_read(uint64_t address, uint64_t bytes) const;
+  // A write whose values a timing-only run does not have.
+  void skip_write(uint64_t address, uint64_t bytes);
 
   // Empties L2, at no simulated cost.
   void flush_l2();
@@ -77,6 +82,20 @@ class Device {
   // A fault in the kernel is a finding. Throws InputError if the chip cannot run the kernel, or if
   // a timing-only launch comes to depend on a value.
   LaunchResult run(const Launch& launch);
+
+  // The same in steps, so that launches can run together on different cores, sharing L2 and HBM.
+  // Races between them are not looked for.
+
+  struct Ended {
+    const Launch* launch = nullptr;
+    LaunchResult result;
+  };
+  Cycle now() const;
+  // Starts it now, unless too few cores are free. It must outlive its run.
+  bool try_start(const Launch& launch);
+  // Runs until a launch ends, or else until that cycle. If it throws, every launch is abandoned.
+  std::optional<Ended> advance(std::optional<Cycle> until);
+  void abandon();  // every launch that has started
 
  private:
   struct Impl;

@@ -39,26 +39,27 @@ TaskScheduler::TaskScheduler(const Launch& launch, const Resources& resources, C
             .deadline = now + std::min(launch.max_cycles.value_or(cores::kNever),
                                        std::max(resources.last_cycle, now) - now)},
       last_progress_(std::chrono::steady_clock::now()) {
-  cores::Crew& crew = task_.crew;
-  crew.groups = static_cast<int>(std::min<int64_t>(crew.groups, launch.blocks));
+  const cores::Crew& crew = task_.crew;
   for (int id = 0; std::cmp_less(id, resources.cores.size()); ++id) {
-    const bool leads = id >= crew.first_leader && id < crew.first_leader + crew.groups;
-    if (leads || crew.is_partner(id)) working_.push_back(&core_at(id));
+    if (uses(id)) working_.push_back(&core_at(id));
   }
   unfinished_.assign(static_cast<size_t>(crew.groups), crew.group_size());
   if (launch.checks.races && task_.observer == nullptr) {
     races_ = std::make_unique<RaceChecker>(launch.checks, task_);
     task_.observer = races_.get();
   }
-  resources_.sequencer.clear();
   resources_.cross_core.reset(crew);
 }
 
 TaskScheduler::~TaskScheduler() {
   for (cores::Core* core : working_) core->leave();
+  for (int id = 0; std::cmp_less(id, resources_.cores.size()); ++id) {
+    if (uses(id)) resources_.sequencer.remove(id);
+  }
 }
 
 void TaskScheduler::start_cores() {
+  if (blocks_started_ > 0) return;
   const configs::LaunchDescription& costs = resources_.costs;
   const cores::Crew& crew = task_.crew;
   Cycle start = task_.start + costs.task_cycles;
@@ -73,21 +74,19 @@ void TaskScheduler::start_cores() {
   }
 }
 
-Cycle TaskScheduler::run(Cycle until) {
-  if (blocks_started_ == 0) start_cores();
+void TaskScheduler::run(Cycle until) {
   while (!ended_) {
     const cores::Sequencer::Turn turn = resources_.sequencer.first();
     if (turn.cycle == cores::kNever) {
       report_deadlock();
-    } else if (turn.cycle >= until) {
-      return turn.cycle;
+    } else if (turn.cycle >= until || !uses(turn.core)) {
+      return;
     } else {
       now_ = std::max(now_, turn.cycle);
       run_turn(turn);
       if (++turns_ + task_.instructions >= next_look_at_clock_) report_progress();
     }
   }
-  return now_;
 }
 
 void TaskScheduler::run_turn(cores::Sequencer::Turn turn) {

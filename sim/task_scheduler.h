@@ -19,8 +19,8 @@ class RaceChecker;
 // group of them is free first, and lets each core run in the sequencer's order.
 class TaskScheduler {
  public:
-  // `cores` are all the chip's, and `crew` those that could run the kernel. The launch may not go
-  // past `last_cycle`. Everything given must outlive the scheduler.
+  // `cores` are all the chip's, and `crew` those that run the kernel. The launch may not go past
+  // `last_cycle`. Everything given must outlive the scheduler.
   struct Resources {
     const configs::LaunchDescription& costs;
     std::span<const std::unique_ptr<cores::Core>> cores;
@@ -36,17 +36,26 @@ class TaskScheduler {
   TaskScheduler(const TaskScheduler&) = delete;
   TaskScheduler& operator=(const TaskScheduler&) = delete;
 
-  // Runs the turns that come before `until`. Returns the cycle of the next, or of the launch's end.
-  // Throws what a listener, the progress callback or the kernel's own code does.
-  Cycle run(Cycle until);
+  // These two throw what a listener, the progress callback or the kernel's own code does.
+  // Does nothing the second time.
+  void start_cores();
+  // Runs turns while they are its own and come before `until`.
+  void run(Cycle until);
+
   bool ended() const { return ended_; }
+  Cycle now() const { return now_; }
+  bool uses(int core) const { return leads(core) || task_.crew.is_partner(core); }
+  // Before anything else touches global memory.
+  void settle() { effects_.settle(); }
 
   // Once, after it has ended.
   LaunchResult take_result();
 
  private:
   cores::Core& core_at(int id) const { return *resources_.cores[static_cast<size_t>(id)]; }
-  void start_cores();
+  bool leads(int core) const {
+    return core >= task_.crew.first_leader && core < task_.crew.first_leader + task_.crew.groups;
+  }
   void run_turn(cores::Sequencer::Turn turn);
   void end_block(int id, Cycle now);
   void report_deadlock();

@@ -119,10 +119,8 @@ std::vector<ValueId> Graph::add(std::shared_ptr<const kernels::Operator> op, Nod
             .call = {.attrs = std::move(spec.attrs)},
             .inputs = std::move(spec.inputs),
             .engine = spec.engine};
-  bool varies = false;
   for (const auto& [name, id] : node.inputs) {
     node.call.inputs[name] = desc(id);
-    varies = varies || value(id).varies;
     const kernels::InputSpec* input = node.op->find_input(name);
     if (input != nullptr && input->decides_shape) node.call.values[name] = read(id);
   }
@@ -130,11 +128,23 @@ std::vector<ValueId> Graph::add(std::shared_ptr<const kernels::Operator> op, Nod
   for (size_t i = 0; i < results.size(); ++i) check_data(node.op->output_name(i), results[i], {});
 
   spec.output_names.resize(results.size());
+  std::vector<Value> outputs;
   for (size_t i = 0; i < results.size(); ++i) {
     std::string& name = spec.output_names[i];
     if (name.empty()) name = i == 0 ? node.name : node.name + ":" + node.op->output_name(i);
-    node.outputs.push_back(
-        add_value({.name = name, .desc = results[i], .producer = nodes_.size(), .varies = varies}));
+    outputs.push_back({name, results[i]});
+  }
+  return append(std::move(node), outputs);
+}
+
+std::vector<ValueId> Graph::append(Node node, const std::vector<Value>& outputs) {
+  const bool varies = std::ranges::any_of(
+      node.inputs, [&](const auto& input) { return value(input.second).varies; });
+  node.outputs.clear();
+  for (Value output : outputs) {
+    output.producer = nodes_.size();
+    output.varies = varies;
+    node.outputs.push_back(add_value(std::move(output)));
   }
   return nodes_.emplace_back(std::move(node)).outputs;
 }

@@ -58,7 +58,7 @@ struct Node {
   std::map<std::string, ValueId> inputs;
   std::vector<ValueId> outputs;  // all of the operator's, read or not
   std::optional<kernels::Engine> engine;
-  std::vector<std::string> sources;  // in a compiled graph, the model's nodes that it stands for
+  std::vector<size_t> sources;  // in a compiled graph, the model's nodes that it stands for
 
   bool is_view() const;
 };
@@ -83,6 +83,8 @@ class Graph {
   std::vector<ValueId> add(NodeSpec spec);
   // The same with an operator that need not be registered. `spec.op` is not read.
   std::vector<ValueId> add(std::shared_ptr<const kernels::Operator> op, NodeSpec spec);
+  // A node from another graph, unchecked. Its inputs are this graph's, and `outputs` are copied.
+  std::vector<ValueId> append(Node node, const std::vector<Value>& outputs);
   ValueId reshape(ValueId x, const kernels::Shape& shape, const std::string& name = {});
   void add_output(const std::string& name, ValueId value);
 
