@@ -35,6 +35,9 @@ void check_top_level(const YamlNode& root) {
     const YamlNode* node = root.find(key);
     if (node != nullptr && !node->is_null()) node->fail(reason);
   };
+  if (has_kernel && is_python_source(root.at("kernel"))) {
+    return refuse("workspaces", "a kernel in Python declares its own");
+  }
   if (!has_op) refuse("attrs", "attributes belong to an operator, and the job has no 'op'");
   if (!has_kernel) refuse("workspaces", "these are for a 'kernel'; an operator declares its own");
   if (has_kernel) {
@@ -91,10 +94,12 @@ Job read_job(YamlNode document, const JobOptions& options, const std::filesystem
   read_inputs(folder, job);
   give_arrays(options, job);
   const std::vector<TensorDesc> inferred = job.op ? read_call(job) : std::vector<TensorDesc>{};
-  read_outputs(inferred, folder, job);
+  const YamlNode* kernel = root.find("kernel");
+  const bool is_python = kernel != nullptr && is_python_source(*kernel);
+  (is_python ? read_python_kernel : read_outputs)(inferred, folder, job);
   give_expected(options, job);
   check_output_names(job);
-  if (root.find("kernel")) read_kernels(folder, job);
+  if (kernel != nullptr && !is_python) read_kernels(folder, job);
   return job;
 }
 

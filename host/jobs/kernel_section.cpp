@@ -131,6 +131,7 @@ void take_sections(const YamlNode& node, std::vector<isa::Program> sections, Ker
 }
 
 void read_launch(const YamlNode& node, const std::filesystem::path& folder, Job& job) {
+  if (is_python_source(node)) node.fail("a kernel in Python cannot be in a list of launches");
   node.allow_keys({"source", "entry", "blocks", "defines", "args"});
   KernelLaunch launch;
   if (const YamlNode* blocks = node.find("blocks")) {

@@ -25,6 +25,9 @@ void read_outputs(const std::vector<TensorDesc>& inferred, const std::filesystem
                   Job& job);
 // Reads `workspaces` and `kernel`, and assembles the sources.
 void read_kernels(const std::filesystem::path& folder, Job& job);
+// In place of read_outputs() and read_kernels(), for a `kernel` in Python.
+void read_python_kernel(const std::vector<TensorDesc>& inferred,
+                        const std::filesystem::path& folder, Job& job);
 
 // JobOptions' tensors: their shapes and types go into the document before it is read, and their
 // values into the job once it has its inputs, and its outputs.

@@ -25,6 +25,12 @@ set_target_properties(aicsim_python aicsim_embed PROPERTIES LIBRARY_OUTPUT_DIREC
 install(TARGETS aicsim_python aicsim_embed DESTINATION ${installed_package})
 install(DIRECTORY aicsim/ DESTINATION ${installed_package} PATTERN __pycache__ EXCLUDE)
 
+# With this beside the package, pytest finds the plugin by itself.
+set(metadata ${PROJECT_BINARY_DIR}/python/aicsim.dist-info)
+file(WRITE ${metadata}/METADATA "Metadata-Version: 2.1\nName: aicsim\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${metadata}/entry_points.txt "[pytest11]\naicsim.pytest_plugin = aicsim.pytest_plugin\n")
+install(DIRECTORY ${metadata} DESTINATION lib/aicsim/python)
+
 # Links, so that an edit needs no build.
 file(GLOB_RECURSE linked ${package}/*)
 foreach(link IN LISTS linked)

@@ -1,5 +1,8 @@
 // The module itself: its lock, its errors, and the library's way back into Python.
-#include <cstring>
+#include <fmt/format.h>
+#include <pthread.h>
+
+#include <cstdio>
 #include <filesystem>
 
 #include "host/cli/command_line.h"
@@ -10,6 +13,30 @@ namespace aicsim::host {
 namespace {
 
 std::recursive_mutex library_mutex;
+thread_local int library_depth = 0;
+
+// The tuner forks its workers, which may call Python. So it must fork as os.fork() does, or they
+// could inherit the interpreter's lock from a thread that they do not have.
+thread_local std::optional<PyGILState_STATE> lock_for_fork;
+
+void before_fork() {
+  if (library_depth == 0 || PyGILState_Check() != 0) return;
+  lock_for_fork = PyGILState_Ensure();
+  PyOS_BeforeFork();
+}
+
+void after_fork(void (*tell_python)()) {
+  if (!lock_for_fork) return;
+  tell_python();
+  PyGILState_Release(*lock_for_fork);
+  lock_for_fork.reset();
+}
+
+void after_fork_in_child() {
+  new (&library_mutex) std::recursive_mutex;  // its owner is a thread of the parent
+  for (int i = 0; i < library_depth; ++i) library_mutex.lock();
+  after_fork(PyOS_AfterFork_Child);
+}
 
 void raise_input_error(const Place& place, const std::string& cause, const std::string& key) {
   const py::object error =
@@ -64,7 +91,9 @@ int run_command_from_python(const std::vector<std::string>& words) {
 
 }  // namespace
 
-InLibrary::InLibrary() : lock_(library_mutex) {}
+InLibrary::InLibrary() : lock_(library_mutex) { ++library_depth; }
+
+InLibrary::~InLibrary() { --library_depth; }
 
 bool InLibrary::may_continue() {
   const py::gil_scoped_acquire held;
@@ -84,19 +113,27 @@ py::tuple pack_array(const TensorView& tensor) {
       py::bytearray(reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size()));
 }
 
-PythonArray unpack_array(py::handle packed) {
+TensorView view_array(py::handle packed, py::buffer_info& held) {
   const auto parts = py::reinterpret_borrow<py::tuple>(packed);
   const auto dtype = parts[0].cast<std::string>();
   const std::optional<DType> known = parse_dtype(dtype);
   if (!known) throw InputError("a tensor cannot have the type " + dtype);
-  PythonArray array{.desc = {*known, parts[1].cast<Shape>()}};
-  const py::buffer_info buffer = parts[2].cast<py::buffer>().request();
-  if (buffer.size * buffer.itemsize != array.desc.bytes()) {
-    throw std::invalid_argument("the bytes are not those of " + describe(array.desc));
+  const TensorDesc desc{*known, parts[1].cast<Shape>()};
+  held = parts[2].cast<py::buffer>().request();
+  if (held.size * held.itemsize != desc.bytes()) {
+    throw std::invalid_argument("the bytes are not those of " + describe(desc));
   }
-  const auto* first = static_cast<const std::byte*>(buffer.ptr);
-  array.bytes.assign(first, first + array.desc.bytes());
-  return array;
+  return {desc, {static_cast<const std::byte*>(held.ptr), static_cast<size_t>(desc.bytes())}};
+}
+
+PythonArray unpack_array(py::handle packed) {
+  py::buffer_info held;
+  const TensorView view = view_array(packed, held);
+  return {view.desc, {view.bytes.begin(), view.bytes.end()}};
+}
+
+py::str to_python_lines(const std::vector<std::string>& lines) {
+  return to_python_text(fmt::format("{}", fmt::join(lines, "\n")));
 }
 
 py::str to_python_text(std::string_view text) {
@@ -111,7 +148,10 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(translate_exception);
   module.attr("version") = AICSIM_VERSION;
   module.def("main", run_command_from_python);
+  bind_extensions(module);
   bind_recipe(module);
   bind_runs(module);
+  pthread_atfork(
+      before_fork, [] { after_fork(PyOS_AfterFork_Parent); }, after_fork_in_child);
   set_python_caller(call_from_library);
 }

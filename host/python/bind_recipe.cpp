@@ -1,6 +1,7 @@
 // What aicsim.tbe needs: it records calls as a recipe, and asks about the chip.
 #include "configs/chip.h"
 #include "host/python/bindings.h"
+#include "host/python/python_operator.h"
 #include "kernels/recipe/recipe.h"
 
 namespace aicsim::host {
@@ -25,7 +26,7 @@ py::dict describe_core_kind(const configs::CoreKind& kind) {
 }
 
 py::dict describe_chip_for_recipes(const std::string& name) {
-  const configs::Chip chip = configs::load_chip(name);
+  const configs::Chip chip = load_chip_for_python(name);
   py::dict facts;
   facts["name"] = to_python_text(chip.name);
   facts["l2_bytes"] = chip.l2.bytes;
@@ -42,7 +43,7 @@ py::tuple last_recipe_result(const std::string& text) {
 
 void check_recipe(const std::string& text, const std::string& chip) {
   const InLibrary inside;
-  kernels::recipe::algorithm(text).compile({}, configs::load_chip(chip), {}, {});
+  kernels::recipe::algorithm(text).compile({}, load_chip_for_python(chip), {}, {});
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // Jobs and their runs.
+#include <future>
 #include <sstream>
+#include <thread>
 
 #include "host/python/bindings.h"
 #include "host/results/kernel_files.h"
@@ -17,37 +19,69 @@ struct FinishedRun {
   std::vector<std::vector<std::byte>> outputs;
 };
 
+// `held` keeps the bytes.
+std::map<std::string, TensorView> view_arrays(const py::dict& arrays,
+                                              std::vector<py::buffer_info>& held) {
+  std::map<std::string, TensorView> views;
+  for (const auto& [name, packed] : arrays) {
+    views[name.cast<std::string>()] = view_array(packed, held.emplace_back());
+  }
+  return views;
+}
+
 Job read_job_for_python(const std::string& file, const std::optional<std::string>& text,
                         std::optional<std::string> chip, std::vector<std::string> settings,
-                        std::optional<uint64_t> seed) {
-  const JobOptions options{.chip = std::move(chip), .settings = std::move(settings), .seed = seed};
+                        const py::dict& arrays, const py::dict& expected) {
+  std::vector<py::buffer_info> held;
+  JobOptions options{.chip = std::move(chip), .settings = std::move(settings)};
+  options.arrays = view_arrays(arrays, held);
+  options.expected = view_arrays(expected, held);
   const InLibrary inside;
   return text ? parse_job(*text, options, file) : load_job(file, options);
 }
 
-void set_job_input(Job& job, const std::string& name, const py::tuple& packed) {
-  PythonArray array = unpack_array(packed);
-  const auto input = std::ranges::find(job.inputs, name, &JobInput::name);
-  if (input == job.inputs.end() || describe(input->desc) != describe(array.desc)) {
-    job.fail_at("inputs", "the job has no input '" + name + "' of " + describe(array.desc));
-  }
-  input->source = std::move(array.bytes);
+std::string compile_for_python(const Job& job) {
+  const InLibrary inside;
+  return make_kernel_files(job, make_plan(job)).assembly;
 }
 
-std::unique_ptr<FinishedRun> run_for_python(const Job& job, const py::dict& settings) {
+// The reference of a large product takes minutes and cannot be stopped. So it gets a thread, which
+// an interruption leaves to end by itself.
+void make_reference_interruptible(Job& job, InLibrary& inside) {
+  constexpr int64_t kLongProductMacs = int64_t{1} << 29;
+  if (job.op == nullptr || !job.op->reference || !job.op->least_cube_macs ||
+      job.op->least_cube_macs(job.call) < kLongProductMacs) {
+    return;
+  }
+  auto op = std::make_shared<kernels::Operator>(*job.op);
+  op->reference = [reference = job.op->reference, &inside](const kernels::OpCall& call,
+                                                           const kernels::WideTensors& inputs) {
+    std::packaged_task task([=] { return reference(call, inputs); });
+    auto outputs = task.get_future();
+    std::thread(std::move(task)).detach();
+    while (outputs.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+      if (!inside.may_continue()) inside.check_not_interrupted();
+    }
+    return outputs.get();
+  };
+  job.op = op.get();
+  job.own_op = std::move(op);
+}
+
+std::unique_ptr<FinishedRun> run_for_python(Job job, const py::dict& settings) {
   auto finished = std::make_unique<FinishedRun>();
   finished->trace.cores = settings["trace_cores"].cast<std::vector<int>>();
   RunOptions options{.timing_only = settings["timing_only"].cast<bool>(),
                      .reference = settings["reference"].cast<bool>(),
                      .trace = settings["trace"].cast<bool>(),
                      .checkers = settings["checkers"].cast<bool>(),
-                     .junk = settings["junk"].cast<bool>(),
                      .max_cycles = settings["max_cycles"].cast<std::optional<Cycle>>()};
   options.retention.first_cores = finished->trace.cores;
 
   InLibrary inside;
   options.on_progress = [&](const RunProgress& /*progress*/) { return inside.may_continue(); };
-  Run run = run_job(job, options);
+  make_reference_interruptible(job, inside);
+  Run run = run_job(std::move(job), options);
   inside.check_not_interrupted();
   if (options.trace) recover_dropped_cores(run, options, finished->trace.cores);
   inside.check_not_interrupted();
@@ -91,7 +125,7 @@ std::vector<std::string> write_finished(const FinishedRun& finished, const std::
 void bind_runs(py::module_& module) {
   py::class_<Job>(module, "Job")
       .def(py::init(&read_job_for_python))
-      .def("set_input", set_job_input);
+      .def("assembly", compile_for_python);
   py::class_<FinishedRun>(module, "Run")
       .def(py::init(&run_for_python))
       .def("outputs", outputs_of)
@@ -103,7 +137,8 @@ void bind_runs(py::module_& module) {
            [](const FinishedRun& self) {
              return to_python_text(summary_text(self.run, self.analysis, {}));
            })
-      .def("diagnostics", [](const FinishedRun& self) { return diagnostics(self.run); })
+      .def("diagnostics",
+           [](const FinishedRun& self) { return to_python_lines(diagnostics(self.run)); })
       .def("assembly", [](const FinishedRun& self) {
         return to_python_text(make_kernel_files(self.run.job, self.run.plan).assembly);
       });

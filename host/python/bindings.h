@@ -19,6 +19,9 @@ namespace py = pybind11;
 class InLibrary {
  public:
   InLibrary();
+  ~InLibrary();
+  InLibrary(const InLibrary&) = delete;
+  InLibrary& operator=(const InLibrary&) = delete;
 
   // For a progress callback: runs Python's signal handlers, and says whether none has raised.
   bool may_continue();
@@ -33,11 +36,14 @@ class InLibrary {
 
 // Tensors cross as (dtype, shape, contiguous bytes), which aicsim._arrays packs and unpacks.
 py::tuple pack_array(const TensorView& tensor);
+TensorView view_array(py::handle packed, py::buffer_info& held);
 PythonArray unpack_array(py::handle packed);
 
 // Whatever bytes it holds.
 py::str to_python_text(std::string_view text);
+py::str to_python_lines(const std::vector<std::string>& lines);
 
+void bind_extensions(py::module_& module);
 void bind_recipe(py::module_& module);
 void bind_runs(py::module_& module);
 

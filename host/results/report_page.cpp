@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "configs/text_file.h"
+#include "host/python/python_operator.h"
 #include "host/results/summary.h"
 #include "traces/embedded_file.h"
 #include "traces/page/page.h"
@@ -14,12 +15,12 @@ std::span<const traces::EmbeddedFile> operator_sources();
 
 namespace {
 
-// Only the built-in operators' sources and the job's own files go into a page.
+// Only the built-in operators' sources, the job's own files and Python that was run go into a page.
 std::optional<std::string> source_text(const Job& job, const std::string& file) {
   for (const traces::EmbeddedFile& source : operator_sources()) {
     if (source.name == file) return std::string(source.text);
   }
-  if (file.empty() || !job.reads(file)) return std::nullopt;
+  if (file.empty() || (!job.reads(file) && !is_python_kernel_source(file))) return std::nullopt;
   try {
     return configs::read_text_file(file);
   } catch (const InputError&) {

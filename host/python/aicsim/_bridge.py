@@ -1,6 +1,7 @@
 """The Python end of host/python/bridge.h: calls from the library, and errors in both directions."""
 
 import importlib
+import inspect
 import json
 import math
 import os
@@ -13,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from aicsim._arrays import Packed, pack, unpack
-from aicsim.errors import InputError
+from aicsim.errors import Error, InputError
+from aicsim.tbe.errors import TbeError
 
 _LIBRARIES = (os.path.dirname(__file__) + os.sep, sysconfig.get_path("stdlib") + os.sep, "<frozen")
 
@@ -25,10 +27,18 @@ def is_users_file(file: str) -> bool:
     return not file.startswith(_LIBRARIES) and not file.startswith(os.path.dirname(np.__file__))
 
 
+def error_in(function: Any, cause: str) -> InputError:
+    """At the line that defines a function of the user's."""
+    code = getattr(inspect.unwrap(function), "__code__", None) if callable(function) else None
+    return InputError(cause, code.co_filename, code.co_firstlineno) if code else InputError(cause)
+
+
 def blame(error: BaseException) -> InputError | None:
     """An exception as an error at the user's innermost line; None if no code of theirs ran."""
     if isinstance(error, InputError) and (error.file or error.key):
         return error
+    if isinstance(error, TbeError) and error.file and is_users_file(error.file):
+        return InputError(error.cause, error.file, error.line)
     if isinstance(error, SyntaxError) and error.filename:
         return InputError(f"{type(error).__name__}: {error.msg}", error.filename,
                           error.lineno or 0, error.offset or 0)
@@ -36,15 +46,12 @@ def blame(error: BaseException) -> InputError | None:
              traceback.walk_tb(error.__traceback__) if is_users_file(frame.f_code.co_filename)]
     # An installed library that the user called is not where they should look.
     lines = [place for place in lines if "-packages" + os.sep not in place[0]] or lines
-    is_ours = type(error).__module__.startswith("aicsim.")
+    is_ours = isinstance(error, Error)
     if not lines:
         return InputError(str(error)) if is_ours else None
     file, line = lines[-1]
-    text = str(error)
-    for name in (file, os.path.basename(file)):
-        text = text.removeprefix(f"{name}:{line}: ")
-    return InputError(text if is_ours else f"{type(error).__name__}: {text}".removesuffix(": "),
-                      file, line)
+    cause = str(error) if is_ours else f"{type(error).__name__}: {error}".removesuffix(": ")
+    return InputError(cause, file, line)
 
 
 def to_plain(value: Any, arrays: list[Packed] | None = None) -> Any:

@@ -37,8 +37,12 @@ class TbeError(Error, RuntimeError):
         return type(self), (self.cause, Line(self.file, self.line))
 
 
+class Unsupported(TbeError):
+    """The vendor's stack would have taken it."""
+
+
 def unsupported(what: str, hint: str = "") -> NoReturn:
-    raise TbeError(f"aicsim does not support {what}" + (f"; {hint}" if hint else ""))
+    raise Unsupported(f"aicsim does not support {what}" + (f"; {hint}" if hint else ""))
 
 
 @contextlib.contextmanager

@@ -1,0 +1,3 @@
+SUCCESS = "success"
+FAILED = "failed"
+ERROR = "error"

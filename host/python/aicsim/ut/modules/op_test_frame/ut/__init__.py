@@ -1,0 +1,3 @@
+from aicsim.ut import BroadcastOpUT, ElementwiseOpUT, OpUT, ReduceOpUT
+
+__all__ = ["BroadcastOpUT", "ElementwiseOpUT", "OpUT", "ReduceOpUT"]

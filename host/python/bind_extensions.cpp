@@ -1,0 +1,58 @@
+// What the library has, what Python adds to it, and the pages that Python writes.
+#include <sstream>
+
+#include "host/cli/listings.h"
+#include "host/jobs/job.h"
+#include "host/python/bindings.h"
+#include "host/python/python_operator.h"
+#include "host/results/output_folder.h"
+#include "traces/page/page.h"
+
+namespace aicsim::host {
+namespace {
+
+std::string describe_operators_for_python(const std::optional<std::string>& name,
+                                          const std::optional<std::string>& chip_name) {
+  const InLibrary inside;
+  const configs::Chip chip = configs::load_chip(chip_name.value_or(std::string(kDefaultChip)));
+  if (!name) return operators_json(kernels::all_operators(), chip);
+  const kernels::Operator* op = kernels::find_operator(*name);
+  if (op == nullptr) throw InputError(unknown_operator(*name));
+  return operators_json({op}, chip);
+}
+
+void register_operator_from_python(const std::string& declaration) {
+  const InLibrary inside;
+  kernels::register_operator(read_python_operator(declaration));
+}
+
+// `name` is that of a script and a style sheet in traces/page, which get `json` as "report".
+py::str make_page_for_python(const std::string& title, const std::string& name,
+                             const std::string& json) {
+  std::ostringstream text;
+  traces::write_page({title, name + ".js", {name + ".css"}, {{.id = "report", .content = json}}},
+                     text);
+  return to_python_text(text.view());
+}
+
+// Returns the new names of the user's files that were in the way.
+std::vector<std::string> write_files_for_python(
+    const std::string& folder, const std::vector<std::pair<std::string, std::string>>& files) {
+  const InLibrary inside;
+  OutputFolder out(folder);
+  for (const auto& [name, text] : files) out.stage(name, text);
+  const auto set_aside = out.commit([](const std::string& /*name*/) { return false; });
+  return {set_aside.begin(), set_aside.end()};
+}
+
+}  // namespace
+
+void bind_extensions(py::module_& module) {
+  module.def("describe_operators", describe_operators_for_python);
+  module.def("describe_chips", builtin_chips_json);
+  module.def("register_operator", register_operator_from_python);
+  module.def("make_page", make_page_for_python);
+  module.def("write_files", write_files_for_python);
+}
+
+}  // namespace aicsim::host

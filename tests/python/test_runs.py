@@ -1,0 +1,213 @@
+"""aicsim.run and what it returns."""
+
+import concurrent.futures
+import gc
+import html
+import json
+import os
+import pickle
+import re
+import signal
+import threading
+import time
+
+import numpy as np
+import pytest
+
+import aicsim
+from aicsim import Tensor, TensorSpec
+from conftest import PROJECT
+
+RNG = np.random.default_rng(7)
+A, B = RNG.uniform(-1, 1, (2, 4, 1000)).astype(np.float16)
+JOBS = PROJECT / "configs" / "jobs"
+SPIN = ".kernel spin\nagain:\n    add r1, r1, 1\n    bne r1, 0, again\n"
+
+
+def test_a_run_is_the_commands_run(command, write):
+    np.save("a.npy", A)
+    np.save("b.npy", B)
+    write("job.yaml", "{op: Add, inputs: {x1: a.npy, x2: b.npy}, tiling: {cores: 2}}")
+    command("run", "job.yaml", "-o", "out")
+    summary = json.load(open("out/summary.json"))
+
+    result = aicsim.run("Add", [A, B], tiling={"cores": 2})
+    assert np.array_equal(result.output, A + B) and result["y"].dtype == np.float16
+    assert (result.cycles, result.time_us, result.instructions) == (
+        summary["cycles"], summary["time_us"], summary["instructions"])
+    assert result.counters["pipes"] == summary["pipes"] and result.tiling == summary["tiling"]
+    assert result.counters["memory"]["gm_write_bytes"] == A.nbytes
+    assert result.passed and result.findings == []
+    assert result.assembly == open("out/kernel.s").read() == aicsim.Job("job.yaml").compile()
+    assert f"{result.cycles:,} cycles" in str(result)
+
+
+def test_the_written_folder_runs_the_same_values_again(command):
+    first = aicsim.run("Sub", {"x1": A, "x2": Tensor(B, format="ND")})
+    assert (first.write("out") / "report.html").is_file()
+    command("run", "out/kernel.yaml", "-o", "again")
+    assert np.array_equal(np.load("again/outputs/y.npy"), A - B)
+    assert json.load(open("again/summary.json"))["cycles"] == first.cycles
+
+
+def test_a_job_file_takes_arrays_and_settings():
+    x = np.ones((1024, 1024), np.float16)
+    result = aicsim.run(JOBS / "add.yaml", {"x1": x, "x2": 2 * x}, chip="ascend310p",
+                        settings={"tiling.cores": 3})
+    assert (result.output == 3).all()
+    assert (result.summary["chip"], result.tiling["cores"]) == ("ascend310p", 3)
+
+
+@pytest.mark.parametrize("x", [
+    A.T, A[::-1, ::3], np.asfortranarray(A), A.astype(">f4"), np.broadcast_to(A[0], (3, 1000)),
+    np.float32(-2.5), np.arange(-9, 9, dtype=np.int32)], ids=range(7))
+def test_any_layout_of_array_works(x):
+    before = np.array(x)
+    assert np.array_equal(aicsim.run("Neg", x).output, -before) and np.array_equal(x, before)
+
+
+def test_bfloat16_rounds_to_nearest_even():
+    x = np.array([1 + 2**-8, 1 + 3 * 2**-8, 1 + 2**-8 + 2**-20, np.inf, np.nan, 3.4e38], np.float32)
+    y = aicsim.run("Cast", Tensor(x, "bfloat16"), attrs={"dst_type": np.float32}).output
+    np.testing.assert_array_equal(y, [1, 1 + 2**-6, 1 + 2**-7, np.inf, np.nan, np.inf])
+    halves = Tensor([0.5, -3], "bfloat16")
+    assert aicsim.run("Add", [halves, halves]).output.tolist() == [1, -6]
+
+
+def test_variadic_inputs_and_outputs():
+    for inputs in ([A, B], {"x": [A, B]}):
+        joined = aicsim.run("Concat", inputs, attrs={"concat_dim": np.int64(0)}).output
+        assert np.array_equal(joined, np.concatenate([A, B]))
+
+
+def test_timing_only_needs_no_arrays():
+    spec = TensorSpec(A.shape, np.float16)
+    result = aicsim.run("Add", [spec, spec], timing_only=True)
+    assert result.cycles == aicsim.run("Add", [A, B]).cycles and result.outputs == {}
+    with pytest.raises(KeyError, match="no values"):
+        result.output
+
+
+def test_a_wrong_kernel_raises_and_keeps_its_result():
+    with pytest.raises(aicsim.KernelError, match=r"y\[0, 0\] is") as caught:
+        aicsim.run("Add", [A, B], expect={"y": A - B})
+    assert np.array_equal(caught.value.result.output, A + B)
+    assert not aicsim.run("Add", [A, B], expect={"y": A - B}, check=False).passed
+    assert aicsim.run("Add", [A, B], expect={"y": A + B}).passed
+
+
+def test_findings_name_their_lines(write):
+    source = (JOBS / "hand_written_add.s").read_text()
+    write("racy.s", re.sub(r"(set|wait)_flag MTE2, V.*", "", source))
+    result = aicsim.run(JOBS / "hand_written_add.yaml", kernel={"source": "racy.s"}, check=False)
+    race = next(finding for finding in result.findings if finding.kind == "race")
+    assert race.severity == "error" and re.fullmatch(r"racy\.s:\d+", race.source)
+
+
+@pytest.mark.parametrize("arguments, keywords, words", [
+    (("Ad", [A, B]), {}, "unknown operator 'Ad'; did you mean 'Add'"),
+    (("Add", [A]), {}, "inputs: Add needs the input 'x2'"),
+    (("Add", [A, A, A]), {}, "Add takes 2 input(s)"),
+    (("Add", [A, B[:, :7]]), {}, "inputs.x2"),
+    (("Add", [A, B.astype(complex)]), {}, "inputs.x2: a tensor cannot have the type complex128"),
+    (("Relu", A[:0]), {}, "inputs.x.shape"),
+    (("Relu", A), {"tilling": {"cores": 1}}, "unknown key 'tilling'"),
+    (("Relu", A), {"tiling": {"cores": 999}}, "tiling.cores: cores is 999"),
+    (("Relu", A), {"chip": "ascend9"}, "'ascend9' is neither"),
+    (("Relu", A), {"max_cycles": 0}, "max_cycles is 0"),
+    (("Relu", A), {"attrs": {"alpha": object()}}, "expected a number"),
+    (("Relu", A), {"expect": {"z": A}}, "outputs: there is no output 'z'"),
+    (("Relu", A), {"expect": {"y": A[0]}}, "outputs.y: the expected array is float16 [1000]"),
+    (("absent.yaml",), {}, "absent.yaml"),
+])
+def test_bad_input_is_an_exception(arguments, keywords, words):
+    with pytest.raises(aicsim.InputError) as caught:
+        aicsim.run(*arguments, **keywords)
+    assert str(caught.value).startswith(words)
+
+
+def test_an_error_in_a_file_has_its_place(write):
+    write("job.yaml", "op: Relu\ninputs:\n  x: {shape: [4], dtype: flot16}\n")
+    with pytest.raises(aicsim.InputError) as caught:
+        aicsim.run("job.yaml")
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (copy.file, copy.line, str(copy)) == ("job.yaml", 3, str(caught.value))
+
+
+def test_a_notebook_shows_the_report_in_a_frame():
+    result = aicsim.run("Relu", A)
+    page = html.unescape(re.fullmatch(r'<iframe srcdoc="([^"<]*)".*</iframe>',
+                                      result._repr_html_(), re.DOTALL)[1])
+    assert page.replace('<base href="about:srcdoc">', "") == result.html()
+    assert 'id="data-timeline"' in page
+    assert aicsim.run("Relu", A, trace=False)._repr_html_().startswith("<pre>Relu")
+
+
+def test_operators_and_chips_are_listed(command):
+    assert list(aicsim.operators().values())[0] == json.loads(command("ops", "--json").stdout)[0]
+    assert aicsim.chips()["ascend310"] == json.loads(command("chips", "ascend310", "--json").stdout)
+
+
+def test_threads_may_run_at_once_and_drop_each_others_results():
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda n: aicsim.run("Mul", [A, np.full_like(A, n)]), range(12)))
+    assert all(np.array_equal(one.output, A * np.float16(n)) for n, one in enumerate(results))
+    assert len({result.cycles for result in results}) == 1
+
+
+def test_ctrl_c_stops_an_endless_kernel(write):
+    write("spin.s", SPIN)
+    timer = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        timer.start()
+        with pytest.raises(KeyboardInterrupt):
+            aicsim.run({"kernel": {"source": "spin.s"}}, max_cycles=2**62)
+    finally:
+        timer.join()
+        signal.signal(signal.SIGINT, before)
+    assert np.array_equal(aicsim.run("Add", [A, B]).output, A + B)
+
+
+def test_ctrl_c_does_not_wait_for_a_long_reference():
+    """The reference is the only stage that has a thread of its own for so long."""
+    def interrupt(number, frame):
+        if frame.f_code.co_name == "run" and len(os.listdir("/proc/self/task")) > threads:
+            seen.append(time.monotonic())
+            if seen[-1] - seen[0] > 0.05:
+                raise KeyboardInterrupt
+
+    x, seen, threads = TensorSpec((1024, 1024), "float16"), [], len(os.listdir("/proc/self/task"))
+    before = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            aicsim.run("MatMul", [x, x])
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+
+
+def usage():
+    gc.collect()
+    status = open("/proc/self/status").read()
+    return {name: int(re.search(name + r":\s*(\d+)", status)[1]) for name in ("VmRSS", "VmSize")} | {
+        "files": len(os.listdir("/proc/self/fd")), "objects": len(gc.get_objects())}
+
+
+def test_a_thousand_runs_do_not_leak():
+    def work(runs):
+        for count in range(runs):
+            result = aicsim.run("Relu", A[0], chip="ascend310", tiling={"cores": 1})
+            assert result.output.min() == 0
+            if count % 50 == 0:
+                assert result.html()
+            with pytest.raises(aicsim.InputError):
+                aicsim.run("Add", {"x1": A})
+
+    work(50)
+    before = usage()
+    work(1000)
+    grown = {name: value - before[name] for name, value in usage().items()}
+    assert grown["VmRSS"] < 1000 and grown["VmSize"] < 4000, grown  # in KiB, so under one a run
+    assert grown["files"] == 0 and grown["objects"] < 100, grown
