@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cores/core_view.h"
 #include "cores/cross_core_flags.h"
 #include "cores/effects.h"
 #include "isa/opcode.h"
@@ -16,8 +17,9 @@ namespace {
 // the others, or the host, waiting. It has no effect on timing.
 constexpr Cycle kRunAheadCycles = Cycle{1} << 16;
 
-std::string finding_kind_of(isa::Fault::Kind kind) {
-  switch (kind) {
+std::string finding_kind_of(const isa::Fault& fault) {
+  if (const auto* own = dynamic_cast<const isa::NativeFault*>(&fault)) return own->finding_kind();
+  switch (fault.kind()) {
     case isa::Fault::Kind::OutOfBounds:
       return "out_of_bounds";
     case isa::Fault::Kind::Misaligned:
@@ -84,7 +86,9 @@ void Core::start_block(uint32_t block, int member, Cycle now) {
     place.subblocks = static_cast<uint32_t>(task.crew.partners);
     place.is_partner = true;
   }
-  scalar_.start(task.kernel->start(place), now);
+  const auto* native = dynamic_cast<const isa::NativeKernel*>(task.kernel);
+  scalar_.start(
+      native ? native->start_on(place, view_of(context_, now_)) : task.kernel->start(place), now);
 }
 
 traces::CoreCounters Core::counters(Cycle now) const {
@@ -108,8 +112,8 @@ Core::Status Core::advance() {
       if (!failure_) return status;
     } catch (const isa::Fault& fault) {
       needs_values_ = fault.kind() == isa::Fault::Kind::NeedsValues;
-      failure_ = context_.finding(finding_kind_of(fault.kind()), traces::Severity::Error,
-                                  context_.culprit, fault.what(), now_);
+      failure_ = context_.finding(finding_kind_of(fault), traces::Severity::Error, context_.culprit,
+                                  fault.what(), now_);
     }
     scalar_.close_run();
   }

@@ -1,4 +1,4 @@
-aicsim_folder(kernels)
+aicsim_folder(kernels EXCLUDE ^ascendc/examples/)
 
 # Each folder ops/NAME/ holds NAME.cpp, which defines `Operator make_NAME()`.
 file(GLOB operator_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ops ops/*/*.cpp)
@@ -11,3 +11,7 @@ foreach(file IN LISTS operator_files)
 endforeach()
 configure_file(ops/builtin.cpp.in builtin_operators.cpp @ONLY)
 target_sources(kernels_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_operators.cpp)
+
+find_package(Boost 1.74 REQUIRED COMPONENTS context)
+target_link_libraries(kernels_objects PRIVATE Boost::context)
+install(DIRECTORY ascendc/include DESTINATION include/aicsim/kernels/ascendc)

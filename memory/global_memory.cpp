@@ -15,7 +15,25 @@ constexpr uint64_t kAllocationAlignment = 512;
 // Above anything that an offset or a count mistaken for an address is likely to be.
 constexpr uint64_t kFirstAddress = uint64_t{1} << 32;
 // Unused addresses after each allocation, so that a kernel that strays does not land in the next.
+// The host's copy has them too, since native kernels do their arithmetic on its pointers.
 constexpr uint64_t kGuardBytes = uint64_t{16} << 20;
+
+template <typename Start>
+const Allocation* nearest_of(const std::vector<Allocation>& allocations, uint64_t address,
+                             Start start_of) {
+  const Allocation* nearest = nullptr;
+  uint64_t least = kGuardBytes;
+  for (const Allocation& allocation : allocations) {
+    const uint64_t start = start_of(allocation);
+    const uint64_t end = start + allocation.bytes;
+    const uint64_t distance = address < start ? start - address : std::max(address, end) - end;
+    if (distance < least) {
+      nearest = &allocation;
+      least = distance;
+    }
+  }
+  return nearest;
+}
 
 }  // namespace
 
@@ -36,7 +54,7 @@ uint64_t GlobalMemory::allocate(uint64_t bytes, const std::string& name) {
                              .bytes = bytes,
                              .mapped_bytes = mapped_bytes,
                              .name = name,
-                             .storage = Mapping(mapped_bytes)});
+                             .storage = Mapping(mapped_bytes, kGuardBytes)});
   used_ += bytes;
   return address;
 }
@@ -61,18 +79,13 @@ Allocation* GlobalMemory::find_below(uint64_t address) {
 }
 
 const Allocation* GlobalMemory::find_near(uint64_t address) const {
-  const Allocation* nearest = nullptr;
-  uint64_t least = kGuardBytes;
-  for (const Allocation& allocation : allocations_) {
-    const uint64_t end = allocation.address + allocation.bytes;
-    const uint64_t distance =
-        address < allocation.address ? allocation.address - address : std::max(address, end) - end;
-    if (distance < least) {
-      nearest = &allocation;
-      least = distance;
-    }
-  }
-  return nearest;
+  return nearest_of(allocations_, address, [](const Allocation& one) { return one.address; });
+}
+
+const Allocation* GlobalMemory::find_near(const std::byte* pointer) const {
+  return nearest_of(allocations_, reinterpret_cast<uintptr_t>(pointer), [](const Allocation& one) {
+    return reinterpret_cast<uintptr_t>(one.storage.data());
+  });
 }
 
 }  // namespace aicsim::memory

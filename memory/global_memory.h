@@ -51,6 +51,8 @@ class GlobalMemory {
   Allocation* find_below(uint64_t address);
   // The one that an access at `address` was most likely meant for; null if none is close.
   const Allocation* find_near(uint64_t address) const;
+  // The same for a pointer of the host's.
+  const Allocation* find_near(const std::byte* pointer) const;
 
  private:
   uint64_t capacity_;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -18,10 +19,13 @@ constexpr uint64_t kHugePageBytes = uint64_t{2} << 20;
 
 }  // namespace
 
-Mapping::Mapping(uint64_t bytes) {
+Mapping::Mapping(uint64_t bytes, uint64_t guard_bytes) {
   // Clearing a huge page takes about as long as faulting in a quarter of it page by page.
   const bool huge = bytes >= kHugePageBytes / 2;
-  length_ = huge ? round_up(bytes, kHugePageBytes) + kHugePageBytes : std::max<uint64_t>(bytes, 1);
+  const uint64_t usable =
+      huge ? round_up(bytes, kHugePageBytes) + kHugePageBytes
+           : round_up(std::max<uint64_t>(bytes, 1), static_cast<uint64_t>(getpagesize()));
+  length_ = usable + guard_bytes;
   start_ = mmap(nullptr, length_, PROT_READ | PROT_WRITE,
                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start_ == MAP_FAILED) {
@@ -29,10 +33,11 @@ Mapping::Mapping(uint64_t bytes) {
                                  std::generic_category().message(errno)));
   }
   data_ = static_cast<std::byte*>(start_);
+  if (guard_bytes > 0) mprotect(data_ + usable, guard_bytes, PROT_NONE);
   if (huge) {
     const auto address = reinterpret_cast<uintptr_t>(start_);
     data_ += round_up(address, kHugePageBytes) - address;
-    madvise(data_, length_ - kHugePageBytes, MADV_HUGEPAGE);  // only advice: it may be refused
+    madvise(data_, usable - kHugePageBytes, MADV_HUGEPAGE);  // only advice: it may be refused
   }
 }
 

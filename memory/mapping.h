@@ -9,8 +9,8 @@ namespace aicsim::memory {
 // which saves 511 page faults in 512.
 class Mapping {
  public:
-  // Throws InputError if the host has no room.
-  explicit Mapping(uint64_t bytes);
+  // Throws InputError if the host has no room. Touching the `guard_bytes` after it is a crash.
+  explicit Mapping(uint64_t bytes, uint64_t guard_bytes = 0);
   ~Mapping();
   Mapping(Mapping&& other) noexcept;
   Mapping& operator=(Mapping&& other) noexcept;

@@ -1,0 +1,89 @@
+#include "kernels/ascendc/crash_line.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <link.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <sstream>
+#include <string>
+#include <vector>
+
+namespace aicsim::ascendc {
+namespace {
+
+// Empty if the program cannot be run.
+std::string output_of(std::vector<std::string> words) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return {};
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  pid_t child = 0;
+  const int error =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  std::string output;
+  std::array<char, 4096> piece{};
+  for (ssize_t got = 0; (got = read(ends[0], piece.data(), piece.size())) > 0;) {
+    output.append(piece.data(), static_cast<size_t>(got));
+  }
+  close(ends[0]);
+  if (error == 0) waitpid(child, nullptr, 0);
+  return output;
+}
+
+bool is_users_file(const std::string& file) {
+  return !file.starts_with("??") && file.find("/include/c++/") == std::string::npos &&
+         !file.starts_with("/usr/include/") && file.find("ascendc/include/") == std::string::npos;
+}
+
+// Null for the C and C++ libraries and for this one, which hold none of the user's code.
+const link_map* users_module_at(uintptr_t address) {
+  const auto module_at = [](const void* code) {
+    Dl_info info{};
+    void* module = nullptr;
+    return dladdr1(code, &info, &module, RTLD_DL_LINKMAP) != 0 ? static_cast<link_map*>(module)
+                                                               : nullptr;
+  };
+  const link_map* module = module_at(reinterpret_cast<const void*>(address));
+  if (module == nullptr || module == module_at(reinterpret_cast<const void*>(&is_users_file))) {
+    return nullptr;
+  }
+  const std::string_view name = module->l_name;
+  return name.starts_with("/lib/") || name.starts_with("/usr/lib/") ? nullptr : module;
+}
+
+}  // namespace
+
+std::optional<isa::SourceLine> users_line(std::span<const uintptr_t> frames) {
+  for (const uintptr_t frame : frames) {
+    const link_map* module = users_module_at(frame);
+    if (module == nullptr) continue;
+    const std::string binary =
+        *module->l_name != '\0' ? module->l_name : fmt::format("/proc/{}/exe", getpid());
+    std::istringstream lines(
+        output_of({"addr2line", "-i", "-e", binary, fmt::format("{:#x}", frame - module->l_addr)}));
+    for (std::string text; std::getline(lines, text);) {
+      const size_t colon = text.rfind(':');
+      if (colon == std::string::npos) continue;
+      const auto line = static_cast<int>(std::strtol(text.c_str() + colon + 1, nullptr, 10));
+      text.resize(colon);
+      if (line > 0 && is_users_file(text)) return isa::SourceLine{text, line};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace aicsim::ascendc
