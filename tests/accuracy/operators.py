@@ -1,6 +1,9 @@
 """Turns a table of the vendor's operator times into jobs and lists for `aicsim calibrate`.
 
 usage: operators.py OPS.csv FOLDER
+
+The lists are products.csv and singles.csv, and others.csv for the remaining rows whose operands
+the table fully describes.
 """
 
 import csv
@@ -14,6 +17,11 @@ CHIPS = {("24", "1850"): "ascend910b1", ("24", "1800"): "ascend910b2",
          ("20", "1650"): "ascend910b4"}
 INPUTS = {"Conv2D": "x filter bias", "Exp": "x", "Gelu": "x", "Maximum": "x1 x2",
           "RmsNorm": "x gamma", "Sigmoid": "x", "Softmax": "x", "Transpose": "x"}
+ELEMENTWISE = {**dict.fromkeys(["Add", "Equal", "Greater", "GreaterEqual", "Less", "Mul", "RealDiv",
+                                "Sub"], "x1 x2"),
+               **dict.fromkeys(["Cast", "Exp", "Log", "Relu"], "x")}
+STATISTICS = {"BNTrainingReduce": "",
+              "BNTrainingUpdate": "sum square_sum scale offset mean variance"}
 LEAST_US = 20
 
 
@@ -52,18 +60,50 @@ def single_job(row: dict[str, str]) -> dict[str, Any]:
     return {"op": row["op"], "inputs": inputs_of(row, INPUTS[row["op"]]), "attrs": attrs}
 
 
+def blocked(shape: list[int], dtype: str) -> dict[str, Any]:
+    n, c, h, w = shape
+    return {"shape": [n, -(-c // 16), h, w, 16], "dtype": dtype, "format": "NC1HWC0"}
+
+
+def other_job(row: dict[str, str]) -> dict[str, Any] | None:
+    """ResNet-50's rows give logical shapes, and ran in the 910A's blocked formats."""
+    op, shapes = row["op"], shapes_of(row["in_shapes"])
+    if op in ELEMENTWISE and len(set(row["in_dtypes"].split(";"))) == 1:
+        attrs = {"dst_type": DTYPES.get(row["out_dtypes"], row["out_dtypes"])}
+        return {"op": op, "inputs": inputs_of(row, ELEMENTWISE[op]),
+                "attrs": attrs if op == "Cast" else {}}
+    if row.get("basis") != "shape_inferred":
+        return None
+    if op in STATISTICS:
+        channels = {"shape": [shapes[0][1]], "dtype": "float32"}
+        return {"op": op, "inputs": {"x": blocked(shapes[0], "float32"),
+                                     **dict.fromkeys(STATISTICS[op].split(), channels)}}
+    filters, depth, height, width = shapes[1]
+    stride = int(row["attrs"].split()[0].removeprefix("stride="))
+    weights = {"shape": [-(-depth // 16) * height * width, filters // 16, 16, 16],
+               "dtype": "float16", "format": "FRACTAL_Z"}
+    return {"op": op, "inputs": {"x": blocked(shapes[0], "float16"), "filter": weights},
+            "attrs": {"strides": [stride] * 2, "pads": [height // 2] * 4,
+                      "filter_shape": shapes[1]}}
+
+
 def main(table: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    lists = {"products": ["job,name,task_us"], "singles": ["job,name,task_us"]}
+    lists = {kind: ["job,name,task_us"] for kind in ("products", "singles", "others")}
     for number, row in enumerate(csv.DictReader(table.read_text().splitlines())):
-        if "MatMul" in row["op"]:
+        is_910a = row["chip"] == "910A"
+        if "MatMul" in row["op"] and not is_910a:
             kind, job = "products", product_job(row)
-        elif ("cann-bench" in row["source"] and row["op"] in INPUTS
-              and float(row["task_us"]) >= LEAST_US):
+        elif "cann-bench" in row["source"]:
+            if row["op"] not in INPUTS or float(row["task_us"]) < LEAST_US:
+                continue
             kind, job = "singles", single_job(row)
+        elif other := other_job(row):
+            kind, job = "others", other
         else:
             continue
-        job["chip"] = CHIPS.get((row["cube_cores"], row["mhz"]), "ascend910b2")
+        job["chip"] = ("ascend910a" if is_910a
+                       else CHIPS.get((row["cube_cores"], row["mhz"]), "ascend910b2"))
         (folder / f"{number}.yaml").write_text(json.dumps(job))
         name = f"{row['op']} {row['in_dtypes'].split(';')[0]} {row['in_shapes']}"
         lists[kind].append(f'{number}.yaml,"{name}",{row["task_us"]}')
