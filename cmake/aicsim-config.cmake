@@ -3,6 +3,7 @@ include(CMakeFindDependencyMacro)
 find_dependency(fmt)
 find_dependency(Boost)
 include(${CMAKE_CURRENT_LIST_DIR}/aicsim-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/aicsim-ascend-c.cmake)
 
 set(aicsim_checker_FOUND FALSE)
 if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/../../libaicsim_checker.a)

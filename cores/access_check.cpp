@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "isa/native_kernel.h"
 #include "isa/opcode.h"
 
 namespace aicsim::cores {
@@ -63,9 +64,16 @@ std::string describe_stray(const Access& access, const memory::GlobalMemory& ten
   const bool rounded_up = tensor != nullptr && offset < tensor->bytes && may_overrun &&
                           access.run_bytes % kBlockBytes == 0 &&
                           access.extent - (tensor->bytes - offset) < kBlockBytes;
-  if (!rounded_up) throw Fault(Fault::Kind::OutOfBounds, cause());
-  context.report("out_of_bounds", traces::Severity::Warning, now,
-                 [&] { return cause() + "; the last block is only partly in the tensor"; });
+  // Ascend C is written for an allocator that pads every tensor, and much of it counts on that.
+  const bool is_in_padding =
+      tensor != nullptr && offset <= tensor->mapped_bytes &&
+      access.extent <= tensor->mapped_bytes - offset &&
+      dynamic_cast<const isa::NativeKernel*>(context.task->kernel) != nullptr;
+  if (!rounded_up && !is_in_padding) throw Fault(Fault::Kind::OutOfBounds, cause());
+  context.report("out_of_bounds", traces::Severity::Warning, now, [&] {
+    return cause() + (rounded_up ? "; the last block is only partly in the tensor"
+                                 : "; only the allocation's padding makes that harmless");
+  });
 }
 
 bool fits_within(uint64_t offset, uint64_t extent, uint64_t bytes) {

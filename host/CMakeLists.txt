@@ -12,6 +12,7 @@ target_link_libraries(aicsim PRIVATE aicsim::aicsim)
 set_target_properties(aicsim PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 install(TARGETS aicsim)
 
+add_subdirectory(ascendc)
 add_subdirectory(python)
 
 # The Checker is a library of its own, so that nothing else needs GoogleTest.

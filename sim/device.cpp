@@ -60,6 +60,10 @@ void Device::release(uint64_t address) {
   memory.release(address);
 }
 
+void Device::rename(uint64_t address, const std::string& name) {
+  impl_->chip->global_memory().at(address).name = name;
+}
+
 std::span<std::byte> Device::bytes_to_write(uint64_t address) {
   memory::Allocation& allocation = impl_->chip->global_memory().at(address);
   impl_->chip->l2().invalidate(address, allocation.mapped_bytes);

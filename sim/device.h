@@ -65,6 +65,7 @@ class Device {
   // outside every allocation is out of bounds. Throws InputError when the chip's memory is full.
   uint64_t allocate(uint64_t bytes, const std::string& name);
   void release(uint64_t address);
+  void rename(uint64_t address, const std::string& name);  // as findings call it
 
   // An allocation's own bytes, not a copy. What the host writes is in HBM, not in L2, and stays
   // known to a timing-only launch until a kernel writes to that allocation.

@@ -14,7 +14,7 @@ ExitStatus compile_command(const JobArguments& arguments, bool dump_ir) {
   const Job job = load_job(arguments.file, arguments.options);
   const std::filesystem::path folder = choose_folder(arguments, job);
   if (dump_ir && job.has_own_kernel())
-    job.fail_at("kernel", "assembly has no IR for --dump-ir to write");
+    job.fail_at("kernel", "the job's own kernel has no IR for --dump-ir to write");
   std::vector<IrDump> dumps;
   kernels::IrObserver observer;
   if (dump_ir) {
@@ -31,11 +31,14 @@ ExitStatus compile_command(const JobArguments& arguments, bool dump_ir) {
   fmt::print("{} for {}\n", job.op ? job.op->name : job.name, job.chip.name);
   if (plan.algorithm) fmt::print("{}", summary_row("tiling", describe_tiling(plan)));
   for (const KernelLaunch& launch : plan.launches) {
-    fmt::print("{}", summary_row("kernel",
-                                 fmt::format("{}: {} instructions, blocks={}", launch.program.name,
-                                             launch.program.statements.size(), launch.blocks)));
+    const std::string size = launch.native
+                                 ? "Ascend C"
+                                 : fmt::format("{} instructions", launch.program.statements.size());
+    fmt::print("{}", summary_row("kernel", fmt::format("{}: {}, blocks={}", launch.program.name,
+                                                       size, launch.blocks)));
   }
   print_files(written, folder);
+  if (plan.has_native_kernel()) return ExitStatus::Fine;
   fmt::print("  {:<10}edit {}, then: aicsim run {}\n", "next", kAssemblyFile,
              (folder / kKernelJobFile).string());
   return ExitStatus::Fine;

@@ -25,10 +25,10 @@ void check_top_level(const YamlNode& root) {
     }
   }
   root.allow_keys({"chip", "op", "attrs", "inputs", "outputs", "algorithm", "tiling", "tune",
-                   "kernel", "workspaces", "workspace_limit", "l2", "seed", "tolerance",
+                   "kernel", "project", "workspaces", "workspace_limit", "l2", "seed", "tolerance",
                    "format_version"});
 
-  const bool has_op = root.find("op") != nullptr;
+  const bool has_op = root.find("op") != nullptr || root.find("project") != nullptr;
   const bool has_kernel = root.find("kernel") != nullptr;
   if (!has_op && !has_kernel) root.fail("a job needs 'op' or 'kernel'");
   const auto refuse = [&](const char* key, const char* reason) {
@@ -90,7 +90,10 @@ Job read_job(YamlNode document, const JobOptions& options, const std::filesystem
   read_chip_section(options, folder, job);
   read_run_settings(root, job);
   job.seed = options.seed.value_or(job.seed);
-  if (const YamlNode* node = root.find("op")) job.op = &read_operator(*node);
+  if (root.find("project") != nullptr)
+    job.op = &read_project(folder, job);
+  else if (const YamlNode* node = root.find("op"))
+    job.op = &read_operator(*node);
   read_inputs(folder, job);
   give_arrays(options, job);
   const std::vector<TensorDesc> inferred = job.op ? read_call(job) : std::vector<TensorDesc>{};

@@ -4,6 +4,9 @@
 #include <cctype>
 
 #include "configs/text_file.h"
+#include "host/ascendc/compiler/cache.h"
+#include "host/ascendc/compiler/toolchain.h"
+#include "host/ascendc/source_job.h"
 #include "host/jobs/sections.h"
 #include "isa/assembly.h"
 #include "isa/element.h"
@@ -17,15 +20,6 @@ constexpr size_t kMaxLaunches = 4096;
 
 bool holds(const std::vector<std::string>& names, const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();
-}
-
-std::vector<std::string> tensor_names(const Job& job) {
-  std::vector<std::string> names = names_of(job.inputs);
-  for (const JobOutput& output : job.outputs) {
-    if (!holds(names, output.name)) names.push_back(output.name);
-  }
-  for (const kernels::Workspace& workspace : job.workspaces) names.push_back(workspace.name);
-  return names;
 }
 
 int64_t read_workspace_bytes(const YamlNode& node) {
@@ -77,9 +71,6 @@ std::vector<isa::Program> assemble_source(const YamlNode& launch,
                                           const std::filesystem::path& folder, Job& job) {
   const YamlNode& source = launch.at("source");
   const std::filesystem::path path = read_path(source, folder);
-  if (holds({".cpp", ".cc", ".cxx", ".c", ".asc", ".cce"}, to_lower(path.extension().string()))) {
-    source.fail("this aicsim runs assembly, and cannot compile Ascend C");
-  }
   isa::Defines defines;
   for (const YamlNode& define : entries_of(launch, "defines")) {
     defines[define.key()] = define.as_integer();
@@ -130,13 +121,32 @@ void take_sections(const YamlNode& node, std::vector<isa::Program> sections, Ker
   launch.program = std::move(sections[0]);
 }
 
+KernelLaunch compile_source(const YamlNode& node, const std::filesystem::path& folder, Job& job) {
+  const YamlNode& source = node.at("source");
+  const std::filesystem::path path = read_path(source, folder);
+  if (!std::filesystem::is_regular_file(path)) source.fail("there is no file " + path.string());
+  const size_t known_files = job.files.size();
+  KernelLaunch launch = ascend_c::read_source_launch(node, path, folder, job);
+  std::string text;
+  for (const std::filesystem::path& file : std::span(job.files).subspan(known_files))
+    text += ascend_c::read_bytes(file) + "\n";
+  warn_of_unused_defines(node, text + std::string(ascend_c::kMacrosOfTheInterface), job);
+  return launch;
+}
+
 void read_launch(const YamlNode& node, const std::filesystem::path& folder, Job& job) {
   if (is_python_source(node)) node.fail("a kernel in Python cannot be in a list of launches");
-  node.allow_keys({"source", "entry", "blocks", "defines", "args"});
-  KernelLaunch launch;
-  if (const YamlNode* blocks = node.find("blocks")) {
-    launch.blocks = static_cast<uint32_t>(blocks->as_integer(1, kMaxBlocks));
+  const YamlNode* source = node.find("source");
+  const YamlNode* count = node.find("blocks");
+  const auto blocks =
+      static_cast<uint32_t>(count != nullptr ? count->as_integer(1, kMaxBlocks) : 1);
+  if (source != nullptr && ascend_c::has_source_extension(source->as_string())) {
+    job.launches.push_back(compile_source(node, folder, job));
+    job.launches.back().blocks = blocks;
+    return;
   }
+  node.allow_keys({"source", "entry", "blocks", "defines", "args"});
+  KernelLaunch launch{.blocks = blocks};
   if (const YamlNode* args = node.find("args")) {
     const std::vector<std::string> tensors = tensor_names(job);
     for (const YamlNode& arg : args->items())
@@ -147,6 +157,15 @@ void read_launch(const YamlNode& node, const std::filesystem::path& folder, Job&
 }
 
 }  // namespace
+
+std::vector<std::string> tensor_names(const Job& job) {
+  std::vector<std::string> names = names_of(job.inputs);
+  for (const JobOutput& output : job.outputs) {
+    if (!holds(names, output.name)) names.push_back(output.name);
+  }
+  for (const kernels::Workspace& workspace : job.workspaces) names.push_back(workspace.name);
+  return names;
+}
 
 void read_kernels(const std::filesystem::path& folder, Job& job) {
   for (const YamlNode& node : entries_of(job.document, "workspaces")) {

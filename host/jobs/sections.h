@@ -16,6 +16,8 @@ using configs::YamlNode;
 void apply_settings(const JobOptions& options, YamlNode& document);
 void read_chip_section(const JobOptions& options, const std::filesystem::path& folder, Job& job);
 const kernels::Operator& read_operator(const YamlNode& node);
+// In its place, for a job that names an Ascend C `project`.
+const kernels::Operator& read_project(const std::filesystem::path& folder, Job& job);
 void read_inputs(const std::filesystem::path& folder, Job& job);
 // What an implementation is told of its tensors: `ori_shape`, `ori_format` and described outputs.
 void read_tensor_hints(Job& job);
@@ -37,6 +39,8 @@ void give_expected(const JobOptions& options, Job& job);
 
 // Shared by those.
 
+// The inputs, outputs and workspaces so far.
+std::vector<std::string> tensor_names(const Job& job);
 // None, if `parent` lacks the key.
 const std::vector<YamlNode>& entries_of(const YamlNode& parent, std::string_view key);
 // The job's folder, unless the path came from the command line and names a file from here.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "host/runs/stopwatch.h"
+#include "isa/native_kernel.h"
 #include "traces/coverage.h"
 
 namespace aicsim::host {
@@ -27,6 +28,10 @@ traces::RunView view_of(const Run& run) {
         launch.statements.push_back(&statement);
     };
     add(planned.program);
+    if (const auto* native = dynamic_cast<const isa::NativeKernel*>(run.kernels[i].get())) {
+      for (const isa::Statement& statement : native->statements())
+        launch.statements.push_back(&statement);
+    }
     if (planned.partner) {  // laid out as isa::interpret() does
       static const isa::Statement kEnd{isa::find_opcode("end")};
       launch.statements.push_back(&kEnd);

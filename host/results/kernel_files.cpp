@@ -7,6 +7,7 @@
 #include "host/jobs/portable.h"
 #include "host/jobs/sections.h"
 #include "isa/assembly.h"
+#include "isa/native_kernel.h"
 
 namespace aicsim::host {
 namespace {
@@ -28,6 +29,27 @@ YamlNode launch_node(const KernelLaunch& launch, const std::string& entry) {
   return node;
 }
 
+// Native code has no assembly. This lists the instructions that it has made so far, and gives the
+// job as it is.
+KernelFiles describe_native_kernels(const Job& job, const Plan& plan) {
+  KernelFiles files{
+      .assembly =
+          "# What each line of the source became, with the operands that it first had.\n"
+          "# This is to be read: the loops and the scalar work are native code.\n"};
+  std::set<std::string> listed;
+  for (const KernelLaunch& launch : plan.launches) {
+    if (!listed.insert(launch.program.name).second) continue;
+    isa::Program program = launch.program;
+    if (const auto* native = dynamic_cast<const isa::NativeKernel*>(launch.native.get())) {
+      program.core = native->core_kind();
+      program.statements.assign(native->statements().begin(), native->statements().end());
+    }
+    files.assembly += "\n" + isa::disassemble(program);
+  }
+  if (!job.document.is_null()) files.job = configs::emit_yaml(portable_document(job));
+  return files;
+}
+
 }  // namespace
 
 std::string saved_input_name(const Job& job, const JobInput& input) {
@@ -37,6 +59,7 @@ std::string saved_input_name(const Job& job, const JobInput& input) {
 }
 
 KernelFiles make_kernel_files(const Job& job, const Plan& plan) {
+  if (plan.has_native_kernel()) return describe_native_kernels(job, plan);
   KernelFiles files;
   YamlNode launches;
   std::set<std::string> entries;

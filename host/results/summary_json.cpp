@@ -210,7 +210,7 @@ Json outputs_json(const Run& run) {
     outputs[output.name] = {
         {"dtype", name_of(output.desc.dtype)},
         {"shape", output.desc.shape},
-        {"file", run.timing_only ? Json() : Json(output_file_name(output.name))}};
+        {"file", run.outputs.empty() ? Json() : Json(output_file_name(output.name))}};
   }
   return outputs;
 }

@@ -105,7 +105,8 @@ Written write_run(const Run& run, const Analysis& analysis, const std::filesyste
   if (!runs_folders_kernel) {
     const KernelFiles files = make_kernel_files(job, run.plan);
     stage_text(out, kAssemblyFile, files.assembly, written);
-    if (!job.reads(folder / kKernelJobFile)) stage_text(out, kKernelJobFile, files.job, written);
+    if (!files.job.empty() && !job.reads(folder / kKernelJobFile))
+      stage_text(out, kKernelJobFile, files.job, written);
     stage_arrays(out, job);
   }
   if (run.recorder) stage_profile(out, run, analysis, trace.cores, written);

@@ -46,7 +46,8 @@ std::string output_of(std::vector<std::string> words) {
 
 bool is_users_file(const std::string& file) {
   return !file.starts_with("??") && file.find("/include/c++/") == std::string::npos &&
-         !file.starts_with("/usr/include/") && file.find("ascendc/include/") == std::string::npos;
+         !file.starts_with("/usr/include/") && file.find("ascendc/include/") == std::string::npos &&
+         file.find("ascendc/api/") == std::string::npos;
 }
 
 // Null for the C and C++ libraries and for this one, which hold none of the user's code.
