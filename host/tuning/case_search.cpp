@@ -262,7 +262,10 @@ std::vector<std::string> CaseSearch::keys() const {
   std::vector<std::string> keys;
   for (const Space::Branch& branch : space_.branches()) {
     if (!branch.algorithm.empty()) keys.emplace_back("algorithm");
-    for (const Space::Axis& axis : branch.axes) keys.push_back(axis.key);
+    for (const Space::Axis& axis : branch.axes) {
+      keys.push_back(axis.key);
+      for (const Space::Axis& follower : axis.followers) keys.push_back(follower.key);
+    }
   }
   return keys;
 }

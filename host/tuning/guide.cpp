@@ -49,9 +49,9 @@ void Guide::find_dimensions() {
   std::map<std::string, std::vector<std::string>> values;
   for (const Space::Branch& branch : space_.branches()) {
     values["algorithm"].push_back(branch.algorithm);
-    for (const auto& [key, own] : branch.axes) {
-      std::vector<std::string>& all = values[key];
-      for (const std::string& value : own) {
+    for (const Space::Axis& axis : branch.axes) {
+      std::vector<std::string>& all = values[axis.key];
+      for (const std::string& value : axis.values) {
         if (std::ranges::count(all, value) == 0) all.push_back(value);
       }
     }

@@ -71,11 +71,33 @@ std::vector<std::string> range_values(const YamlNode& range, const std::set<int6
   return values;
 }
 
+// `blocks, args.3: [[4, 2048], [8, 1024]]`
+void split_linked(const YamlNode& entry, const std::string& prefix,
+                  std::vector<KnobRequest>& leaves) {
+  const std::string& names = entry.key();
+  const auto count = static_cast<size_t>(std::ranges::count(names, ',')) + 1;
+  for (size_t at = 0, column = 0; column < count; ++column) {
+    std::string name = names.substr(at, names.find(',', at) - at);
+    at += name.size() + 1;
+    std::erase(name, ' ');
+    YamlNode values(YamlNode::Kind::List, entry.place());
+    for (const YamlNode& item : entry.items()) {
+      if (!item.is_list() || item.items().size() != count) {
+        item.fail(fmt::format("expected a list of {} values, one for each knob", count));
+      }
+      values.append(item.items()[column]);
+    }
+    leaves.push_back({prefix + name, std::move(values), column == 0, column > 0});
+  }
+}
+
 // `tune: {chip: {l2: {bytes: [...]}}}` is the same as `tune: {chip.l2.bytes: [...]}`.
 void flatten(const YamlNode& map, const std::string& prefix, std::vector<KnobRequest>& leaves) {
   for (const YamlNode& entry : map.entries()) {
     if (entry.is_map() && !is_range(entry) && !entry.entries().empty()) {
       flatten(entry, prefix + entry.key() + ".", leaves);
+    } else if (entry.key().find(',') != std::string::npos) {
+      split_linked(entry, prefix, leaves);
     } else {
       leaves.push_back({prefix + entry.key(), entry});
     }
@@ -238,7 +260,7 @@ std::vector<std::string> KnobRequest::values(const std::set<int64_t>& usual) con
       if (!number) node.fail(fmt::format("expected whole numbers, not {}", value));
       value = std::to_string(*number);
     }
-    if (std::ranges::count(distinct, value) == 0) distinct.push_back(value);
+    if (leads || follows || std::ranges::count(distinct, value) == 0) distinct.push_back(value);
   }
   return distinct;
 }
@@ -267,6 +289,11 @@ TuneRequest read_tune_request(const Job& job) {
   }
   for (KnobRequest& leaf : leaves) {
     if (leaf.key == "shapes") continue;
+    if ((leaf.leads || leaf.follows) && (is_swept(leaf.key) || !job.has_own_kernel())) {
+      leaf.node.fail(
+          "only the knobs of your own kernel can move together; for other keys that "
+          "do, list the cases under 'shapes'");
+    }
     if (is_swept(leaf.key)) {
       std::vector<Settings> choices;
       for (const std::string& value : leaf.values()) choices.push_back({{leaf.key, value}});

@@ -14,6 +14,9 @@ namespace aicsim::host {
 struct KnobRequest {
   std::string key;  // in full
   configs::YamlNode node;
+  // Of knobs that move together, the first leads, and each takes the nth of its values with it.
+  bool leads = false;
+  bool follows = false;
 
   // A wide range without a step gives its ends and the `usual` values between them, or else a
   // ladder. Throws InputError.

@@ -215,6 +215,8 @@ Written write_tuning(const Tuning& tuning, const std::filesystem::path& folder,
                            name.starts_with(kBestFolder);
     return is_result && (tuning.cases.empty() || !tuning.cases.front().job.reads(folder / name));
   });
+  written.set_aside.insert(written.set_aside.end(), tuning.set_aside.begin(),
+                           tuning.set_aside.end());
   return written;
 }
 

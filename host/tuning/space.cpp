@@ -8,6 +8,7 @@
 #include "host/tuning/settings.h"
 #include "isa/assembly.h"
 #include "isa/support/names.h"
+#include "kernels/schedule/movement/memo.h"
 
 namespace aicsim::host {
 namespace {
@@ -76,6 +77,8 @@ Space::Space(const Job& job, const TuneRequest& request) : job_(job) {
   if (job.has_own_kernel()) {
     add_kernel_branch(request);
   } else {
+    kernels::movement::Memo movements;
+    const kernels::movement::Memo::Use use(movements);
     add_algorithms(request);
     find_default_tiling();
   }
@@ -91,7 +94,8 @@ Space::Space(const Job& job, const TuneRequest& request) : job_(job) {
 void Space::add_kernel_branch(const TuneRequest& request) {
   Branch& branch = branches_.emplace_back();
   for (const KnobRequest& knob : request.knobs) {
-    branch.axes.push_back({knob.key, knob.values()});
+    (knob.follows ? branch.axes.back().followers : branch.axes)
+        .push_back({knob.key, knob.values()});
     const configs::YamlNode* written = find_dotted(job_.document, knob.key);
     if (written != nullptr) default_.used[knob.key] = flow_text(*written);
   }
@@ -211,7 +215,10 @@ Settings Space::settings(const Candidate& candidate) const {
   Settings settings;
   if (!branch.algorithm.empty()) settings["algorithm"] = branch.algorithm;
   for (size_t i = 0; i < branch.axes.size(); ++i) {
-    settings[branch.axes[i].key] = branch.axes[i].values[candidate.picks[i]];
+    const Axis& axis = branch.axes[i];
+    settings[axis.key] = axis.values[candidate.picks[i]];
+    for (const Axis& follower : axis.followers)
+      settings[follower.key] = follower.values[candidate.picks[i]];
   }
   return settings;
 }

@@ -36,6 +36,7 @@ class Space {
   struct Axis {
     std::string key;
     std::vector<std::string> values;
+    std::vector<Axis> followers;  // that take their nth values with its nth
   };
   struct Branch {
     std::string algorithm;  // empty for the user's own kernel

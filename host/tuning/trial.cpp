@@ -10,6 +10,7 @@
 #include "host/runs/stopwatch.h"
 #include "host/tensors/convert.h"
 #include "host/tuning/settings.h"
+#include "kernels/schedule/movement/memo.h"
 #include "sim/lower_bound.h"
 
 namespace aicsim::host {
@@ -153,14 +154,21 @@ std::string_view name_of(TrialStatus status) {
   return kNames.at(static_cast<size_t>(status));
 }
 
+struct TrialRunner::Case {
+  Job job;
+  kernels::movement::Memo movements;
+};
+
 TrialResult TrialRunner::run(const Trial& trial) {
+  constexpr size_t kMostCasesKept = 256;
   const Stopwatch watch;
   TrialResult result;
   try {
-    if (!case_ || case_->first != trial.point) {
-      case_.emplace(trial.point, with_settings(job_, trial.point));
-    }
-    try_candidate(case_->second, trial, result);
+    if (cases_.size() >= kMostCasesKept && !cases_.contains(trial.point)) cases_.clear();
+    std::shared_ptr<Case>& kept = cases_[trial.point];
+    if (!kept) kept = std::make_shared<Case>(Case{with_settings(job_, trial.point), {}});
+    const kernels::movement::Memo::Use use(kept->movements);
+    try_candidate(kept->job, trial, result);
   } catch (const InputError& error) {
     result = {.status = TrialStatus::Rejected, .reason = describe_refusal(error, job_)};
   } catch (const std::bad_alloc&) {

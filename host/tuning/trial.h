@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -53,7 +54,7 @@ struct TrialResult {
   double simulate_seconds = 0;  // of which in simulation
 };
 
-// Keeps the last case's job, which a run of trials usually shares.
+// Keeps what the trials of a case share.
 class TrialRunner {
  public:
   explicit TrialRunner(const Job& job) : job_(job) {}
@@ -61,8 +62,10 @@ class TrialRunner {
   TrialResult run(const Trial& trial);
 
  private:
+  struct Case;
+
   const Job& job_;
-  std::optional<std::pair<Settings, Job>> case_;
+  std::map<Settings, std::shared_ptr<Case>> cases_;
 };
 
 TrialResult run_trial(const Job& job, const Trial& trial);

@@ -125,7 +125,7 @@ LiveTrials::LiveTrials(const Tuning& blank, const std::filesystem::path& folder)
   OutputFolder out(folder);
   clear_away(folder);
   out.stage(std::string(kTrialsFile), trials_header(blank));
-  out.commit([](const std::string& /*name*/) { return false; });
+  set_aside_ = out.commit([](const std::string& /*name*/) { return false; });
   const LineFile marker(folder / kLiveMarker);
   file_.emplace(folder / kTrialsFile);
 }

@@ -25,12 +25,15 @@ class LiveTrials {
   LiveTrials(const Tuning& blank, const std::filesystem::path& folder);
   void add(const Trial& trial, const TrialResult& result);
 
+  const std::vector<std::filesystem::path>& set_aside() const { return set_aside_; }
+
   // Removes the file if it is an unfinished search's, which OutputFolder would take for the user's.
   static void clear_away(const std::filesystem::path& folder);
 
  private:
   const Tuning& blank_;
   std::vector<std::string> point_keys_;
+  std::vector<std::filesystem::path> set_aside_;
   std::optional<LineFile> file_;
 };
 

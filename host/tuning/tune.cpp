@@ -116,6 +116,7 @@ class TuningSession {
     tuning.trials_reused = counts_.trials_reused;
     tuning.search_seconds = counts_.search_seconds;
     tuning.simulate_seconds = counts_.simulate_seconds;
+    if (live_) tuning.set_aside = live_->set_aside();
     if (is_abandoned_) return tuning;
     if (std::ranges::none_of(tuning.cases, &TunedCase::was_cut_short)) {
       journal_.record_end(jobs_, search_);

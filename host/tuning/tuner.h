@@ -53,6 +53,7 @@ struct Tuning {
   SearchOptions options;
   std::vector<std::string> knobs;  // the keys of all cases
   // What tune() adds:
+  std::vector<std::filesystem::path> set_aside;  // the user's files that were in the way
   uint64_t trials_run = 0;
   uint64_t trials_reused = 0;   // from a journal
   double search_seconds = 0;    // until the last candidate had been timed

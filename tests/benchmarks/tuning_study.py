@@ -55,14 +55,16 @@ def conv2d(shape: list[int], filters: int, size: int, stride: int = 1) -> Job:
 
 
 def on_vector(job: Job) -> Job:
-    return {**job, "tune": {"cores": [4, 8, 12, 16, 20, 24, 32, 48], "buffers": [1, 2]}}
+    knobs = {"cores": [8, 12, 16, 24, 32, 48], "buffers": [1, 2], "split": [1, 2, 4, 8],
+             "tile": [1024, 4096, 8192, 16384], "outer_tile": [1, 2, 4, 8, 16, 32, 128]}
+    return {**job, "tune": knobs}
 
 
 def on_cube(job: Job) -> Job:
     """The cube's twelve knobs make millions of candidates, so those that matter least are fixed."""
     knobs = {"cores": [8, 16, 24], "buffers": [2, 3], "tile_m": [32, 64, 128, 256],
-             "tile_n": [32, 64, 128, 256], "l1_k": [64, 128, 256, 512], "l0_k": [32, 64, 128],
-             "split_k": [2, 4]}
+             "tile_n": [32, 64, 128, 256], "l1_k": [64, 128, 256], "l0_k": [32, 64],
+             "split_k": 4}
     return {**job, "tune": {**knobs, "l2_tile": 64, "block_order": 0, "keep": 0, "unit_flag": 1}}
 
 

@@ -6,6 +6,7 @@
 #include "isa/element.h"
 #include "isa/support/arithmetic.h"
 #include "kernels/passes/passes.h"
+#include "kernels/schedule/movement/memo.h"
 #include "kernels/schedule/movement/movement.h"
 #include "kernels/schedule/movement/region_writer.h"
 
@@ -105,18 +106,8 @@ class KernelWriter {
   std::vector<std::string> arguments_;
 };
 
-}  // namespace
-
-std::vector<Knob> tiling_knobs(const configs::Chip& chip) {
-  return {
-      {"cores", "Cores to launch", 1, chip.vector_cores().count},
-      {"buffers", "Copies of each tile that is loaded or stored; 1 is single buffering", 1, 4},
-      {"tile", "The most elements in a tile", 1, std::numeric_limits<int32_t>::max()},
-  };
-}
-
-Compiled build(const Movement& movement, const configs::Chip& chip, const Tiling& tiling,
-               const IrObserver& observer, const dsl::Where& where) {
+Compiled plan_and_compile(const Movement& movement, const configs::Chip& chip, const Tiling& tiling,
+                          const IrObserver& observer, const dsl::Where& where) {
   Setting setting = setting_for(movement, chip, tiling);
   std::vector<std::vector<Region>> launches;
   for (const Move& move : movement.moves) {
@@ -154,6 +145,22 @@ Compiled build(const Movement& movement, const configs::Chip& chip, const Tiling
                      {"buffers", setting.buffers},
                      {"tile", knob_or(tiling, "tile", tile)}};
   return compiled;
+}
+
+}  // namespace
+
+std::vector<Knob> tiling_knobs(const configs::Chip& chip) {
+  return {
+      {"cores", "Cores to launch", 1, chip.vector_cores().count},
+      {"buffers", "Copies of each tile that is loaded or stored; 1 is single buffering", 1, 4},
+      {"tile", "The most elements in a tile", 1, std::numeric_limits<int32_t>::max()},
+  };
+}
+
+Compiled build(const Movement& movement, const configs::Chip& chip, const Tiling& tiling,
+               const IrObserver& observer, const dsl::Where& where) {
+  const auto compile = [&] { return plan_and_compile(movement, chip, tiling, observer, where); };
+  return tiling.empty() && !observer ? Memo::recall(movement, where, compile) : compile();
 }
 
 }  // namespace aicsim::kernels::movement
