@@ -13,7 +13,7 @@ constexpr const char* kHelpFooter = R"(
 Examples:
   aicsim run configs/jobs/add.yaml
   aicsim run configs/jobs/add.yaml --set tiling.buffers=1 --timing-only
-  aicsim tune configs/jobs/tune_softmax.yaml
+  aicsim tune configs/jobs/tune_mat_mul.yaml
   aicsim diff out/before out/after
   aicsim ops BatchNorm
 

@@ -2,7 +2,8 @@
 
 search:   for each of SEARCH_CASES, --exhaustive finds the true best and counts the distinct kernels
           that it takes. The guided search then gets a tenth as many trials, or 50, in a folder of
-          its own. It must come within 2% of the best, and be no slower than the default.
+          its own. It must come within 2% of the best, and be no slower than the default. Since
+          the default is often the best, the last column leaves its kernel out of both searches.
 defaults: shapes are drawn at random, and each is tuned over its whole space. The geometric mean
           of default over tuned cycles must be at most 1.10. The cost models were developed on the
           shapes of seed 1, and on SEARCH_CASES, so any other seed is held out.
@@ -11,6 +12,7 @@ Cycles are exact, so the figures are the same on every host. Exits 1 if a target
 """
 
 import argparse
+import csv
 import json
 import random
 import statistics
@@ -55,16 +57,16 @@ def conv2d(shape: list[int], filters: int, size: int, stride: int = 1) -> Job:
 
 
 def on_vector(job: Job) -> Job:
-    knobs = {"cores": [8, 12, 16, 24, 32, 48], "buffers": [1, 2], "split": [1, 2, 4, 8],
-             "tile": [1024, 4096, 8192, 16384], "outer_tile": [1, 2, 4, 8, 16, 32, 128]}
+    knobs = {"cores": [8, 16, 24, 48], "buffers": [1, 2], "split": [1, 2, 6],
+             "tile": [2048, 8192, 16384], "outer_tile": [1, 2, 4, 8, 16, 32, 128]}
     return {**job, "tune": knobs}
 
 
 def on_cube(job: Job) -> Job:
     """The cube's twelve knobs make millions of candidates, so those that matter least are fixed."""
-    knobs = {"cores": [8, 16, 24], "buffers": [2, 3], "tile_m": [32, 64, 128, 256],
+    knobs = {"cores": [8, 16, 24], "buffers": 2, "tile_m": [32, 64, 128, 256],
              "tile_n": [32, 64, 128, 256], "l1_k": [64, 128, 256], "l0_k": [32, 64],
-             "split_k": 4}
+             "split_k": 4, "repack": [0, 3]}
     return {**job, "tune": {**knobs, "l2_tile": 64, "block_order": 0, "keep": 0, "unit_flag": 1}}
 
 
@@ -142,11 +144,15 @@ class Study:
         subprocess.run([self.program, "tune", folder / "job.yaml", "-o", folder, "--quiet",
                         "--no-trace", *self.flags, *flags], check=True)
         case: dict[str, Any] = json.loads((folder / "tuning.json").read_bytes())["cases"][0]
+        with open(folder / "trials.csv", encoding="utf-8", newline="") as file:
+            case["best_other"] = min((int(row["cycles"]) for row in csv.DictReader(file)
+                                      if row["cycles"] and row["note"] in ("", "best")),
+                                     default=case["best"]["cycles"])
         return case
 
     def search(self, jobs: list[Job], seed: int = 0) -> bool:
         print(f"{'case':<46}{'space':>7}{'kernels':>8}{'trials':>7}{'default':>9}{'guided':>9}"
-              f"{'best':>9}{'ratio':>8}")
+              f"{'best':>9}{'ratio':>8}{'others':>8}")
         ratios = []
         is_met = True
         for job in jobs:
@@ -160,7 +166,8 @@ class Study:
             ratios.append(found / best)
             is_met = is_met and found <= default and best <= found <= MOST_SEARCH_LOSS * best
             print(f"{name_of(job):<46}{whole['candidates']:>7}{kernels:>8}{trials:>7}{default:>9}"
-                  f"{found:>9}{best:>9}{found / best:>8.3f}", flush=True)
+                  f"{found:>9}{best:>9}{found / best:>8.3f}"
+                  f"{guided['best_other'] / whole['best_other']:>8.3f}", flush=True)
         print(f"{ratios.count(1)} of {len(jobs)} found the best; the worst ratio is "
               f"{max(ratios):.3f}, and the target {MOST_SEARCH_LOSS}")
         return is_met
