@@ -65,6 +65,16 @@ def peak_memory(job: str, tensor_bytes: int) -> Callable[[Build], tuple[float, f
     return lambda build: (build.run(job, "--no-reference").peak_bytes / MEGABYTE, allowed)
 
 
+def tune_workers(build: Build) -> tuple[float, float]:
+    two, one = (build.tune("batch_norm.yaml", workers)[0] for workers in ("-j2", "-j1"))
+    return two * 1e3, one * 1e3
+
+
+def tune_trial(build: Build) -> tuple[float, float]:
+    whole, simulation = build.tune("batch_norm.yaml", "-j1", "--no-prune")
+    return whole * 1e3, simulation * 1e3
+
+
 CASES = [
     Case("batch_norm", "NumPy", "ms", 1.0, batch_norm),
     Case("pipe_instruction", "SystemC wake-up", "ns", 10.0, pipe_instruction),
@@ -75,6 +85,8 @@ CASES = [
          mat_mul("mat_mul_8192.yaml", "--timing-only")),
     Case("checkers_batch_norm", "--no-checkers", "ms", 1.3, checkers("batch_norm.yaml")),
     Case("checkers_mat_mul", "--no-checkers", "ms", 1.3, checkers("mat_mul_2048.yaml")),
+    Case("tune_workers", "a trial's time with one worker", "ms", 1 / 1.7, tune_workers),
+    Case("tune_trial", "its simulation alone", "ms", 1.5, tune_trial),
     Case("batch_norm_memory", "1.5 x tensors + 200 MB", "MB", 1.0,
          peak_memory("batch_norm.yaml", 2 * 4 * int(np.prod(BATCH_NORM_SHAPE)))),
     Case("add_memory", "1.5 x tensors + 200 MB", "MB", 1.0,

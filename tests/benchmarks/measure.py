@@ -36,6 +36,15 @@ class Build:
             summary = json.loads(Path(scratch, "out/summary.json").read_text(encoding="utf-8"))
             return Run(summary, int(peak.read_text(encoding="ascii")) * 1024)
 
+    def tune(self, job: str, *flags: str) -> tuple[float, float]:
+        """The seconds for each trial: of the whole search, and of simulation alone."""
+        with tempfile.TemporaryDirectory() as scratch:
+            subprocess.run([self.folder / "bin/aicsim", "tune", JOBS / job, "--quiet", "--no-trace",
+                            "-o", scratch, *flags], check=True)
+            tuning = json.loads(Path(scratch, "tuning.json").read_text(encoding="utf-8"))
+        seconds, trials = tuning["wall_seconds"], tuning["trials_run"]
+        return seconds["search"] / trials, seconds["simulate"] / trials
+
     def wakeup_seconds(self) -> float:
         quiet = {**os.environ, "SYSTEMC_DISABLE_COPYRIGHT_MESSAGE": "1"}
         program = self.folder / "tests/bin/systemc_wakeups"
