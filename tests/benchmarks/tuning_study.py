@@ -64,9 +64,13 @@ def on_vector(job: Job) -> Job:
 
 def on_cube(job: Job) -> Job:
     """The cube's twelve knobs make millions of candidates, so those that matter least are fixed."""
-    knobs = {"cores": [8, 16, 24], "buffers": 2, "tile_m": [32, 64, 128, 256],
-             "tile_n": [32, 64, 128, 256], "l1_k": [64, 128, 256], "l0_k": [32, 64],
-             "split_k": 4, "repack": [0, 3]}
+    sizes = [32, 64, 128, 256]
+    knobs = {"cores": [8, 16, 24], "buffers": [2], "tile_m": sizes, "tile_n": sizes,
+             "l1_k": [64, 128, 256], "l0_k": [32, 64], "split_k": [4], "repack": [0, 3]}
+    if job["op"] == "Conv2D" and job["inputs"]["filter"]["shape"][-1] > 1:
+        # These are small, and their chunks are whole filters, so many of those would be alike.
+        knobs.update(cores=[4, 8, 16, 24], buffers=[1, 2, 3], l1_k=[96, 160, 320, 640],
+                     tile_n=[16, 32, 64, 128])
     return {**job, "tune": {**knobs, "l2_tile": 64, "block_order": 0, "keep": 0, "unit_flag": 1}}
 
 
@@ -99,7 +103,7 @@ SEARCH_CASES = [
 
 
 def draw_jobs(seed: int, count: int) -> list[Job]:
-    """The four operators in turn. Sizes are log-uniform, and in every other round multiples of 16."""
+    """The four operators in turn. Sizes are log-uniform, and aligned in every other round."""
     generator = random.Random(seed)
     jobs = []
     for index in range(count):

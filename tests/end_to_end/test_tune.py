@@ -26,6 +26,7 @@ inputs:
   x1: {shape: [96, 256], dtype: float16}
   x2: {shape: [256, 160], dtype: float16}
 """
+RELU = "op: Relu\ninputs: {x: {shape: [200000], dtype: float32}}\n"
 KERNEL = """\
 kernel:
   source: add.s
@@ -118,8 +119,7 @@ attrs: {data_format: NCHW}
 
 
 def test_what_does_not_fit_is_rejected_with_its_reason(shell):
-    tune(shell, "op: Relu\ninputs: {x: {shape: [200000], dtype: float32}}\n"
-         "tune: {cores: [2, 99], buffers: 2, tile: [4096, 65536]}", "--no-trace")
+    tune(shell, RELU + "tune: {cores: [2, 99], buffers: 2, tile: [4096, 65536]}", "--no-trace")
     rows = {(row["cores"], row["tile"]): row for row in rows_of(shell)[1:]}
     assert [key for key, row in rows.items() if row["status"] != "rejected"] == [("2", "4096")]
     assert "UB" in rows["2", "65536"]["reason"] and rows["2", "65536"]["cycles"] == ""
@@ -127,8 +127,7 @@ def test_what_does_not_fit_is_rejected_with_its_reason(shell):
 
 
 def test_the_result_is_never_slower_than_the_default(shell):
-    printed = tune(shell, "op: Relu\ninputs: {x: {shape: [200000], dtype: float32}}\n"
-                   "tune: {cores: 1, buffers: 1, tile: 512}", "--no-trace").stdout
+    printed = tune(shell, RELU + "tune: {cores: 1, buffers: 1, tile: 512}", "--no-trace").stdout
     assert "the default is outside the values" in printed
     assert cycles_of(shell, "out/best.yaml") == cycles_of(shell, "job.yaml")
 
@@ -176,7 +175,8 @@ tiling: {cores: 2}
 
 
 def test_a_job_may_change_figures_of_its_chip(shell):
-    shell.write("job.yaml", "op: Relu\nchip: ascend310\ninputs: {x: {shape: [9000], dtype: float16}}")
+    shell.write("job.yaml",
+                "op: Relu\nchip: ascend310\ninputs: {x: {shape: [9000], dtype: float16}}")
     shell.write("slow.yaml", "extends: ascend310\nhbm: {gb_per_s: 2}")
     slow = cycles_of(shell, "job.yaml", "--chip", "slow.yaml")
     assert cycles_of(shell, "job.yaml") < slow
@@ -264,8 +264,7 @@ def test_with_no_correct_candidate_it_exits_1_and_leaves_no_best(shell):
     ("{cores: [0, 49]}", ["nothing in the space fits", "from 1 to 48"]),
 ])
 def test_a_bad_space_exits_2_and_says_why(shell, block, words):
-    done = tune(shell, f"op: Relu\ninputs: {{x: {{shape: [200000], dtype: float32}}}}\ntune: {block}",
-                status=2)
+    done = tune(shell, f"{RELU}tune: {block}", status=2)
     assert all(word in done.stderr for word in words), done.stderr
     assert not (shell.folder / "out/best.yaml").exists()
 
@@ -282,8 +281,9 @@ def test_a_bad_space_of_a_kernel_exits_2(shell, block, words):
 
 
 @pytest.mark.parametrize("words, cause", [
-    (["--shard", "0/2"], "K from 1 to N"), (["--shard", "3"], "K/N"), (["--trials", "0"], "--trials"),
-    (["--seconds", "-1"], "above 0"), (["--exhaustive"], "too many for --exhaustive"),
+    (["--shard", "0/2"], "K from 1 to N"), (["--shard", "3"], "K/N"),
+    (["--trials", "0"], "--trials"), (["--seconds", "-1"], "above 0"),
+    (["--exhaustive"], "too many for --exhaustive"),
 ])
 def test_bad_options_exit_2(shell, words, cause):
     assert cause in tune(shell, MAT_MUL, *words, status=2).stderr

@@ -112,8 +112,8 @@ def test_a_terminal_sees_the_best_so_far(shell):
 ], ids=["exhaustive", "guided"])
 def test_shards_under_gnu_parallel_merge_into_the_unsharded_result(shell, job, words):
     tune(shell, job, *words, out="whole")
-    subprocess.run(["parallel", "--will-cite", "-j2", shlex.quote(PROGRAM), "tune", "job.yaml", "-q",
-                    "-j1", "--no-trace", *words, "--shard", "{}/3", ":::", "1", "2", "3"],
+    subprocess.run(["parallel", "--will-cite", "-j2", shlex.quote(PROGRAM), "tune", "job.yaml",
+                    "-q", "-j1", "--no-trace", *words, "--shard", "{}/3", ":::", "1", "2", "3"],
                    cwd=shell.folder, check=True, env={**os.environ, "HOME": str(shell.folder)})
     shares = [shell.json(f"out/job/shard-{k}-of-3/tuning.json")["trials_run"] for k in (1, 2, 3)]
     unsharded = shell.json("whole/tuning.json")["trials_run"]
