@@ -19,3 +19,46 @@ if(aicsim_FIND_REQUIRED_checker AND NOT aicsim_checker_FOUND)
   set(aicsim_NOT_FOUND_MESSAGE
       "aicsim::checker needs GoogleTest, and an aicsim whose target aicsim_checker was built")
 endif()
+
+# aicsim_add_operators(NAME SOURCE...) makes a library for `aicsim package`. One of the sources has
+# AICSIM_PACKAGE.
+function(aicsim_add_operators name)
+  set(list ${CMAKE_BINARY_DIR}/aicsim/libraries.txt)
+  if(NOT TARGET aicsim_operators)
+    add_custom_target(aicsim_operators)
+    file(WRITE ${list} "")
+  endif()
+  file(APPEND ${list} "lib${name}.so\n")
+  add_library(${name} MODULE ${ARGN})
+  add_dependencies(aicsim_operators ${name})
+  target_link_libraries(${name} PRIVATE aicsim::aicsim)
+  # It names its source lines from the project's folder, and uses the aicsim that loads it.
+  target_compile_options(${name} PRIVATE "-fmacro-prefix-map=${CMAKE_SOURCE_DIR}/=" -ffp-contract=off)
+  target_link_options(${name} PRIVATE LINKER:--no-undefined)
+  set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON CXX_VISIBILITY_PRESET hidden
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/aicsim/lib)
+endfunction()
+
+# aicsim_add_unit_test(NAME LIBRARY SOURCE...) makes a GoogleTest program in which the Checker knows
+# the library's operators. `aicsim test` and ctest both run it.
+function(aicsim_add_unit_test name library)
+  set(list ${CMAKE_BINARY_DIR}/aicsim/unit-tests.txt)
+  if(NOT TARGET aicsim_unit_tests)
+    add_custom_target(aicsim_unit_tests)
+    file(WRITE ${list} "")
+  endif()
+  file(APPEND ${list} "${name}\n")
+  if(NOT TARGET aicsim::checker)
+    message(WARNING "${name} is left out: it needs GoogleTest and aicsim::checker")
+    return()
+  endif()
+  set(loader ${CMAKE_CURRENT_BINARY_DIR}/${name}_loader.cpp)
+  file(GENERATE OUTPUT ${loader} INPUT ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/load_operators.cpp.in
+       TARGET ${library})
+  add_executable(${name} ${ARGN} ${loader})
+  add_dependencies(${name} ${library})
+  add_dependencies(aicsim_unit_tests ${name})
+  target_link_libraries(${name} PRIVATE aicsim::checker GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/aicsim/bin)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()

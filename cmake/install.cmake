@@ -24,12 +24,13 @@ foreach(name IN LISTS exports)
   export(EXPORT ${name} NAMESPACE aicsim:: FILE ${PROJECT_BINARY_DIR}/${package_dir}/${name}.cmake)
 endforeach()
 
-configure_file(${CMAKE_CURRENT_LIST_DIR}/aicsim-config.cmake
-               ${PROJECT_BINARY_DIR}/${package_dir}/aicsim-config.cmake COPYONLY)
+foreach(name aicsim-config.cmake load_operators.cpp.in)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/${name} ${PROJECT_BINARY_DIR}/${package_dir}/${name} COPYONLY)
+  install(FILES ${CMAKE_CURRENT_LIST_DIR}/${name} DESTINATION ${package_dir})
+endforeach()
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/${package_dir}/aicsim-config-version.cmake
                                  COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/${package_dir}/aicsim-config.cmake
-              ${PROJECT_BINARY_DIR}/${package_dir}/aicsim-config-version.cmake
+install(FILES ${PROJECT_BINARY_DIR}/${package_dir}/aicsim-config-version.cmake
         DESTINATION ${package_dir})
 
 install(CODE "set(checkout [[${PROJECT_SOURCE_DIR}]])\nset(folders ${AICSIM_FOLDERS})")

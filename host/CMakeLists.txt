@@ -1,11 +1,16 @@
 aicsim_folder(host
-              USES CLI11::CLI11 nlohmann_json::nlohmann_json onnx_proto
+              USES CLI11::CLI11 nlohmann_json::nlohmann_json onnx_proto PkgConfig::archive
               EXCLUDE ^checker/ ^python/bind_ ^python/embed main\\.cpp$)
+target_include_directories(host_objects SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
 target_compile_definitions(host_objects PRIVATE AICSIM_VERSION="${PROJECT_VERSION}")
 
 # A report shows the source of the operator that ran.
 file(GLOB_RECURSE operator_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/ops/*.cpp)
 aicsim_embed(host_objects aicsim::host operator_sources ${PROJECT_SOURCE_DIR} ${operator_sources})
+
+file(GLOB_RECURSE project_templates CONFIGURE_DEPENDS packages/templates/*)
+aicsim_embed(host_objects aicsim::host::packages project_templates
+             ${CMAKE_CURRENT_SOURCE_DIR}/packages/templates ${project_templates})
 
 add_executable(aicsim cli/main.cpp)
 target_link_libraries(aicsim PRIVATE aicsim::aicsim)

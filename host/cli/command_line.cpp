@@ -27,6 +27,11 @@ const std::vector<CommandEntry> kCommands{
     {"calibrate", declare_calibrate, "Compare jobs with times measured on a card, or fit a chip"},
     {"ops", declare_ops, "List the operators, or describe one"},
     {"chips", declare_chips, "List the built-in chips, or describe a chip"},
+    {"new", declare_new, "Make an operator project, in Python or C++"},
+    {"test", declare_test, "Run an operator's unit tests and system tests"},
+    {"package", declare_package, "Build a project into a package"},
+    {"install", declare_install, "Deploy a package, so that its operators are found by name"},
+    {"uninstall", declare_uninstall, "Remove a deployed package"},
 };
 
 }  // namespace

@@ -12,5 +12,10 @@ void declare_diff(Command& command);
 void declare_calibrate(Command& command);
 void declare_ops(Command& command);
 void declare_chips(Command& command);
+void declare_new(Command& command);
+void declare_test(Command& command);
+void declare_package(Command& command);
+void declare_install(Command& command);
+void declare_uninstall(Command& command);
 
 }  // namespace aicsim::host

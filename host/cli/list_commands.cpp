@@ -4,6 +4,7 @@
 
 #include "host/cli/commands.h"
 #include "host/cli/listings.h"
+#include "host/packages/lookup.h"
 #include "host/results/json.h"
 #include "host/results/summary.h"
 
@@ -52,6 +53,9 @@ Json operator_json(const kernels::Operator& op, const configs::Chip& chip) {
             {"attrs", Json::array()},
             {"algorithms", Json::array()},
             {"ai_cpu", op.ai_cpu.has_value()}};
+  const auto package = packages::package_of(op);
+  json["package"] = package ? Json(package->string()) : Json();
+  json["hides"] = packages::hidden_by(op);
   for (const kernels::InputSpec& input : op.inputs) {
     json["inputs"].push_back({{"name", input.name},
                               {"description", input.description},
@@ -108,8 +112,18 @@ void print_member(const std::string& name, const std::string& description,
   fmt::print("  {:<16} {}{}\n", name, description, detail.empty() ? "" : " [" + detail + "]");
 }
 
+// A line, unless it is built in.
+std::string describe_origin(const kernels::Operator& op, std::string_view indent) {
+  const auto package = packages::package_of(op);
+  if (!package) return "";
+  const std::vector<std::string> hidden = packages::hidden_by(op);
+  return fmt::format("{}From the package {}{}{}.\n", indent, package->string(),
+                     hidden.empty() ? "" : "; it hides ", fmt::join(hidden, ", "));
+}
+
 void print_operator(const kernels::Operator& op, const configs::Chip& chip) {
   fmt::print("{}\n  {}\n", signature(op), op.description);
+  fmt::print("{}", describe_origin(op, "  "));
   if (!op.aliases.empty()) fmt::print("  Also called {}.\n", fmt::join(op.aliases, ", "));
   if (!op.formats.empty()) fmt::print("  Formats: {}.\n", fmt::join(spell(op.formats), ", "));
   fmt::print("\nInputs\n");
@@ -236,6 +250,7 @@ ExitStatus ops_command(const ListArguments& arguments) {
   } else {
     for (const kernels::Operator* op : kernels::all_operators()) {
       fmt::print("{}\n    {}\n", signature(*op), op->description);
+      fmt::print("{}", describe_origin(*op, "    "));
     }
   }
   return ExitStatus::Fine;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "configs/text_file.h"
+#include "host/packages/lookup.h"
 #include "host/python/python_operator.h"
 #include "host/results/summary.h"
 #include "traces/embedded_file.h"
@@ -15,14 +16,17 @@ std::span<const traces::EmbeddedFile> operator_sources();
 
 namespace {
 
-// Only the built-in operators' sources, the job's own files and Python that was run go into a page.
+// Only the operators' sources, the job's own files and Python that was run go into a page.
 std::optional<std::string> source_text(const Job& job, const std::string& file) {
   for (const traces::EmbeddedFile& source : operator_sources()) {
     if (source.name == file) return std::string(source.text);
   }
-  if (file.empty() || (!job.reads(file) && !is_python_kernel_source(file))) return std::nullopt;
+  const auto deployed = packages::deployed_source(job.op, file);
+  if (file.empty() || (!deployed && !job.reads(file) && !is_python_kernel_source(file))) {
+    return std::nullopt;
+  }
   try {
-    return configs::read_text_file(file);
+    return configs::read_text_file(deployed.value_or(file));
   } catch (const InputError&) {
     return std::nullopt;  // it has gone since the run began
   }

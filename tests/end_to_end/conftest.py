@@ -64,3 +64,12 @@ def shell(tmp_path):
     folder = tmp_path / "a folder"
     folder.mkdir()
     return Shell(folder)
+
+
+@pytest.fixture(autouse=True)
+def opp(tmp_path, monkeypatch):
+    """Where packages are installed. No test sees or changes the user's own."""
+    monkeypatch.setenv("AICSIM_OPP_PATH", str(tmp_path / "opp"))
+    for name in ("ASCEND_CUSTOM_OPP_PATH", "ASCEND_OPP_PATH"):
+        monkeypatch.delenv(name, raising=False)
+    return tmp_path / "opp"

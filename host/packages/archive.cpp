@@ -1,0 +1,110 @@
+#include "host/packages/archive.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <memory>
+#include <sstream>
+
+#include "host/packages/files.h"
+#include "isa/support/input_error.h"
+
+namespace aicsim::host::packages {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Archive = std::unique_ptr<archive, int (*)(archive*)>;
+
+constexpr size_t kMostUnpackedBytes = size_t{1} << 30;
+constexpr size_t kMostArchiveEntries = 100'000;
+constexpr size_t kArchiveBlockBytes = size_t{64} << 10;
+
+[[noreturn]] void fail_with_archive(const fs::path& file, std::string_view doing, archive* handle) {
+  const char* cause = archive_error_string(handle);
+  throw InputError({file.string()}, fmt::format("cannot {} the archive: {}", doing,
+                                                cause ? cause : "it is damaged"));
+}
+
+fs::path checked_entry_path(const fs::path& file, archive_entry* entry) {
+  const char* name = archive_entry_pathname(entry);
+  if (name == nullptr) throw InputError({file.string()}, "the name of an entry cannot be read");
+  fs::path path = name;
+  if (path.is_absolute() || std::ranges::count(path, "..") > 0) {
+    throw InputError({file.string()}, fmt::format("'{}' leads out of the package's folder", name));
+  }
+  const auto type = archive_entry_filetype(entry);
+  if ((type != AE_IFREG && type != AE_IFDIR) || archive_entry_hardlink(entry) != nullptr) {
+    throw InputError({file.string()},
+                     fmt::format("'{}' is a link or a device, which a package may not hold", name));
+  }
+  return path;
+}
+
+}  // namespace
+
+void write_archive(const fs::path& folder, const fs::path& prefix, const fs::path& file) {
+  std::string bytes;
+  const auto append = [](archive*, void* to, const void* data, size_t size) {
+    static_cast<std::string*>(to)->append(static_cast<const char*>(data), size);
+    return static_cast<la_ssize_t>(size);
+  };
+  const Archive writer(archive_write_new(), archive_write_free);
+  archive_write_set_format_zip(writer.get());
+  archive_write_set_bytes_in_last_block(writer.get(), 1);
+  archive_write_open(writer.get(), &bytes, nullptr, append, nullptr);
+  for (const fs::path& name : files_below(folder)) {
+    std::ostringstream stream;
+    stream << std::ifstream(folder / name, std::ios::binary).rdbuf();
+    const std::string content = stream.str();
+    const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
+                                                                         archive_entry_free);
+    archive_entry_set_pathname(entry.get(), (prefix / name).c_str());
+    archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
+    archive_entry_set_size(entry.get(), std::ssize(content));
+    if (archive_write_header(writer.get(), entry.get()) < ARCHIVE_WARN ||
+        archive_write_data(writer.get(), content.data(), content.size()) < 0) {
+      fail_with_archive(file, "write", writer.get());
+    }
+  }
+  if (archive_write_close(writer.get()) != ARCHIVE_OK)
+    fail_with_archive(file, "write", writer.get());
+  replace_file(file, bytes);
+}
+
+void extract_archive(const fs::path& file, const fs::path& folder) {
+  const Archive reader(archive_read_new(), archive_read_free);
+  archive_read_support_format_zip(reader.get());
+  archive_read_support_format_tar(reader.get());
+  archive_read_support_filter_gzip(reader.get());
+  archive_read_support_filter_xz(reader.get());
+  if (archive_read_open_filename(reader.get(), file.c_str(), kArchiveBlockBytes) != ARCHIVE_OK) {
+    fail_with_archive(file, "read", reader.get());
+  }
+  size_t entries = 0;
+  size_t unpacked = 0;
+  std::string block(kArchiveBlockBytes, '\0');
+  archive_entry* entry = nullptr;
+  for (int status = 0; (status = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
+    if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+      fail_with_archive(file, "read", reader.get());
+    const fs::path path = checked_entry_path(file, entry);
+    if (++entries > kMostArchiveEntries)
+      throw InputError({file.string()}, "it has too many entries");
+    if (archive_entry_filetype(entry) == AE_IFDIR) continue;
+    std::string content;
+    while (const la_ssize_t size = archive_read_data(reader.get(), block.data(), block.size())) {
+      if (size < 0) fail_with_archive(file, "read", reader.get());
+      content.append(block, 0, size);
+      unpacked += size;
+      if (unpacked > kMostUnpackedBytes)
+        throw InputError({file.string()}, "it unpacks to over 1 GiB");
+    }
+    write_whole_file(folder / path, content);
+  }
+}
+
+}  // namespace aicsim::host::packages
