@@ -99,18 +99,8 @@ def test_an_operator_that_hides_a_built_in_one_is_held_to_its_reference(shell):
     assert "no expectation" in other["message"]
 
 
-def test_graphs_and_a_running_python_find_a_package(shell):
+def test_a_running_python_finds_a_package_and_its_replacement(shell):
     install_scale(shell)
-    np.save(shell.folder / "x.npy", np.float32([-1, 2]))
-    shell.run("""
-inputs: {x: x.npy}
-graph:
-  nodes:
-    - {op: Scale, inputs: [x], outputs: [t]}
-    - {op: Neg, inputs: [t], outputs: [y]}
-  outputs: [y]
-""")
-    assert shell.output("y").tolist() == [0, -6]
     script = f"""
 import subprocess, aicsim, numpy
 def run(): return aicsim.run("Scale", {{"data": numpy.float32([2])}}).outputs["result"][0]

@@ -144,7 +144,7 @@ class Operator:
     def _attach(self, role: str, function: Function) -> Function:
         known = [*self.inputs, *self.attrs]
         for name, parameter in inspect.signature(function).parameters.items():
-            is_needed = parameter.default is parameter.empty
+            is_needed = parameter.default is parameter.empty and name.rstrip("_") not in known
             if is_needed and name not in known and parameter.kind != parameter.VAR_KEYWORD:
                 raise error_in(function, f"'{name}' is not an input or an attribute of "
                                          f"{self.name}, which has {', '.join(known)}")
@@ -156,6 +156,9 @@ class Operator:
         parameters = inspect.signature(function).parameters
         takes_all = any(one.kind == one.VAR_KEYWORD for one in parameters.values())
         given = dict.fromkeys(self.attrs) | dict(attrs) | dict(inputs)
+        # A parameter lambda_ stands for lambda, which Python would not allow.
+        given |= {name: given[name.rstrip("_")] for name in parameters
+                  if name not in given and name.rstrip("_") in given}
         return function(**{name: value for name, value in given.items() if takes_all or (
             name in parameters
             and (value is not None or parameters[name].default is parameters[name].empty))})
