@@ -135,6 +135,12 @@ std::optional<std::string> why_not_ai_core(const Operator& op, const OpCall& cal
     }
     if (tensor.elements() == 0) return "its AI Core kernel does not take an empty tensor";
   }
+  for (const auto& [name, value] : call.attrs) {
+    const auto* dtype = std::get_if<DType>(&value);
+    if (dtype != nullptr && op.ai_cpu && std::ranges::count(op.ai_cpu->more_dtypes, *dtype) > 0) {
+      return fmt::format("its AI Core kernel does not give {}", name_of(*dtype));
+    }
+  }
   return std::nullopt;
 }
 

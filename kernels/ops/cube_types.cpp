@@ -25,10 +25,10 @@ DType check_cube_inputs(const OpCall& call, const std::string& a, const std::str
                    fmt::format("{} is {}, but {} is {}; they must have one type", b,
                                name_of(call.input(b).dtype), a, name_of(dtype)));
   }
-  const DType result = is_float(dtype) ? dtype : DType::Int32;
+  const DType result = dtype == DType::Int8 ? DType::Int32 : dtype;
   if (!call.inputs.contains("bias")) return result;
   const TensorDesc& bias = call.input("bias");
-  const bool may_be_wider = is_float(dtype) && dtype != DType::Float32;
+  const bool may_be_wider = is_float(dtype) && bytes_of(dtype) == 2;
   if (bias.dtype != result && (!may_be_wider || bias.dtype != DType::Float32)) {
     throw KeyError(
         "inputs.bias.dtype",

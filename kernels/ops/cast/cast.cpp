@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -11,15 +9,15 @@ namespace {
 
 TensorDesc cast_result(const OpCall& call) {
   const DType to = call.attr<DType>("dst_type");
-  const std::vector<DType> dtypes = storable_dtypes();
-  if (std::find(dtypes.begin(), dtypes.end(), to) == dtypes.end()) {
-    throw KeyError("attrs.dst_type", fmt::format("an AI Core cannot convert to {}", name_of(to)));
-  }
+  if (to == DType::Int4) throw KeyError("attrs.dst_type", "no tensor can be int4");
   return {to, call.input("x").shape, call.input("x").format};
 }
 
 int64_t truncate_saturating(double value, DType to) {
-  const int magnitude_bits = bits_of(to) - (is_signed_integer(to) ? 1 : 0);
+  if (to == DType::UInt64 && value >= 0x1p63) {
+    return value >= 0x1p64 ? -1 : static_cast<int64_t>(static_cast<uint64_t>(value));
+  }
+  const int magnitude_bits = std::min(bits_of(to) - (is_signed_integer(to) ? 1 : 0), 63);
   const auto most = static_cast<int64_t>((uint64_t{1} << magnitude_bits) - 1);
   const int64_t least = is_signed_integer(to) ? -most - 1 : 0;
   if (std::isnan(value)) return 0;
@@ -33,7 +31,10 @@ std::vector<WideTensor> cast_reference(const OpCall& call, const WideTensors& in
   WideTensor y;
   if (is_float(to)) {
     y.reals = x.reals;
-    for (const int64_t value : x.integers) y.reals.push_back(static_cast<double>(value));
+    for (const int64_t value : x.integers) {
+      y.reals.push_back(call.input("x").dtype == DType::UInt64 ? static_cast<double>(bits_in(value))
+                                                               : static_cast<double>(value));
+    }
   } else if (to == DType::Bool) {
     for (const double value : x.reals) y.integers.push_back(value != 0 ? 1 : 0);
     for (const int64_t value : x.integers) y.integers.push_back(value != 0 ? 1 : 0);
