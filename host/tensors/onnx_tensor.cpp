@@ -55,7 +55,9 @@ std::string take_bytes(onnx::TensorProto& proto, DType dtype) {
   }
 }
 
-OnnxTensor take_tensor(onnx::TensorProto& proto) {
+}  // namespace
+
+OnnxTensor take_onnx_tensor(onnx::TensorProto& proto) {
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
     throw InputError("the tensor's data is in another file; name that one, with shape and dtype");
   }
@@ -71,15 +73,13 @@ OnnxTensor take_tensor(onnx::TensorProto& proto) {
   return tensor;
 }
 
-}  // namespace
-
 OnnxTensor read_onnx_tensor(std::istream& stream, const std::optional<std::string>& initializer) {
   if (!initializer) {
     onnx::TensorProto proto;
     if (!proto.ParseFromIstream(&stream) || !proto.has_data_type()) {
       throw InputError("the file is truncated, or is not an ONNX TensorProto");
     }
-    return take_tensor(proto);
+    return take_onnx_tensor(proto);
   }
 
   onnx::ModelProto model;
@@ -88,7 +88,7 @@ OnnxTensor read_onnx_tensor(std::istream& stream, const std::optional<std::strin
   }
   std::vector<std::string> names;
   for (onnx::TensorProto& proto : *model.mutable_graph()->mutable_initializer()) {
-    if (proto.name() == *initializer) return take_tensor(proto);
+    if (proto.name() == *initializer) return take_onnx_tensor(proto);
     names.push_back(proto.name());
   }
   throw InputError(fmt::format("the model has no initializer '{}'; {}", *initializer,
