@@ -36,6 +36,10 @@ function(aicsim_folder folder)
   aicsim_keep_highway_out_of_unity(${sources})
   set_target_properties(${folder}_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${folder}_objects PRIVATE -fno-semantic-interposition)
+  # Optimising under the sanitizers is slow, and pays only where the tests spend their time.
+  if(AICSIM_SANITIZE AND NOT folder MATCHES "configs|host")
+    target_compile_options(${folder}_objects PRIVATE -O1)
+  endif()
   target_include_directories(${folder}_objects PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${folder}_objects PRIVATE fmt::fmt Boost::headers ${ARG_USES})
   target_link_libraries(aicsim_library PRIVATE $<BUILD_INTERFACE:${folder}_objects>)
@@ -53,6 +57,15 @@ function(aicsim_tests name)
   target_link_libraries(${name}_tests PRIVATE aicsim::aicsim ${ARGN}
                         GTest::gmock GTest::gtest_main)
   target_compile_definitions(${name}_tests PRIVATE AICSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  if(AICSIM_SANITIZE)
+    # Starting a sanitized program takes longer than most tests do.
+    foreach(shard RANGE 3)
+      add_test(NAME ${name}.part${shard} COMMAND ${name}_tests --gtest_filter=-*FullSize*)
+      set_tests_properties(${name}.part${shard} PROPERTIES TIMEOUT 900 ENVIRONMENT
+                           "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
+    endforeach()
+    return()
+  endif()
   set(discovery TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
   gtest_discover_tests(${name}_tests ${discovery} TEST_FILTER "-*FullSize*" PROPERTIES TIMEOUT 600)
   gtest_discover_tests(${name}_tests ${discovery} TEST_FILTER "*FullSize*"

@@ -28,6 +28,8 @@ endif()
 if(CMAKE_UNITY_BUILD)
   # One file's names would seem to shadow another's. The develop preset checks this.
   add_compile_options(-Wno-shadow)
+  # g++ takes each of the files for a header.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endif()
 
 if(AICSIM_WERROR)
@@ -36,6 +38,6 @@ endif()
 
 if(AICSIM_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+                      -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS -DAICSIM_SANITIZED)
   add_link_options(-fsanitize=address,undefined)
 endif()

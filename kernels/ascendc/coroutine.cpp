@@ -16,7 +16,7 @@
 #include <new>
 #include <utility>
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef AICSIM_SANITIZED
 #include <sanitizer/asan_interface.h>
 #endif
 
@@ -58,7 +58,7 @@ class StackPool {
   }
 
   void give_back(std::byte* stack) {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef AICSIM_SANITIZED
     __asan_unpoison_memory_region(stack, kStackBytes);
 #endif
     spare_.push_back(stack);
@@ -87,7 +87,7 @@ struct StackSwitch {
   size_t bytes = 0;
   void* fake_stack = nullptr;
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef AICSIM_SANITIZED
   void leave() { __sanitizer_start_switch_fiber(&fake_stack, bottom, bytes); }
   void leave_for_good() const { __sanitizer_start_switch_fiber(nullptr, bottom, bytes); }
   void arrive() { __sanitizer_finish_switch_fiber(fake_stack, &bottom, &bytes); }

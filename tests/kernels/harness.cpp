@@ -126,7 +126,7 @@ DType Dice::float_type(const configs::Chip& chip) {
 }
 
 uint64_t seeds_to_try(uint64_t usual) {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef AICSIM_SANITIZED
   usual = (usual + 3) / 4;  // each takes many times as long
 #endif
   const char* const more = std::getenv("AICSIM_SEEDS");
