@@ -101,7 +101,10 @@ void CoreChecker::log_global(const cores::Slot& slot, Toucher toucher, const isa
   } else {
     last_load_ = {};
   }
-  common_.global.add(tensor, {order_.clock(toucher.pipe), region, toucher, agent_, slot.start});
+  const bool is_cached = toucher.opcode->action == Action::Store;
+  const auto line_bytes = static_cast<uint32_t>(is_cached ? core_.kind.data_cache.line_bytes : 0);
+  common_.global.add(tensor,
+                     {order_.clock(toucher.pipe), region, toucher, agent_, line_bytes, slot.start});
 }
 
 void CoreChecker::note_load(const isa::Instruction& load, const Region& region,

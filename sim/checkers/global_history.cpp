@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 #include <tuple>
+#include <unordered_map>
+#include <utility>
 
 #include "sim/checkers/overlaps.h"
 
@@ -58,6 +60,7 @@ void GlobalHistory::add(const memory::Allocation& tensor, const GlobalAccess& ac
     log.stores.push_back(static_cast<uint32_t>(log.accesses.size()));
     log.stored.push_back({access.region.base, access.region.end});
   }
+  log.has_cached_store |= access.cache_line_bytes > 0;
   log.accesses.push_back(access);
   if (++size_ == kMostAccesses) check();
 }
@@ -92,6 +95,7 @@ void GlobalHistory::check() {
   for (auto& [address, log] : logs_) {
     const bool is_plain_output = log.stores.size() == log.accesses.size() && are_apart(log.stored);
     if (!is_plain_output && (!log.stores.empty() || log.was_unwritten)) check(log);
+    if (std::exchange(log.has_cached_store, false)) check_cache_lines(log);
     log.stored.clear();
     log.stores_dropped += log.stores.size();
     log.stores.clear();
@@ -135,6 +139,24 @@ void GlobalHistory::check(const Log& log) {
   }
 }
 
+// A data cache writes whole lines back, so two blocks that store to one lose each other's bytes.
+void GlobalHistory::check_cache_lines(const Log& log) {
+  std::unordered_map<uint64_t, const GlobalAccess*> last_stores;  // by line
+  for (const GlobalAccess& store : log.accesses) {
+    if (store.cache_line_bytes == 0) continue;
+    const uint64_t line = store.region.base / store.cache_line_bytes * store.cache_line_bytes;
+    const GlobalAccess* earlier = std::exchange(last_stores[line], &store);
+    if (earlier == nullptr || is_before(*earlier, store) ||
+        common_bytes(earlier->region, store.region))
+      continue;
+    const uint64_t end =
+        std::min(line + store.cache_line_bytes, log.tensor->address + log.tensor->bytes);
+    Race race = race_of(log, *earlier, store, {line, end});
+    race.is_of_cache_line = true;
+    report_race(race, task_);
+  }
+}
+
 bool GlobalHistory::is_before(const GlobalAccess& earlier, const GlobalAccess& later) const {
   const Toucher& first = earlier.toucher;
   if (earlier.agent == later.agent) {
@@ -151,15 +173,19 @@ bool GlobalHistory::is_before(const GlobalAccess& earlier, const GlobalAccess& l
 void GlobalHistory::compare(const Log& log, const GlobalAccess& earlier,
                             const GlobalAccess& later) {
   if (!conflict(earlier.toucher, later.toucher) || is_before(earlier, later)) return;
-  const ByteRange bytes = common_bytes(earlier.region, later.region).value();
-  const uint64_t address = log.tensor->address;
-  report_race({.earlier = {earlier.toucher, &agents_[earlier.agent]},
-               .later = {later.toucher, &agents_[later.agent]},
-               .space = Space::GM,
-               .bytes = {bytes.first - address, bytes.end - address},
-               .tensor = log.tensor->name,
-               .cycle = later.cycle},
+  report_race(race_of(log, earlier, later, common_bytes(earlier.region, later.region).value()),
               task_);
+}
+
+Race GlobalHistory::race_of(const Log& log, const GlobalAccess& earlier, const GlobalAccess& later,
+                            ByteRange bytes) const {
+  const uint64_t address = log.tensor->address;
+  return {.earlier = {earlier.toucher, &agents_[earlier.agent]},
+          .later = {later.toucher, &agents_[later.agent]},
+          .space = Space::GM,
+          .bytes = {bytes.first - address, bytes.end - address},
+          .tensor = log.tensor->name,
+          .cycle = later.cycle};
 }
 
 }  // namespace aicsim::sim

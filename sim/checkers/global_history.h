@@ -17,6 +17,7 @@ struct GlobalAccess {
   Region region;
   Toucher toucher;
   AgentId agent;
+  uint32_t cache_line_bytes;  // 0 unless it is a store into the scalar unit's data cache
   Cycle cycle;
 };
 
@@ -51,12 +52,16 @@ class GlobalHistory {
     std::vector<uint32_t> stores;   // their indices
     std::vector<ByteRange> stored;  // and their ranges
     uint64_t stores_dropped = 0;
+    bool has_cached_store = false;
     bool was_unwritten = false;  // when its first access was logged
   };
 
   void check(const Log& log);
+  void check_cache_lines(const Log& log);
   bool is_before(const GlobalAccess& earlier, const GlobalAccess& later) const;
   void compare(const Log& log, const GlobalAccess& earlier, const GlobalAccess& later);
+  Race race_of(const Log& log, const GlobalAccess& earlier, const GlobalAccess& later,
+               ByteRange bytes) const;
 
   const std::deque<Agent>& agents_;
   cores::Task& task_;

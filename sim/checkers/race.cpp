@@ -25,6 +25,10 @@ std::string name_side(const Race::Side& side, bool with_core, const isa::Kernel&
 std::string remedy_for(const Race& race) {
   Pipe from = race.earlier.toucher.pipe;
   Pipe to = race.later.toucher.pipe;
+  if (race.is_of_cache_line) {
+    return "the data cache writes that whole line back, so give each block lines of its own, or "
+           "store through UB";
+  }
   if (race.earlier.agent != race.later.agent) {
     if (race.earlier.toucher.kind != isa::AccessKind::Read &&
         race.later.toucher.kind != isa::AccessKind::Read) {

@@ -38,6 +38,7 @@ struct Race {
   ByteRange bytes;  // in GM, from the start of the tensor
   std::string tensor;
   Cycle cycle;
+  bool is_of_cache_line = false;  // the stores are to different bytes of it
 };
 
 // Adds it to the task's findings, once for each pair of instructions.

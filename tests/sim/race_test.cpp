@@ -145,6 +145,18 @@ TEST(Races, BetweenCores) {
               ElementsAre(HasSubstr("race: ")));
 }
 
+TEST(Races, ScalarStoresOfTwoBlocksMayNotShareACacheLine) {
+  const auto stores = [](const std::string& store, int stride) {
+    return messages_of("get_block_idx r1\nmul r1, r1, " + std::to_string(stride) +
+                           "\nadd r1, r1, X\n" + store + " r1, 7",
+                       4);
+  };
+  EXPECT_THAT(stores("st_gm.s32", 4),
+              ElementsAre(AllOf(HasSubstr("bytes 0 to 63 of 'X'"), HasSubstr("whole line"))));
+  EXPECT_THAT(stores("st_gm.s32", 64), IsEmpty());
+  EXPECT_THAT(stores("st_dev.s32", 4), IsEmpty());
+}
+
 TEST(Races, BlocksAreNotOrderedBySharingACore) {
   Rig rig(round_chip({"cores.vector.count=1"}));
   rig.tensor("X", 1024);
