@@ -47,6 +47,24 @@ bool has_non_finite(const RunOutput& output) {
   return isa::find_non_finite(output.tensor.desc.dtype, output.tensor.bytes).has_value();
 }
 
+// A forgotten tail, most often.
+void report_gaps(const Run& run, const sim::ValueProbe& probe,
+                 std::vector<traces::Finding>& findings) {
+  sim::Device device(run.job.chip);
+  const DeviceTensors tensors(run.job, run.plan, true, device);  // at the replay's addresses
+  for (const RunOutput& output : run.outputs) {
+    if (!output.comparison || output.comparison->passed() || run.job.find_input(output.name))
+      continue;
+    std::optional<traces::Bytes> gap =
+        probe.first_unwritten(tensors.address_of(output.name), output.tensor.bytes.size());
+    if (!gap) continue;
+    gap->tensor = output.name;
+    findings.push_back({.kind = "uninitialized",
+                        .message = "no instruction writes " + describe(*gap),
+                        .bytes = gap});
+  }
+}
+
 class UnwrittenSearch {
  public:
   UnwrittenSearch(const Run& run, const LaunchMaker& make_launch, OutputHashes harmless)
@@ -103,8 +121,10 @@ std::vector<traces::Finding> diagnose(const Run& run, const LaunchMaker& make_la
   if (!is_non_finite && !is_wrong && !is_own_and_suspect) return {};
 
   sim::ValueProbe probe;
-  const UnwrittenSearch search(run, make_launch, replay(run, make_launch, probe));
+  const OutputHashes harmless = replay(run, make_launch, probe);
+  const UnwrittenSearch search(run, make_launch, harmless);
   std::vector<traces::Finding> findings;
+  if (is_wrong && !harmless.empty()) report_gaps(run, probe, findings);
   if (probe.first_overflow() && (is_non_finite || is_wrong)) {
     findings.push_back(*probe.first_overflow());
   }

@@ -215,4 +215,15 @@ void ValueProbe::on_record(const traces::Record& record) {
   if (record.instruction != nullptr) cores_[record.core]->on_completion(record);
 }
 
+std::optional<traces::Bytes> ValueProbe::first_unwritten(uint64_t address, uint64_t bytes) const {
+  const auto found = tensors_.find(address);
+  if (found == tensors_.end()) return traces::Bytes{.end = bytes};
+  const Written& written = found->second;
+  const auto first = std::ranges::find(written, 0);
+  if (first == written.end()) return std::nullopt;
+  const auto end = std::find(first, written.end(), 1);
+  return traces::Bytes{.first = static_cast<uint64_t>(first - written.begin()),
+                       .end = static_cast<uint64_t>(end - written.begin())};
+}
+
 }  // namespace aicsim::sim

@@ -38,6 +38,8 @@ class ValueProbe final : public cores::LaunchObserver, public traces::Listener {
   const std::map<Place, traces::Finding>& unwritten_reads() const { return unwritten_reads_; }
   // The first instruction to make NaN or infinity from finite values.
   const std::optional<traces::Finding>& first_overflow() const { return first_overflow_; }
+  // The first stretch of a tensor that nothing has written, if the host has not.
+  std::optional<traces::Bytes> first_unwritten(uint64_t address, uint64_t bytes) const;
 
  private:
   class CoreProbe;

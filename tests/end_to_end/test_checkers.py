@@ -1,5 +1,7 @@
 """The checkers that replay a run, as a user meets them."""
 
+import numpy as np
+
 JOB = """
 kernel: {source: k.s, args: [x, y]}
 inputs: {x: {shape: [64], dtype: %s, fill: %s}}
@@ -46,6 +48,16 @@ def test_a_comparison_cannot_hide_unwritten_bytes(shell):
 def test_an_output_is_unwritten_until_the_kernel_writes_it(shell):
     [finding] = findings(shell, "copy_gm_to_ubuf 1024, r2, len_burst=8", 1)
     assert "bytes 0 to 255 of 'y'" in finding["message"]
+
+
+def test_a_forgotten_tail_is_named(shell):
+    shell.write("k.s", "get_arg r1, 0\nvector_dup.f32 0, 1.0\npipe_barrier ALL\n"
+                       "copy_ubuf_to_gm r1, 0, len_burst=8\n")
+    np.save(shell.folder / "y.npy", np.ones(70, np.float32))
+    shell.run("kernel: {source: k.s, args: [y]}\n"
+              "outputs: {y: {shape: [70], dtype: float32, expect: y.npy}}", status=1)
+    assert [f["message"] for f in shell.summary()["findings"]] == [
+        "no instruction writes bytes 256 to 279 of 'y'"]
 
 
 def test_the_first_instruction_to_overflow_is_a_warning(shell):
