@@ -148,7 +148,7 @@ uint64_t select_lanes(const Instruction& in, CoreState& state) {
 void compare_mask_footprint(const Instruction& in, const CoreState&, Footprint& footprint) {
   clear(footprint);
   footprint.steps = 1;
-  add_access(footprint, in, 0, kBlockBytes, sizeof(LaneMask));
+  add_access(footprint, in, 0, sizeof(LaneMask), sizeof(LaneMask));
 }
 
 }  // namespace

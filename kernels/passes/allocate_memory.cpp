@@ -118,6 +118,7 @@ class Allocator {
         if (std::none_of(taken.begin(), taken.end(), collides)) free.push_back(address);
       }
     }
+    std::sort(free.begin(), free.end());
     return free;
   }
 

@@ -129,6 +129,9 @@ class Recipe {
   void read(const Step& step) {
     if (step.verb == "workspace") {
       workspaces_.push_back({step.word(0), step.integer(1)});
+      for (const int64_t byte : step.integers(2)) {
+        workspaces_.back().initial.push_back(static_cast<std::byte>(byte));
+      }
     } else if (step.verb == "output") {
       outputs_.push_back({step.word(0), tensors_.at(static_cast<size_t>(step.integer(1)))});
     } else if (step.verb == "move") {

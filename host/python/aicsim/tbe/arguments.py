@@ -13,6 +13,9 @@ from aicsim.tbe.dtypes import bits_of
 from aicsim.tbe.errors import Line, TbeError, from_library
 from aicsim.tbe.target import Target
 
+# The input that holds what a TIK kernel is told at its launch. No parameter describes it.
+FLOWTABLE = "flowtable"
+
 
 @dataclass(frozen=True)
 class Argument:
@@ -47,6 +50,7 @@ class Slot:
     shape: tuple[int, ...] | None  # None if it is known only when the kernel runs
     narrow_dtype: str | None = None  # that a result had before the DSL widened it
     updates: int | None = None  # the input that this output is
+    is_scattered: bool = False  # data decides where it is written
 
 
 @dataclass(frozen=True)
@@ -189,10 +193,13 @@ def _match_outputs(kernel: Kernel, given: list[Given], inputs: list[Argument]) -
     if len(given) > len(kernel.outputs) and all(item.is_guess for item in given):
         given = given[len(given) - len(kernel.outputs):]  # the others were optional inputs
     taken = {argument.name for argument in inputs} | {item.argument.name for item in given}
+    by_out = {f"{argument.name}_out": argument for argument in inputs}
     outputs = []
     for index, slot in enumerate(kernel.outputs):
         if slot.updates is not None:
             outputs.append(inputs[slot.updates])
+        elif index < len(given) and slot.is_scattered and given[index].argument.name in by_out:
+            outputs.append(by_out[given[index].argument.name])
         elif index < len(given):
             outputs.append(_output_for(slot, given[index], kernel.is_explicit))
         else:

@@ -13,7 +13,7 @@ SUFFIXES = {
     "bfloat16": "bf16", "float32": "f32", "float64": "f64",
 }
 _ALIASES = {"float": "float32", "half": "float16", "double": "float64", "int": "int32",
-            "uint1": "bool"}
+            "uint1": "bool", "fp16": "float16", "fp32": "float32"}
 
 
 def canonical(dtype: Any) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from aicsim.tbe.arguments import Argument, Built, Given, collecting_kernels, finish
+from aicsim.tbe.arguments import FLOWTABLE, Argument, Built, Given, collecting_kernels, finish
 from aicsim.tbe.dtypes import canonical
 from aicsim.tbe.errors import Line, TbeError
 from aicsim.tbe.importing import modules_of
@@ -41,12 +41,20 @@ def build_operator(entry: Entry, inputs: Mapping[str, Any],
     """
     call = _Call(entry)
     call.place_attributes_by_name(attrs or {})
-    call.place_tensors(inputs, outputs or {})
+    if not call.takes_dicts(inputs):
+        unpassed = [(inputs, "input"), (outputs or {}, "output")]
+    else:
+        table = {name: inputs[name] for name in inputs.keys() & {FLOWTABLE} - set(call.names)}
+        unpassed = [(table, "input")]
+        call.place_tensors({name: inputs[name] for name in inputs if name not in table},
+                           outputs or {})
     call.place_other_attributes()
     if kernel_name is not None and "kernel_name" in call.names:
         call.values["kernel_name"] = kernel_name
     args, kwargs = call.arguments()
-    return _build(entry, args, kwargs, call.given(), chip)
+    given = [Given(argument, role) for tensors, role in unpassed for name in tensors
+             for argument in _arguments_in(name, tensors[name])]
+    return _build(entry, args, kwargs, call.given() + given, chip)
 
 
 def _build(entry: Entry, args: Sequence[Any], kwargs: Mapping[str, Any], given: list[Given],
@@ -135,6 +143,12 @@ class _Call:
         for name, value in attrs.items():
             (self.values if name in self.parameters else self._unplaced)[name] = value
 
+    def takes_dicts(self, inputs: Mapping[str, Any]) -> bool:
+        """Older operators take shapes and types as attributes, and some take nothing."""
+        return bool(self.kinds) or any(
+            name in inputs or self.parameters[name].default is inspect.Parameter.empty
+            for name in self._free())
+
     def place_tensors(self, inputs: Mapping[str, Any], outputs: Mapping[str, Any]) -> None:
         inputs, outputs = self._grouped(inputs, "input"), self._grouped(outputs, "output")
         first = next((item for value in inputs.values() if value
@@ -207,11 +221,12 @@ class _Call:
         return grouped
 
     def _next_free(self, tensor: str, role: str, reserved: set[str]) -> str:
-        for name in self._free():
-            if name not in reserved and (not self.kinds or _role(self.kinds.get(name, "")) == role):
-                return name
-        self._refuse(f"has no parameter left for the {role} '{tensor}'")
-        return ""
+        # Some files declare an output as an input, so the declarations only give the preference.
+        free = [name for name in self._free() if name not in reserved
+                and (not self.kinds or _role(self.kinds.get(name, "")))]
+        if not free:
+            self._refuse(f"has no parameter left for the {role} '{tensor}'")
+        return min(free, key=lambda name: _role(self.kinds.get(name, "")) != role)
 
     def _place(self, parameter: str, name: str, value: Any, role: str,
                is_guess: bool = False) -> None:

@@ -73,10 +73,13 @@ class Missing:
         unsupported(self._name)
 
     __call__ = __bool__ = __iter__ = __getitem__ = __contains__ = __index__ = __float__ = _refuse
-    __enter__ = __exit__ = __mro_entries__ = __instancecheck__ = _refuse
+    __enter__ = __exit__ = __instancecheck__ = _refuse
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __mod__ = __rmod__ = _refuse
     __floordiv__ = __rfloordiv__ = __truediv__ = __rtruediv__ = _refuse
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
+
+    def __mro_entries__(self, bases: Any) -> tuple[type]:
+        return (type(self._name, (), {"__new__": self._refuse}),)
 
     def __hash__(self) -> int:
         return hash(self._name)

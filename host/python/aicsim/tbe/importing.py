@@ -1,5 +1,6 @@
 """Puts the vendor-named modules in place, and imports operator files among them."""
 
+import collections.abc
 import contextlib
 import importlib.abc
 import importlib.machinery
@@ -13,14 +14,26 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from aicsim.errors import InputError
 from aicsim.tbe import vendor_names
+from aicsim.tbe.arguments import collecting_kernels
 from aicsim.tbe.errors import Missing
+from aicsim.tbe.support.registration import register_operator
 from aicsim.tbe.target import ASKED_KEY, Target
 
 _ROOTS = ("te", "tbe", "topi", "tvm", "tik")
 _FOLDER_KEY = "__aicsim_folder__"
 _lock = threading.RLock()
+
+# The toolkit came with Python 3.7, and its operators use names that have since gone.
+_REMOVED_NAMES = [
+    (module, name, value) for module, names in (
+        (collections, {name: getattr(collections.abc, name) for name in
+                       ("Iterable", "Mapping", "Sequence", "Callable")}),
+        (np, {"float": float, "int": int, "bool": bool}))
+    for name, value in names.items() if name not in vars(module)]
 
 
 def _is_vendors(name: str) -> bool:
@@ -37,7 +50,12 @@ class _VendorModule(ModuleType):
         if vendor_names.is_module(full_name) or (
                 self.__path__ and importlib.machinery.PathFinder.find_spec(name, self.__path__)):
             return importlib.import_module(full_name)
-        return Missing(full_name)
+        return register_operator if name.startswith("register_") else Missing(full_name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Importing from the package tbe.dsl.compute must not hide the function of that name.
+        if name not in vars(self) or not isinstance(value, _VendorModule):
+            super().__setattr__(name, value)
 
 
 class _Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
@@ -79,6 +97,8 @@ def install() -> None:
         _take_modules(lambda name, module: _is_vendors(name))
         sys.meta_path.insert(0, _FIRST)
         sys.meta_path.append(_LAST)
+        for module, name, value in _REMOVED_NAMES:
+            setattr(module, name, value)
 
 
 def _take_modules(wanted: Callable[[str, ModuleType], bool]) -> dict[str, ModuleType]:
@@ -111,6 +131,8 @@ def vendor_modules(root: str | os.PathLike[str] | None = None) -> Iterator[None]
         finally:
             sys.meta_path.remove(_FIRST)
             sys.meta_path.remove(_LAST)
+            for module, name, _ in _REMOVED_NAMES:
+                delattr(module, name)
             _take_modules(_is_ours)
             sys.modules.update(real)
 
@@ -122,7 +144,21 @@ class _Folder:
         self.path = path
         package = ModuleType("impl")
         package.__path__ = [str(path)]
+        setattr(package, "__getattr__", self._from_init)
         self.modules = {"impl": package}
+
+    def _from_init(self, name: str) -> Any:
+        """`__init__.py` runs only for a name that is no module, as it may import every operator."""
+        package = vars(self.modules["impl"])
+        file = self.path / "__init__.py"
+        is_module = importlib.machinery.PathFinder.find_spec(name, package["__path__"])
+        if not (name.startswith("__") or name == "util" or is_module) and file.is_file():
+            del package["__getattr__"]
+            package.update(__file__=str(file), __package__="impl")
+            _execute(package)
+        if name not in package:
+            raise AttributeError(f"module 'impl' has no attribute '{name}'")
+        return package[name]
 
     @contextlib.contextmanager
     def imported(self) -> Iterator[None]:
@@ -174,7 +210,8 @@ def _folder_at(path: Path) -> _Folder:
 
 def _execute(names: dict[str, Any]) -> None:
     file = names["__file__"]
-    exec(compile(Path(file).read_bytes(), file, "exec", dont_inherit=True), names)
+    with collecting_kernels():  # some files end with a build of their own, which is not the job's
+        exec(compile(Path(file).read_bytes(), file, "exec", dont_inherit=True), names)
 
 
 def load_module(path: str | os.PathLike[str],

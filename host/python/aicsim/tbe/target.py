@@ -32,7 +32,7 @@ class Target:
         self.l2_bytes: int = facts["l2_bytes"]
         self.is_coupled: bool = facts["is_coupled"]
         self.vector, self.cube = (
-            CoreKind(**{**facts[kind], "instructions": frozenset(facts[kind]["instructions"])})
+            CoreKind(**facts[kind] | {"instructions": frozenset(facts[kind]["instructions"])})
             for kind in ("vector", "cube"))
 
     def __eq__(self, other: object) -> bool:
@@ -70,7 +70,7 @@ def building_for(target: Target) -> Iterator[None]:
 
 
 def current_target() -> Target:
-    return _current.get() or Target(os.environ.get("AICSIM_CHIP") or DEFAULT_CHIP)
+    return _current.get() or Target(DEFAULT_CHIP)
 
 
 def target_for_query() -> Target:

@@ -25,13 +25,14 @@ _MODULES = {
     "tik te.tik tbe.tik": _TIK,
     "te.platform te.platform.cce_conf te.platform.cce_params te.platform.cce_intrin"
     " te.platform.cce_build te.platform.fusion_manager te.platform.cce_policy tbe.common.platform"
+    " tbe.common.platform.platform_info_ te.platform.platform_info"
     " tbe.common.platform.platform_info tbe.common.register tbe.common.buildcfg"
     " tbe.common.context tbe.common.context.op_context impl.util.util_build"
     " impl.util.util_binary impl.util.util_select_op_base mindspore.ops"
     " mindspore.ops.op_info_register": _PLATFORM,
     "te.utils.op_utils te.utils.para_check te.utils.shape_util tbe.common.utils.para_check"
-    " tbe.common.utils.shape_util topi.cce.util tbe.tvm.topi.cce.util": _UTILITIES
-    + " support.platform",
+    " tbe.common.utils.shape_util tbe.common.utils te.utils": _UTILITIES,
+    "topi.cce.util tbe.tvm.topi.cce.util": f"{_UTILITIES} support.platform",
     "te.utils.error_manager te.utils.error_manager.error_manager_vector"
     " te.utils.error_manager.error_manager_util te.utils.error_manager.error_manager_cube"
     " tbe.common.utils.errormgr tbe.common.utils.errormgr.error_manager_vector"

@@ -1,8 +1,9 @@
 """`tvm.compute`: a formula for one element, restated as DSL calls on whole tensors."""
 
+import contextlib
 import inspect
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -134,6 +135,18 @@ def _combine(call: str, values: list[Any]) -> Any:
     return getattr(elementwise, call)(*values)
 
 
+_tags: list[str] = []
+
+
+@contextlib.contextmanager
+def tag_scope(tag: str) -> Iterator[None]:
+    _tags.append(tag)
+    try:
+        yield
+    finally:
+        _tags.pop()
+
+
 def compute(shape: Any, fcompute: Callable[..., Any], name: str = "compute", tag: str = "",
             attrs: Any = None) -> Any:
     extents = require_shape(shape)
@@ -144,6 +157,8 @@ def compute(shape: Any, fcompute: Callable[..., Any], name: str = "compute", tag
             for each in parameters):
         raise TbeError(f"the formula takes {len(parameters)} indices, but the shape is {extents}")
     formula = fcompute(*axes)
+    if "elewise_binary_phony" in (tag, *_tags[-1:]):
+        formula = formula.operands[0]  # the other is there only to count as used
     results = [elementwise.broadcast(_Domain(axes).evaluate(term), extents)
                for term in (formula if isinstance(formula, (list, tuple)) else [formula])]
     for result in results:

@@ -32,15 +32,15 @@ def matmul(tensor_a: Any, tensor_b: Any, trans_a: bool = False, trans_b: bool = 
 
 
 def gemm(tensor_a: Any, tensor_b: Any, para_dict: Mapping[str, Any]) -> Tensor:
-    options = {key: para_dict[key] for key in ("trans_a", "trans_b", "format_a", "format_b",
-                                               "dst_dtype", "quantize_params", "format_out")
-               if para_dict.get(key) is not None}
+    keys = "trans_a trans_b format_a format_b dst_dtype quantize_params format_out".split()
+    options = {key: para_dict[key] for key in keys if para_dict.get(key) is not None}
     alpha, beta, addend = (para_dict.get(key) for key in ("alpha", "beta", "tensor_c"))
     if not isinstance(alpha, Tensor):
         return matmul(tensor_a, tensor_b, tensor_bias=addend, **options)
-    product = matmul(tensor_a, tensor_b, **{**options, "dst_dtype": "float32"})
+    dtype, options["dst_dtype"] = options.get("dst_dtype", "float16"), "float32"
+    product = matmul(tensor_a, tensor_b, **options)
     total = elementwise.vadd(elementwise.vmul(product, alpha), elementwise.vmul(addend, beta))
-    return total.astype(options.get("dst_dtype", "float16"))
+    return total.astype(dtype)
 
 
 def conv(data: Any, weight: Any, para_dict: Mapping[str, Any], optim_dict: Any = None,

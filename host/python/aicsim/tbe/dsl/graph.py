@@ -43,7 +43,7 @@ def const(value: Any, dtype: Any = None) -> Any:
         raise TbeError(f"a constant is a number, not {value!r}")
     default = "int32" if isinstance(value, numbers.Integral) else "float32"
     dtype = canonical(dtype or getattr(value, "dtype", default))
-    made = FloatImm(value) if is_float(dtype) else IntImm(value)  # type: ignore[call-overload]
+    made = FloatImm(value) if is_float(dtype) else IntImm(value)
     made.dtype = dtype
     return made
 

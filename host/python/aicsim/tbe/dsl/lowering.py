@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from aicsim.tbe.dsl.graph import Move, Tensor
 from aicsim.tbe.dtypes import bytes_of
-from aicsim.tbe.errors import Line, TbeError
+from aicsim.tbe.errors import Line, TbeError, Unsupported
 from aicsim.tbe.recipe import Recipe
 
 # What a scheduled kernel can only load.
@@ -54,7 +54,7 @@ class Lowering:
             name = f"intermediate_{len(self._stored)}"
             self._stored[tensor] = name  # so that the next name differs
             self._recipe.add(tensor.where, "workspace", name,
-                             math.prod(tensor.extents) * bytes_of(tensor.dtype))
+                             math.prod(tensor.extents) * bytes_of(tensor.dtype), None)
         if tensor.call == "movement":
             self._move(name, tensor, tensor.arguments)
         elif tensor.call == "pooling":
@@ -94,8 +94,8 @@ class Lowering:
         self._values += len(tensors)
         for tensor in tensors:
             if tensor.call == "bits":
-                raise TbeError("aicsim does not support vcmp's packed bits, except as the "
-                               "condition of vsel", tensor.where)
+                raise Unsupported("aicsim does not support vcmp's packed bits, except as the "
+                                  "condition of vsel", tensor.where)
             if tensor in loaded:
                 self._recipe.add(tensor.where, "placeholder", tensor.extents, tensor.dtype,
                                  loaded[tensor])

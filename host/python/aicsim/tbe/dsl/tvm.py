@@ -17,7 +17,7 @@ def placeholder(shape: Any, dtype: Any = None, name: str = "placeholder",
     dtype, extents = result_of("placeholder", [require_shape(shape), canonical(dtype or "float32"),
                                                name])
     tensor = Tensor("placeholder", [], extents, dtype, name)
-    tensor.op.attrs = dict(attrs or {})
+    tensor.op.attrs = {key: convert(value) for key, value in (attrs or {}).items()}
     return tensor
 
 
@@ -43,12 +43,8 @@ def create_schedule(*arguments: Any, **keywords: Any) -> NoReturn:
     unsupported("tvm.create_schedule", "use auto_schedule, or write the kernel in TIK")
 
 
-@contextlib.contextmanager
-def tag_scope(tag: Any = None) -> Any:
-    yield
-
-
 EXPORTS = {"const": const, "Tensor": Tensor, "IntImm": IntImm, "UIntImm": IntImm,
            "FloatImm": FloatImm, "ConstExpr": Constant, "Expr": Constant, "PrimExpr": Constant,
-           "Var": type("Var", (), {}), "TVMError": RuntimeError, "tag_scope": tag_scope,
-           "target": SimpleNamespace(cce=tag_scope), "container": SimpleNamespace(Array=list)}
+           "Var": type("Var", (), {}), "TVMError": RuntimeError,
+           "target": SimpleNamespace(cce=contextlib.nullcontext),
+           "container": SimpleNamespace(Array=list)}

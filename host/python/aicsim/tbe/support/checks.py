@@ -27,7 +27,7 @@ ALL_FORMAT_LIST = ("ND NCHW NHWC HWCN CHWN NDHWC NCDHW DHWCN DHWNC NC1HWC0 NC1HW
 KERNEL_NAME = "kernel_name"
 _ATTRIBUTE_TYPES: dict[str, Any] = {
     "INT": numbers.Integral, "FLOAT": numbers.Real, "STR": str, "BOOL": bool, "TYPE": object}
-EXPORTS = {
+EXPORTS: dict[str, Any] = {
     **{f"{need}_{role}": f"{need}_{role}".lower()
        for need in ("REQUIRED", "OPTION", "DYNAMIC") for role in ("INPUT", "OUTPUT")},
     **{f"{need}_ATTR_{lists}{kind}": f"{need}_ATTR_{lists}{kind}"

@@ -1,18 +1,19 @@
 """The decorators and tables that tell a framework about an operator. aicsim needs none of what they
 record, so they leave functions as they are."""
 
+import inspect
 import json
 from collections.abc import Callable, Iterable
 from typing import Any
 
-_Function = Callable[..., Any]
 
-
-def register_operator(*arguments: Any, **keywords: Any) -> Callable[[_Function], _Function]:
+def register_operator(*arguments: Any, **keywords: Any) -> Any:
+    """Stands for every decorator whose name starts `register_`, with arguments or without."""
+    if len(arguments) == 1 and inspect.isfunction(arguments[0]):
+        return arguments[0]
     return lambda function: function
 
 
-register_op_compute = register_operator_compute = register_param_generalization = register_operator
 op_info_register = custom_info_register = register_operator
 
 
@@ -48,6 +49,11 @@ class _Context:
 
 def get_context() -> _Context:
     return _Context()
+
+
+def in_record() -> bool:
+    """Whether it is being fused with other operators."""
+    return False
 
 
 class OpPatternMode:
