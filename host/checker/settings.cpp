@@ -8,27 +8,12 @@
 #include "host/checker/checker.h"
 #include "host/jobs/job.h"
 #include "isa/element.h"
+#include "kernels/ops/attribute_text.h"
 
 namespace aicsim {
 namespace {
 
-std::string yaml_string(const std::string& text) {
-  std::string quoted = "'";
-  for (const char letter : text) quoted.append(letter == '\'' ? 2 : 1, letter);
-  return quoted + "'";
-}
-
-struct AttrText {
-  std::string operator()(const std::string& text) const { return yaml_string(text); }
-  template <typename Item>
-  std::string operator()(const std::vector<Item>& list) const {
-    std::string text;
-    for (const Item& item : list) text += (text.empty() ? "" : ", ") + (*this)(item);
-    return "[" + text + "]";
-  }
-  std::string operator()(DType dtype) const { return std::string(name_of(dtype)); }
-  std::string operator()(auto number) const { return fmt::format("{}", number); }
-};
+using kernels::yaml_string;
 
 std::string range_text(DType dtype, double low, double high) {
   const host::Fill fill = host::uniform_fill(dtype, low, high);
@@ -154,7 +139,7 @@ std::string Checker::job_text(const Tensors& inputs) const {
   if (tolerance_) text += fmt::format("tolerance: {}\n", *tolerance_);
   if (!attrs_.empty()) text += "attrs:\n";
   for (const auto& [name, value] : attrs_) {
-    text += fmt::format("  {}: {}\n", yaml_string(name), std::visit(AttrText{}, value));
+    text += fmt::format("  {}: {}\n", yaml_string(name), kernels::attr_text(value));
   }
   text += "inputs:\n";
   for (const Tensor& input : inputs) {

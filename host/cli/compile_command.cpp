@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "host/cli/commands.h"
+#include "host/cli/network_commands.h"
 #include "host/cli/output.h"
 #include "host/cli/terminal.h"
 #include "host/results/kernel_files.h"
@@ -9,9 +10,16 @@
 namespace aicsim::host {
 namespace {
 
-ExitStatus compile_command(const JobArguments& arguments, bool dump_ir) {
+ExitStatus compile_command(const JobArguments& arguments, bool dump_ir,
+                           const NetworkArguments& network) {
   explain_interruptions();
-  const Job job = load_job(arguments.file, arguments.options);
+  const Job job = load_job_or_model(arguments, network);
+  if (job.network && dump_ir) {
+    throw InputError(
+        {"--dump-ir"},
+        "this is for one operator's job; without it, a network gets such a job for each kernel");
+  }
+  if (job.network) return compile_network_command(job, arguments, network);
   const std::filesystem::path folder = choose_folder(arguments, job);
   if (dump_ir && job.has_own_kernel())
     job.fail_at("kernel", "the job's own kernel has no IR for --dump-ir to write");
@@ -23,6 +31,7 @@ ExitStatus compile_command(const JobArguments& arguments, bool dump_ir) {
     };
   }
   const Plan plan = make_plan(job, observer);
+  if (plan.on_ai_cpu()) job.fail_at("op", "it runs on the AI CPU, which has no kernel to compile");
 
   const Uninterrupted guard;
   const Written written = write_compilation(job, plan, dumps, folder);
@@ -49,9 +58,12 @@ ExitStatus compile_command(const JobArguments& arguments, bool dump_ir) {
 void declare_compile(Command& command) {
   auto& job = command.make<JobArguments>();
   auto& dump_ir = command.make<bool>();
+  auto& network = command.make<NetworkArguments>();
   add_job_options(command, job);
   command.add_flag("--dump-ir", dump_ir, "Also write the IR after each pass, in ir/");
-  command.action = [&job, &dump_ir] { return compile_command(job, dump_ir); };
+  add_network_options(command, network);
+  add_dump_graph_option(command, network);
+  command.action = [&job, &dump_ir, &network] { return compile_command(job, dump_ir, network); };
 }
 
 }  // namespace aicsim::host

@@ -75,7 +75,8 @@ Option Command::add_count(const std::string& names, int64_t least,
 }
 
 void add_job_options(Command& command, JobArguments& job) {
-  command.add("job", "JOB.yaml", job.file, "The job file").required();
+  command.add("job", "JOB.yaml", job.file, "The job file, or a model: .onnx or TensorFlow's .pb")
+      .required();
   command.add("-o,--output", "DIR", job.output_folder, "The folder for the results [out/JOB]");
   command.add("--chip", "NAME|FILE", job.options.chip,
               "A built-in chip or a chip file, in place of the job's");

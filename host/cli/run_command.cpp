@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "host/cli/commands.h"
+#include "host/cli/network_commands.h"
 #include "host/cli/output.h"
 #include "host/cli/terminal.h"
 #include "host/results/summary.h"
@@ -62,10 +63,12 @@ RunOptions with_progress(RunOptions options, ProgressLine& line, bool quiet) {
   return options;
 }
 
-ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments) {
+ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments,
+                       const NetworkArguments& network) {
   explain_interruptions();
+  Job job = load_job_or_model(arguments, network);
+  if (job.network) return run_network_command(std::move(job), arguments, run_arguments, network);
   auto [options, trace, trace_cores, bank] = std::move(run_arguments);
-  Job job = load_job(arguments.file, arguments.options);
   const std::string bank_note = bank ? Bank(*bank).apply(job) : "";
   if (trace_cores) trace.cores = parse_cores(*trace_cores, job.chip);
   options.retention = {std::max(options.retention.records, trace.budget.value_or(0)), trace.cores};
@@ -100,9 +103,13 @@ ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments
 void declare_run(Command& command) {
   auto& job = command.make<JobArguments>();
   auto& run = command.make<RunArguments>();
+  auto& network = command.make<NetworkArguments>();
   add_job_options(command, job);
   add_run_options(command, run);
-  command.action = [&job, &run] { return run_command(job, run); };
+  add_network_options(command, network);
+  add_dump_graph_option(command, network);
+  add_network_run_options(command, network);
+  command.action = [&job, &run, &network] { return run_command(job, run, network); };
 }
 
 }  // namespace aicsim::host

@@ -6,8 +6,10 @@
 #include <cstdio>
 
 #include "host/cli/commands.h"
+#include "host/cli/network_commands.h"
 #include "host/cli/output.h"
 #include "host/cli/terminal.h"
+#include "host/graphs/compile.h"
 #include "host/tuning/bank.h"
 #include "host/tuning/results.h"
 #include "host/tuning/tune.h"
@@ -21,6 +23,7 @@ constexpr uint64_t kWidestMargin = 10'000;
 
 struct TuneArguments {
   JobArguments job;
+  NetworkArguments network;
   TuneOptions options;
   std::optional<uint64_t> trials;
   std::optional<std::string> seconds;
@@ -76,9 +79,9 @@ std::string describe_progress(const TuneProgress& progress) {
   return progress.is_verifying ? text + ", verifying" : text;
 }
 
-std::vector<Job> load_jobs_to_tune(const JobArguments& arguments) {
-  // A model or a graph gives a job for each of its distinct nodes here.
-  return {load_job(arguments.file, arguments.options)};
+std::vector<Job> load_jobs_to_tune(const TuneArguments& arguments) {
+  const Job job = load_job_or_model(arguments.job, arguments.network);
+  return job.network ? graphs::jobs_to_tune(job) : std::vector{job};
 }
 
 ExitStatus tune_command(const TuneArguments& arguments) {
@@ -86,7 +89,7 @@ ExitStatus tune_command(const TuneArguments& arguments) {
   explain_interruptions("the same command goes on from where it stopped");
   std::signal(SIGXFSZ, SIG_IGN);  // a file too large is then a failed write, like a full disk
   TuneOptions options = read_tune_options(arguments);
-  const std::vector<Job> jobs = load_jobs_to_tune(arguments.job);
+  const std::vector<Job> jobs = load_jobs_to_tune(arguments);
   std::filesystem::path folder =
       choose_folder(arguments.job, Job{.name = std::filesystem::path(arguments.job.file).stem()});
   if (arguments.shard && !arguments.job.output_folder) {
@@ -160,6 +163,7 @@ void declare_tune(Command& command) {
       .excludes(seconds);
   command.add_flag("--fresh", options.fresh, "Forget the trials that the folder has from earlier");
   command.add_flag("--no-trace", arguments.report, "Do not write report.html", false);
+  add_network_options(command, arguments.network);
   command.action = [&arguments] { return tune_command(arguments); };
 }
 

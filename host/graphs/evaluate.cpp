@@ -28,13 +28,16 @@ std::vector<kernels::WideTensor> run_reference(const Graph& graph, const Node& n
   if (std::ranges::all_of(node.outputs, is_empty)) {
     return std::vector<kernels::WideTensor>(node.outputs.size());
   }
-  if (!has_reference(node)) fail_at_node(node, "it has no reference to work its values out with");
+  std::vector<kernels::WideTensor> results;
   try {
     for (const auto& [name, values] : inputs) check_indices(*node.op, node.call, name, values);
-    return node.op->reference(node.call, inputs);
+    if (has_reference(node)) results = node.op->reference(node.call, inputs);
   } catch (const InputError& error) {
     fail_at_node(node, error.cause());
   }
+  if (!results.empty()) return results;
+  throw NoReference(fmt::format("node '{}' ({}) has no reference to work its values out with",
+                                node.name, node.op->name));
 }
 
 }  // namespace
@@ -63,7 +66,7 @@ std::vector<size_t> nodes_behind(const Graph& graph, const std::vector<ValueId>&
 }
 
 std::vector<kernels::WideTensor> evaluate(const Graph& graph, const std::vector<ValueId>& wanted,
-                                          Known known) {
+                                          Known known, const Narrowings& narrowings) {
   const std::vector<size_t> order = nodes_behind(graph, wanted, known);
   std::map<ValueId, size_t> reads_left;
   for (const ValueId id : wanted) ++reads_left[id];
@@ -82,13 +85,19 @@ std::vector<kernels::WideTensor> evaluate(const Graph& graph, const std::vector<
 
   for (const size_t index : order) {
     const Node& node = graph.nodes()[index];
+    const auto is_narrowed = [&](ValueId id) {
+      return narrowings.contains(index) && narrowings.at(index).contains(id);
+    };
     kernels::WideTensors inputs;
-    for (const auto& [name, input] : node.inputs) inputs[name] = take(input);
+    for (const auto& [name, input] : node.inputs) {
+      inputs[name] = take(input);
+      if (is_narrowed(input)) round_in_place(DType::Float16, inputs[name].reals);
+    }
     std::vector<kernels::WideTensor> results = run_reference(graph, node, inputs);
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       const ValueId id = node.outputs[i];
       if (!reads_left.contains(id)) continue;
-      round_in_place(graph.desc(id).dtype, results.at(i).reals);
+      round_in_place(is_narrowed(id) ? DType::Float16 : graph.desc(id).dtype, results.at(i).reals);
       round_in_place(graph.desc(id).dtype, results.at(i).integers);
       known.try_emplace(id, std::move(results[i]));
     }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "host/graphs/network.h"
 #include "host/jobs/sections.h"
 #include "isa/support/names.h"
 
@@ -19,10 +20,9 @@ void check_top_level(const YamlNode& root) {
       version->fail(fmt::format("this aicsim reads jobs up to version {}", kJobFormatVersion));
     }
   }
-  for (const char* key : {"model", "graph"}) {
-    if (const YamlNode* node = root.find(key)) {
-      node->fail("this aicsim does not run models or graphs; a job gives 'op' or 'kernel'");
-    }
+  if (graphs::is_network_job(root)) return;  // which has keys of its own
+  for (const char* key : {"precision", "streams", "fusion", "scope_fusion", "dims", "fetch"}) {
+    if (const YamlNode* node = root.find(key)) node->fail("this is for a 'model' or a 'graph'");
   }
   root.allow_keys({"chip", "op", "attrs", "inputs", "outputs", "algorithm", "tiling", "tune",
                    "kernel", "project", "workspaces", "workspace_limit", "l2", "seed", "tolerance",
@@ -76,11 +76,26 @@ void check_output_names(const Job& job) {
   }
 }
 
+// A file takes the place of an input's fill.
+void apply_overrides(const YamlNode& overrides, YamlNode& document) {
+  if (overrides.is_null()) return;
+  for (const YamlNode& input : entries_of(overrides, "inputs")) {
+    const YamlNode* inputs = document.find("inputs");
+    const YamlNode* old = inputs && inputs->is_map() ? inputs->find(input.key()) : nullptr;
+    if (old == nullptr || !old->is_map() || input.find("file") == nullptr) continue;
+    for (const char* key : {"fill", "initializer"}) {
+      document.set(fmt::format("inputs.{}.{}", input.key(), key), {});
+    }
+  }
+  document.merge(overrides);
+}
+
 Job read_job(YamlNode document, const JobOptions& options, const std::filesystem::path& file) {
   if (document.is_scalar() || document.is_list()) {
     document.fail("this is not a job, which has lines such as 'op: Add'");
   }
   apply_settings(options, document);
+  apply_overrides(options.overrides, document);
   describe_arrays(options, document);
   Job job{.name = file.stem().string(), .document = std::move(document), .files = {file}};
   const YamlNode& root = job.document;
@@ -90,6 +105,12 @@ Job read_job(YamlNode document, const JobOptions& options, const std::filesystem
   read_chip_section(options, folder, job);
   read_run_settings(root, job);
   job.seed = options.seed.value_or(job.seed);
+  if (graphs::is_network_job(root)) {
+    graphs::read_network(options, folder, job);
+    give_expected(options, job);
+    check_output_names(job);
+    return job;
+  }
   if (root.find("project") != nullptr)
     job.op = &read_project(folder, job);
   else if (const YamlNode* node = root.find("op"))
@@ -128,7 +149,9 @@ void Job::fail_at(const std::string& key, const std::string& cause) const {
 Job load_job(const std::filesystem::path& file, const JobOptions& options) {
   const std::string extension = to_lower(file.extension().string());
   if (extension == ".onnx" || extension == ".pb") {
-    throw InputError({file.string()}, "this aicsim does not run models; give it a YAML job");
+    YamlNode document(YamlNode::Kind::Map, {file.string()});
+    document.put("model", YamlNode::scalar(file.string(), {file.string()}));
+    return read_job(std::move(document), options, file);
   }
   if (extension == ".s") {
     throw InputError({file.string()},

@@ -1,7 +1,5 @@
 #include "host/jobs/sections.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "isa/support/names.h"
@@ -34,15 +32,6 @@ std::filesystem::path read_path(const YamlNode& path, const std::filesystem::pat
 bool is_python_source(const YamlNode& launch) {
   const YamlNode* source = launch.is_map() ? launch.find("source") : nullptr;
   return source != nullptr && source->is_scalar() && to_lower(source->as_string()).ends_with(".py");
-}
-
-DType read_dtype(const YamlNode& node) {
-  const std::optional<DType> dtype = parse_dtype(node.as_string());
-  if (!dtype || *dtype == DType::Int4) {
-    node.fail(fmt::format("'{}' is not a tensor's type; {}", node.as_string(),
-                          suggest(node.as_string(), tensor_dtype_names())));
-  }
-  return *dtype;
 }
 
 }  // namespace aicsim::host

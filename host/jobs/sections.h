@@ -7,10 +7,13 @@
 #include <vector>
 
 #include "host/jobs/job.h"
+#include "kernels/ops/attribute_text.h"
 
 namespace aicsim::host {
 
 using configs::YamlNode;
+using kernels::read_attr;
+using kernels::read_dtype;
 
 // Applies --set, under which `chip.KEY` changes a figure of the chip that the job runs on.
 void apply_settings(const JobOptions& options, YamlNode& document);
@@ -46,8 +49,6 @@ const std::vector<YamlNode>& entries_of(const YamlNode& parent, std::string_view
 // The job's folder, unless the path came from the command line and names a file from here.
 std::filesystem::path base_folder(const YamlNode& path, const std::filesystem::path& folder);
 std::filesystem::path read_path(const YamlNode& path, const std::filesystem::path& folder);
-kernels::AttrValue read_attr(const kernels::AttrSpec& spec, const YamlNode& node);
-DType read_dtype(const YamlNode& node);
 // Whether this `kernel` section names a Python file.
 bool is_python_source(const YamlNode& launch);
 // Sets the `shape` and `dtype` of a tensor under "inputs" or "outputs".

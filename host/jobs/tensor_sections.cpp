@@ -1,3 +1,5 @@
+#include "host/jobs/tensor_sections.h"
+
 #include <fmt/format.h>
 
 #include <cmath>
@@ -6,16 +8,6 @@
 
 namespace aicsim::host {
 namespace {
-
-Shape read_shape(const YamlNode& node) {
-  if (!node.is_list()) {
-    if (node.is_scalar() && configs::parse_integer(node.as_string())) return {node.as_integer()};
-    node.fail("expected a list of sizes such as [32, 64], or [] for a scalar");
-  }
-  Shape shape;
-  for (const YamlNode& extent : node.items()) shape.push_back(extent.as_integer());
-  return shape;
-}
 
 std::optional<kernels::Format> read_format(const YamlNode& tensor, const char* key = "format") {
   const YamlNode* node = tensor.is_map() ? tensor.find(key) : nullptr;
@@ -34,31 +26,6 @@ int64_t read_integer_element(const YamlNode& node, DType dtype) {
   if (dtype == DType::Bool) return node.as_bool() ? 1 : 0;
   const auto [least, greatest] = integer_range(dtype);
   return node.as_integer(least, greatest);
-}
-
-Fill read_fill(const YamlNode& node, DType dtype) {
-  if (node.is_scalar() && is_float(dtype) && configs::parse_real(node.as_string())) {
-    return UniformReals{node.as_double(), node.as_double()};
-  }
-  if (node.is_scalar() && !is_float(dtype)) {
-    const int64_t value = read_integer_element(node, dtype);
-    return UniformIntegers{value, value};
-  }
-  if (!node.is_map() || node.entries().size() != 1) {
-    node.fail("expected a number, {uniform: [low, high]} or {normal: [mean, deviation]}");
-  }
-  node.allow_keys({"uniform", "normal"});
-  const YamlNode& pair = node.entries().front();
-  if (pair.items().size() != 2) pair.fail("expected two numbers");
-  const YamlNode& first = pair.items()[0];
-  const YamlNode& second = pair.items()[1];
-  if (pair.key() == "normal") {
-    if (read_finite(second) < 0) pair.fail("the standard deviation is negative");
-    return Normal{read_finite(first), read_finite(second)};
-  }
-  if (read_finite(first) > read_finite(second)) pair.fail("the low bound is above the high one");
-  if (is_float(dtype)) return UniformReals{first.as_double(), second.as_double()};
-  return UniformIntegers{read_integer_element(first, dtype), read_integer_element(second, dtype)};
 }
 
 Fill default_fill(const Job& job, const std::string& name, DType dtype) {
@@ -95,7 +62,8 @@ TensorFileRequest read_request(const YamlNode& tensor, const YamlNode& path,
   return request;
 }
 
-TensorFile open_file(const TensorFileRequest& request, const YamlNode& path, Job& job) {
+TensorFile open_file(TensorFileRequest request, const YamlNode& path, Job& job) {
+  if (job.document.find("model") != nullptr) request.emptiness = Emptiness::Allowed;
   try {
     TensorFile file(request);
     job.files.push_back(request.path);
@@ -125,6 +93,43 @@ JobInput read_file_input(const YamlNode& node, const YamlNode& path,
   return {node.key(), desc, std::move(file)};
 }
 
+}  // namespace
+
+Shape read_shape(const YamlNode& node) {
+  if (!node.is_list()) {
+    if (node.is_scalar() && configs::parse_integer(node.as_string())) return {node.as_integer()};
+    node.fail("expected a list of sizes such as [32, 64], or [] for a scalar");
+  }
+  Shape shape;
+  for (const YamlNode& extent : node.items()) shape.push_back(extent.as_integer());
+  return shape;
+}
+
+Fill read_fill(const YamlNode& node, DType dtype) {
+  if (node.is_scalar() && is_float(dtype) && configs::parse_real(node.as_string())) {
+    return UniformReals{node.as_double(), node.as_double()};
+  }
+  if (node.is_scalar() && !is_float(dtype)) {
+    const int64_t value = read_integer_element(node, dtype);
+    return UniformIntegers{value, value};
+  }
+  if (!node.is_map() || node.entries().size() != 1) {
+    node.fail("expected a number, {uniform: [low, high]} or {normal: [mean, deviation]}");
+  }
+  node.allow_keys({"uniform", "normal"});
+  const YamlNode& pair = node.entries().front();
+  if (pair.items().size() != 2) pair.fail("expected two numbers");
+  const YamlNode& first = pair.items()[0];
+  const YamlNode& second = pair.items()[1];
+  if (pair.key() == "normal") {
+    if (read_finite(second) < 0) pair.fail("the standard deviation is negative");
+    return Normal{read_finite(first), read_finite(second)};
+  }
+  if (read_finite(first) > read_finite(second)) pair.fail("the low bound is above the high one");
+  if (is_float(dtype)) return UniformReals{first.as_double(), second.as_double()};
+  return UniformIntegers{read_integer_element(first, dtype), read_integer_element(second, dtype)};
+}
+
 JobInput read_input(const YamlNode& node, const std::filesystem::path& folder, Job& job) {
   if (node.is_scalar() && !configs::parse_real(node.as_string())) {
     return read_file_input(node, node, folder, job);
@@ -143,7 +148,6 @@ JobInput read_input(const YamlNode& node, const std::filesystem::path& folder, J
           fill ? read_fill(*fill, desc.dtype) : default_fill(job, node.key(), desc.dtype)};
 }
 
-// `known` is what the operator infers, or the input that this output updates.
 JobOutput read_output(const YamlNode& node, std::optional<TensorDesc> known,
                       const std::filesystem::path& folder, Job& job) {
   node.allow_keys({"shape", "dtype", "format", "expect", "ori_shape", "ori_format"});
@@ -178,8 +182,6 @@ JobOutput read_output(const YamlNode& node, std::optional<TensorDesc> known,
   return output;
 }
 
-}  // namespace
-
 TensorDesc read_desc(const YamlNode& node) {
   const YamlNode& shape = node.at("shape");
   TensorDesc desc{read_dtype(node.at("dtype")), read_shape(shape), read_format(node)};
@@ -189,6 +191,21 @@ TensorDesc read_desc(const YamlNode& node) {
     shape.fail(error.cause());
   }
   return desc;
+}
+
+std::vector<std::byte> read_input_bytes(const Job& job, const JobInput& input) {
+  if (const auto* given = std::get_if<std::vector<std::byte>>(&input.source)) return *given;
+  std::vector<std::byte> bytes(input.desc.bytes());
+  try {
+    if (const auto* file = std::get_if<TensorFile>(&input.source)) {
+      file->read_into(input.desc.dtype, bytes);
+    } else {
+      fill_tensor(std::get<Fill>(input.source), job.seed, input.name, input.desc.dtype, bytes);
+    }
+  } catch (const InputError& error) {
+    job.fail_at("inputs." + input.name, error.cause());
+  }
+  return bytes;
 }
 
 void read_inputs(const std::filesystem::path& folder, Job& job) {

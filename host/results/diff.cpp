@@ -79,6 +79,16 @@ Measures path_lines(const SavedRun& run) {
   return lines;
 }
 
+Measures operator_cycles(const SavedRun& run) {
+  Measures operators;
+  for (const Json& time : run.at("/operators")) {
+    if (!time.is_object()) continue;
+    operators[SavedRun::as_text(time.value("op", Json()))] +=
+        SavedRun::as_number(time.value("cycles", Json()));
+  }
+  return operators;
+}
+
 Measures pipe_cycles(const SavedRun& run) {
   Measures pipes;
   for (const std::string_view pipe : kPipeNames) {
@@ -120,6 +130,9 @@ Json change_groups(const SavedRun& a, const SavedRun& b) {
         change_group("Critical path by cause", "cycles", path_parts(a), path_parts(b)));
     groups.push_back(change_group("Critical path by line", "cycles", path_lines(a), path_lines(b)));
   }
+  if (a.at("/operators").is_array() && b.at("/operators").is_array()) {
+    groups.push_back(change_group("Operators", "cycles", operator_cycles(a), operator_cycles(b)));
+  }
   groups.push_back(change_group("Busy, over all cores", "cycles", pipe_cycles(a), pipe_cycles(b)));
   groups.push_back(change_group("Moved", "bytes", traffic(a), traffic(b)));
   return groups;
@@ -129,6 +142,9 @@ std::map<std::string, std::string> settings_of(const SavedRun& run) {
   std::map<std::string, std::string> settings;
   for (const char* key : {"chip", "op", "algorithm", "l2", "passed", "completed"}) {
     settings[key] = SavedRun::as_text(run.at(fmt::format("/{}", key)));
+  }
+  for (const char* key : {"precision", "streams"}) {
+    settings[key] = SavedRun::as_text(run.at(fmt::format("/network/{}", key)));
   }
   settings["findings"] = std::to_string(run.at("/findings").size());
   settings["launches"] = std::to_string(run.at("/kernels").size());

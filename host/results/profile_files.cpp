@@ -19,18 +19,11 @@ std::string vendor_dtype(DType dtype) {
 }
 
 template <typename Tensors>
-traces::TensorColumns tensor_columns(const Tensors& tensors) {
-  traces::TensorColumns columns;
-  std::string_view separator;
-  for (const auto& tensor : tensors) {
-    const TensorDesc& desc = tensor.desc;
-    columns.shapes += fmt::format("{}{}", separator, fmt::join(desc.shape, ","));
-    columns.dtypes.append(separator) += vendor_dtype(desc.dtype);
-    columns.formats.append(separator) +=
-        kernels::name_of(desc.format.value_or(kernels::Format::ND));
-    separator = ";";
-  }
-  return columns;
+traces::TensorColumns columns_of(const Tensors& tensors) {
+  std::vector<TensorDesc> descs;
+  descs.reserve(tensors.size());
+  for (const auto& tensor : tensors) descs.push_back(tensor.desc);
+  return tensor_columns(descs);
 }
 
 traces::Tally tally_of_core(const traces::Recorder& recorder, int core) {
@@ -44,6 +37,19 @@ traces::Tally tally_of_core(const traces::Recorder& recorder, int core) {
 }
 
 }  // namespace
+
+traces::TensorColumns tensor_columns(const std::vector<TensorDesc>& descs) {
+  traces::TensorColumns columns;
+  std::string_view separator;
+  for (const TensorDesc& desc : descs) {
+    columns.shapes += fmt::format("{}{}", separator, fmt::join(desc.shape, ","));
+    columns.dtypes.append(separator) += vendor_dtype(desc.dtype);
+    columns.formats.append(separator) +=
+        kernels::name_of(desc.format.value_or(kernels::Format::ND));
+    separator = ";";
+  }
+  return columns;
+}
 
 std::vector<traces::ProfileFile> make_profile_files(const Run& run, const Analysis& analysis,
                                                     const std::vector<int>& cores) {
@@ -59,7 +65,7 @@ std::vector<traces::ProfileFile> make_profile_files(const Run& run, const Analys
   add("", traces::execution_tables(view, tally, "all_cores"));
   files.push_back(traces::op_summary_table(
       view, tally,
-      {job.op ? job.op->name : job.name, tensor_columns(job.inputs), tensor_columns(job.outputs)}));
+      {job.op ? job.op->name : job.name, columns_of(job.inputs), columns_of(job.outputs)}));
 
   std::map<std::string, int> launches_by_name;
   for (size_t i = 0; i < view.launches.size() && view.launches.size() > 1; ++i) {

@@ -11,4 +11,6 @@ namespace aicsim::host {
 std::vector<traces::ProfileFile> make_profile_files(const Run& run, const Analysis& analysis,
                                                     const std::vector<int>& cores);
 
+traces::TensorColumns tensor_columns(const std::vector<TensorDesc>& descs);
+
 }  // namespace aicsim::host

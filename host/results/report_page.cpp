@@ -35,12 +35,14 @@ std::optional<std::string> source_text(const Job& job, const std::string& file) 
 }  // namespace
 
 void write_report_page(const Run& run, const Analysis& analysis, const traces::Coverage& coverage,
-                       std::string summary, std::ostream& out) {
+                       std::string summary, std::ostream& out, const std::string& title) {
   using Kind = traces::PageBlock::Kind;
   traces::TimelineData data = traces::make_timeline_data(
       analysis.view, analysis.tally, analysis.path, coverage,
       [&](const std::string& file) { return source_text(run.job, file); });
-  traces::Page page{.title = describe_run(run), .module = "report.js", .styles = {"report.css"}};
+  traces::Page page{.title = title.empty() ? describe_run(run) : title,
+                    .module = "report.js",
+                    .styles = {"report.css"}};
   page.blocks.push_back({"summary", Kind::Json, std::move(summary)});
   page.blocks.push_back({"timeline", Kind::Json, std::move(data.json)});
   page.blocks.push_back({"records", Kind::Bytes, std::move(data.bytes)});

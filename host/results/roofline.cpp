@@ -7,15 +7,17 @@ namespace {
 
 uint64_t excess(uint64_t bytes, uint64_t capacity) { return bytes - std::min(bytes, capacity); }
 
-// On one core. An algorithm that does without the cube is no faster than the cube would be.
-double least_cube_cycles(const Job& job) {
-  if (job.op == nullptr || !job.op->least_cube_macs || !job.chip.has_cube()) return 0;
-  const DType dtype = job.call.input(job.op->inputs.front().name).dtype;
-  const double rate = job.chip.cube_cores().cube.macs_per_cycle(dtype);
-  return rate == 0 ? 0 : static_cast<double>(job.op->least_cube_macs(job.call)) / rate;
-}
-
 }  // namespace
+
+double least_cube_cycles(const kernels::Operator& op, const kernels::OpCall& call,
+                         const configs::Chip& chip) {
+  if (!op.least_cube_macs || !chip.has_cube()) return 0;
+  double rate = 0;  // the best that any input's type has
+  for (const auto& [name, desc] : call.inputs) {
+    rate = std::max(rate, chip.cube_cores().cube.macs_per_cycle(desc.dtype));
+  }
+  return rate == 0 ? 0 : static_cast<double>(op.least_cube_macs(call)) / rate;
+}
 
 double Roofline::microseconds() const { return std::max({cube, vector, l2, hbm}); }
 
@@ -36,7 +38,7 @@ Roofline roofline_of(const Run& run) {
   uint64_t hbm_writes = excess(writes, chip.l2.bytes);
   const bool knows_arithmetic = job.op != nullptr && job.op->least_vector_bytes;
   uint64_t repeats = knows_arithmetic ? job.op->least_vector_bytes(job.call) / kRepeatBytes : 0;
-  double cube_cycles = least_cube_cycles(job);
+  double cube_cycles = job.op ? least_cube_cycles(*job.op, job.call, chip) : 0;
 
   // A slice or a gather needs only part of its input, and the user's kernel may leave part of any
   // tensor alone. That part is not their problem.

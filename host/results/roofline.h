@@ -17,6 +17,10 @@ struct Roofline {
   std::string_view limit() const;  // "cube", "vector", "L2" or "HBM"
 };
 
+// On one core. An algorithm that does without the cube is no faster than the cube would be.
+double least_cube_cycles(const kernels::Operator& op, const kernels::OpCall& call,
+                         const configs::Chip& chip);
+
 Roofline roofline_of(const Run& run);
 
 }  // namespace aicsim::host

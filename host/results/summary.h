@@ -32,6 +32,13 @@ std::string describe_run(const Run& run);
 
 // A line for each finding and each output that does not match, in a compiler's manner.
 std::vector<std::string> diagnostics(const Run& run);
+std::vector<std::string> diagnostics(const std::vector<traces::Finding>& findings,
+                                     const std::vector<RunOutput>& outputs);
+
+// "race (error), flag (warning)"
+std::string findings_text(const std::vector<traces::Finding>& findings, bool checkers);
+// "1,024 cycles"
+std::string plural(uint64_t count, std::string_view noun, std::string_view ending = "s");
 
 // One row of summary_text(), wrapped under itself.
 std::string summary_row(std::string_view label, const std::string& text);

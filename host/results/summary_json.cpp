@@ -6,6 +6,7 @@
 #include "host/results/json.h"
 #include "host/results/roofline.h"
 #include "host/results/summary.h"
+#include "host/results/summary_parts.h"
 #include "traces/pipe_time.h"
 
 namespace aicsim::host {
@@ -47,32 +48,6 @@ Json pipes_json(const Totals& totals, const Analysis& analysis) {
                                          {"split", pipe_time_json(time)}};
   }
   return pipes;
-}
-
-Json memory_json(const Totals& totals, const configs::Chip& chip) {
-  Json paths = Json::object();
-  Json peaks{{"HBM", chip.hbm.bytes_per_cycle}, {"L2", chip.l2.bytes_per_cycle}};
-  for (size_t from = 0; from < kSpaceCount; ++from) {
-    for (size_t to = 0; to < kSpaceCount; ++to) {
-      const uint64_t bytes = totals.memory.path_bytes[from][to];
-      if (bytes == 0) continue;
-      const std::string path = fmt::format("{}_to_{}", kSpaceNames[from], kSpaceNames[to]);
-      double peak = 0;
-      for (const configs::CoreKind& kind : chip.core_kinds) {
-        peak += kind.count * kind.bandwidth(static_cast<Space>(from), static_cast<Space>(to));
-      }
-      paths[path] = bytes;
-      peaks[path] = peak;
-    }
-  }
-  return {{"gm_read_bytes", totals.gm_read_bytes()},
-          {"gm_write_bytes", totals.gm_write_bytes()},
-          {"l2_hit_rate", totals.l2_hit_rate()},
-          {"l2_read_hit_rate", totals.l2_read_hit_rate()},
-          {"hbm_read_bytes", totals.memory.hbm_read_bytes},
-          {"hbm_write_bytes", totals.memory.hbm_write_bytes},
-          {"paths", paths},
-          {"peak_bytes_per_cycle", peaks}};
 }
 
 // The cube's if it did any, and otherwise the vector unit's.
@@ -131,21 +106,6 @@ Json losses_json(const Verdict& verdict) {
   return losses;
 }
 
-Json comparison_json(const Comparison& comparison, const JobOutput& output) {
-  Json first;
-  if (const auto& mismatch = comparison.first_mismatch) {
-    first = {{"index", mismatch->index}, {"got", mismatch->got}, {"expected", mismatch->expected}};
-  }
-  return {{"passed", comparison.passed()},
-          {"against", output.expect ? output.expect->path().string() : "reference"},
-          {"tolerance", comparison.tolerance},
-          {"elements", comparison.elements},
-          {"mismatches", comparison.mismatches},
-          {"max_abs_error", comparison.max_abs_error},
-          {"max_scaled_error", comparison.max_scaled_error},
-          {"first_mismatch", first}};
-}
-
 Json reference_json(const Run& run) {
   const std::optional<bool> matches = run.matches_reference();
   if (!matches) return nullptr;
@@ -169,9 +129,83 @@ Json bytes_json(const traces::Bytes& bytes) {
           {"end", bytes.end}};
 }
 
-Json findings_json(const Run& run) {
+Json op_json(const Job& job) { return job.op ? Json(job.op->name) : Json(); }
+
+Json kernels_json(const Run& run) {
+  Json kernels = Json::array();
+  if (run.plan.on_ai_cpu()) {
+    kernels.push_back({{"name", run.job.op->name},
+                       {"op", run.job.op->name},
+                       {"engine", "ai_cpu"},
+                       {"cycles", run.totals.cycles}});
+  }
+  for (size_t i = 0; i < run.launches.size(); ++i) {
+    const sim::LaunchResult& launch = run.launches[i];
+    kernels.push_back({{"name", run.kernels[i]->name()},
+                       {"op", op_json(run.job)},
+                       {"engine", "ai_core"},
+                       {"cycles", launch.cycles},
+                       {"blocks", run.plan.launches[i].blocks},
+                       {"cores", launch.counters.cores.size()},
+                       {"instructions", launch.instructions}});
+  }
+  return kernels;
+}
+
+Json coverage_json(const traces::Coverage& coverage) {
+  return {{"complete", coverage.is_complete()},
+          {"budget", coverage.budget},
+          {"records", coverage.records_kept},
+          {"records_left_out", coverage.records_seen - coverage.records_kept},
+          {"cores_left_out", coverage.cores_left_out}};
+}
+
+}  // namespace
+
+Json memory_json(const Totals& totals, const configs::Chip& chip) {
+  Json paths = Json::object();
+  Json peaks{{"HBM", chip.hbm.bytes_per_cycle}, {"L2", chip.l2.bytes_per_cycle}};
+  for (size_t from = 0; from < kSpaceCount; ++from) {
+    for (size_t to = 0; to < kSpaceCount; ++to) {
+      const uint64_t bytes = totals.memory.path_bytes[from][to];
+      if (bytes == 0) continue;
+      const std::string path = fmt::format("{}_to_{}", kSpaceNames[from], kSpaceNames[to]);
+      double peak = 0;
+      for (const configs::CoreKind& kind : chip.core_kinds) {
+        peak += kind.count * kind.bandwidth(static_cast<Space>(from), static_cast<Space>(to));
+      }
+      paths[path] = bytes;
+      peaks[path] = peak;
+    }
+  }
+  return {{"gm_read_bytes", totals.gm_read_bytes()},
+          {"gm_write_bytes", totals.gm_write_bytes()},
+          {"l2_hit_rate", totals.l2_hit_rate()},
+          {"l2_read_hit_rate", totals.l2_read_hit_rate()},
+          {"hbm_read_bytes", totals.memory.hbm_read_bytes},
+          {"hbm_write_bytes", totals.memory.hbm_write_bytes},
+          {"paths", paths},
+          {"peak_bytes_per_cycle", peaks}};
+}
+
+Json comparison_json(const Comparison& comparison, const JobOutput& output) {
+  Json first;
+  if (const auto& mismatch = comparison.first_mismatch) {
+    first = {{"index", mismatch->index}, {"got", mismatch->got}, {"expected", mismatch->expected}};
+  }
+  return {{"passed", comparison.passed()},
+          {"against", output.expect ? output.expect->path().string() : "reference"},
+          {"tolerance", comparison.tolerance},
+          {"elements", comparison.elements},
+          {"mismatches", comparison.mismatches},
+          {"max_abs_error", comparison.max_abs_error},
+          {"max_scaled_error", comparison.max_scaled_error},
+          {"first_mismatch", first}};
+}
+
+Json findings_json(const std::vector<traces::Finding>& all) {
   Json findings = Json::array();
-  for (const traces::Finding& finding : run.findings) {
+  for (const traces::Finding& finding : all) {
     findings.push_back({{"kind", finding.kind},
                         {"severity", severity_name(finding.severity)},
                         {"message", finding.message},
@@ -187,43 +221,23 @@ Json findings_json(const Run& run) {
   return findings;
 }
 
-Json op_json(const Job& job) { return job.op ? Json(job.op->name) : Json(); }
-
-Json kernels_json(const Run& run) {
-  Json kernels = Json::array();
-  for (size_t i = 0; i < run.launches.size(); ++i) {
-    const sim::LaunchResult& launch = run.launches[i];
-    kernels.push_back({{"name", run.kernels[i]->name()},
-                       {"op", op_json(run.job)},
-                       {"engine", "ai_core"},
-                       {"cycles", launch.cycles},
-                       {"blocks", run.plan.launches[i].blocks},
-                       {"cores", launch.counters.cores.size()},
-                       {"instructions", launch.instructions}});
-  }
-  return kernels;
-}
-
-Json outputs_json(const Run& run) {
+Json outputs_json(const Job& job, bool has_files) {
   Json outputs = Json::object();
-  for (const JobOutput& output : run.job.outputs) {
-    outputs[output.name] = {
-        {"dtype", name_of(output.desc.dtype)},
-        {"shape", output.desc.shape},
-        {"file", run.outputs.empty() ? Json() : Json(output_file_name(output.name))}};
+  for (const JobOutput& output : job.outputs) {
+    outputs[output.name] = {{"dtype", name_of(output.desc.dtype)},
+                            {"shape", output.desc.shape},
+                            {"file", has_files ? Json(output_file_name(output.name)) : Json()}};
   }
   return outputs;
 }
 
-Json coverage_json(const traces::Coverage& coverage) {
-  return {{"complete", coverage.is_complete()},
-          {"budget", coverage.budget},
-          {"records", coverage.records_kept},
-          {"records_left_out", coverage.records_seen - coverage.records_kept},
-          {"cores_left_out", coverage.cores_left_out}};
+Json wall_json(const WallSeconds& wall, double write_seconds) {
+  return {{"inputs", wall.inputs},
+          {"compile", wall.compile},
+          {"simulate", wall.simulate},
+          {"reference", wall.reference},
+          {"write", write_seconds}};
 }
-
-}  // namespace
 
 std::string summary_json(const Run& run, const Analysis& analysis,
                          const std::optional<Timelines>& timelines,
@@ -264,19 +278,13 @@ std::string summary_json(const Run& run, const Analysis& analysis,
       {"losses", losses_json(verdict)},
       {"critical_path", critical_path_json(analysis)},
       {"reference", reference_json(run)},
-      {"findings", findings_json(run)},
+      {"findings", findings_json(run.findings)},
       {"kernels", kernels_json(run)},
-      {"outputs", outputs_json(run)},
+      {"outputs", outputs_json(run.job, !run.outputs.empty())},
       {"trace", timelines ? coverage_json(timelines->trace) : Json()},
       {"report", timelines ? coverage_json(timelines->report) : Json()},
   };
-  if (write_seconds) {
-    summary["wall_seconds"] = {{"inputs", run.wall.inputs},
-                               {"compile", run.wall.compile},
-                               {"simulate", run.wall.simulate},
-                               {"reference", run.wall.reference},
-                               {"write", *write_seconds}};
-  }
+  if (write_seconds) summary["wall_seconds"] = wall_json(run.wall, *write_seconds);
   return dump_json(summary);
 }
 

@@ -56,20 +56,6 @@ std::string values_text(const Run& run) {
   return fmt::format("passed: {} the reference, largest relative error {:.1e}", subject, worst);
 }
 
-std::string findings_text(const Run& run) {
-  std::vector<std::string> kinds;
-  for (const traces::Finding& finding : run.findings) {
-    const std::string kind = fmt::format("{} ({})", finding.kind, severity_name(finding.severity));
-    if (std::find(kinds.begin(), kinds.end(), kind) == kinds.end()) kinds.push_back(kind);
-  }
-  return fmt::format("{}{}{}", kinds.empty() ? "none" : "", fmt::join(kinds, ", "),
-                     run.checkers ? "" : ", but the checkers were off");
-}
-
-std::string plural(uint64_t count, std::string_view noun, std::string_view ending = "s") {
-  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : ending);
-}
-
 std::string path_text(const traces::CyclesByCause& parts) {
   std::vector<size_t> causes;
   for (size_t i = 0; i < traces::kCauseCount; ++i) {
@@ -108,6 +94,20 @@ std::string omissions_text(const Timelines& timelines) {
 }
 
 }  // namespace
+
+std::string findings_text(const std::vector<traces::Finding>& findings, bool checkers) {
+  std::vector<std::string> kinds;
+  for (const traces::Finding& finding : findings) {
+    const std::string kind = fmt::format("{} ({})", finding.kind, severity_name(finding.severity));
+    if (std::find(kinds.begin(), kinds.end(), kind) == kinds.end()) kinds.push_back(kind);
+  }
+  return fmt::format("{}{}{}", kinds.empty() ? "none" : "", fmt::join(kinds, ", "),
+                     checkers ? "" : ", but the checkers were off");
+}
+
+std::string plural(uint64_t count, std::string_view noun, std::string_view ending) {
+  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : ending);
+}
 
 std::string_view severity_name(traces::Severity severity) {
   constexpr std::array<std::string_view, 3> kNames{"advice", "warning", "error"};
@@ -158,37 +158,39 @@ std::string summary_text(const Run& run, const Analysis& analysis,
       "time",
       fmt::format("{:.2f} us: {}, {}, {}, {}", run.microseconds(), plural(totals.cycles, "cycle"),
                   plural(totals.instructions, "instruction"), plural(totals.cores, "core"),
-                  plural(run.launches.size(), "launch", "es")));
-  if (run.plan.algorithm) text += summary_row("tiling", describe_tiling(run.plan));
+                  plural(run.plan.on_ai_cpu() ? 1 : run.launches.size(), "launch", "es")));
+  if (run.plan.algorithm && !run.plan.on_ai_cpu())
+    text += summary_row("tiling", describe_tiling(run.plan));
   text += summary_row("busy", pipes_text(totals));
   text += summary_row("memory", memory_text(run));
   if (run.completed && roofline_of(run).microseconds() > 0)
     text += summary_row("roofline", roofline_text(run));
-  if (totals.cycles > 0) text += summary_row("path", path_text(analysis.path.parts));
+  if (!run.launches.empty() && totals.cycles > 0)
+    text += summary_row("path", path_text(analysis.path.parts));
   text += verdict_rows(analysis.verdict, totals.cycles);
   text += summary_row("values", values_text(run));
-  text += summary_row("findings", findings_text(run));
+  text += summary_row("findings", findings_text(run.findings, run.checkers));
   if (timelines) text += omissions_text(*timelines);
   return text;
 }
 
 std::vector<std::string> diagnostics(const Run& run) {
+  return diagnostics(run.findings, run.outputs);
+}
+
+std::vector<std::string> diagnostics(const std::vector<traces::Finding>& findings,
+                                     const std::vector<RunOutput>& outputs) {
   std::vector<std::string> lines;
-  for (const traces::Finding& finding : run.findings) {
+  for (const traces::Finding& finding : findings) {
     const std::string place = Place{finding.source.file, finding.source.line}.to_string();
     lines.push_back(fmt::format("{}: {}: {}{} [{}]", finding.source.file.empty() ? "aicsim" : place,
                                 severity_name(finding.severity), finding.message,
                                 finding.count > 1 ? fmt::format(" ({} times)", finding.count) : "",
                                 finding.kind));
   }
-  for (const RunOutput& output : run.outputs) {
+  for (const RunOutput& output : outputs) {
     if (!output.comparison || !output.comparison->first_mismatch) continue;
-    const Comparison& comparison = *output.comparison;
-    const Mismatch& first = *comparison.first_mismatch;
-    lines.push_back(fmt::format(
-        "aicsim: error: {}{} is {}, but {} is expected; {} of {} elements mismatch (tolerance {})",
-        output.name, kernels::to_string(first.index), first.got, first.expected,
-        comparison.mismatches, comparison.elements, comparison.tolerance));
+    lines.push_back("aicsim: error: " + describe_mismatch(output.name, *output.comparison));
   }
   return lines;
 }

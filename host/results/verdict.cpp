@@ -84,6 +84,12 @@ Verdict verdict_of(const Run& run, const Analysis& analysis) {
   if (!run.completed) {
     return {"error", "The kernel stopped on an error, so the figures cover only part of it."};
   }
+  if (run.plan.on_ai_cpu()) {
+    return {"ai_cpu",
+            fmt::format(
+                "It runs on the AI CPU, as {}, so its time is a stated cost and not a simulation.",
+                *run.plan.why_ai_cpu)};
+  }
   if (run.launches.empty())
     return {"launch", "There is nothing to compute, so nothing is launched."};
   Verdict verdict = bound_of(run, analysis);

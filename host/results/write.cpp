@@ -18,14 +18,6 @@ constexpr std::string_view kTraceFile = "trace.json";
 constexpr std::string_view kProfileFolder = "profile/";
 constexpr std::string_view kIrFolder = "ir/";
 
-void refuse_to_overwrite(const Job& job, const std::filesystem::path& file) {
-  if (job.reads(file)) {
-    throw InputError({file.string()},
-                     "the job reads this file, and its results would replace it; choose another "
-                     "folder with -o");
-  }
-}
-
 void stage_text(OutputFolder& out, std::string_view name, std::string_view text, Written& written) {
   written.names.emplace_back(name);
   out.stage(written.names.back(), text);
@@ -72,6 +64,14 @@ void stage_timelines(OutputFolder& out, const Run& run, const Analysis& analysis
 
 }  // namespace
 
+void refuse_to_overwrite(const Job& job, const std::filesystem::path& file) {
+  if (job.reads(file)) {
+    throw InputError({file.string()},
+                     "the job reads this file, and its results would replace it; choose another "
+                     "folder with -o");
+  }
+}
+
 std::filesystem::path default_output_folder(const Job& job) {
   const bool is_usable = job.name.find_first_not_of('.') != std::string::npos;
   return std::filesystem::path("out") / (is_usable ? job.name : "job");
@@ -102,7 +102,7 @@ Written write_run(const Run& run, const Analysis& analysis, const std::filesyste
   if (!run.outputs.empty()) written.names.emplace_back("outputs/");
   // Someone who runs a folder's own kernel.s, edited, keeps it and the job that goes with it.
   const bool runs_folders_kernel = job.reads(folder / kAssemblyFile);
-  if (!runs_folders_kernel) {
+  if (!runs_folders_kernel && !run.plan.on_ai_cpu()) {
     const KernelFiles files = make_kernel_files(job, run.plan);
     stage_text(out, kAssemblyFile, files.assembly, written);
     if (!files.job.empty() && !job.reads(folder / kKernelJobFile))
@@ -118,7 +118,7 @@ Written write_run(const Run& run, const Analysis& analysis, const std::filesyste
   written.set_aside = out.commit([&](const std::string& name) {
     const bool is_result = name == kTraceFile || name == kReportFile ||
                            name.starts_with(kProfileFolder) || name.starts_with("outputs/") ||
-                           name.starts_with(kSavedInputsFolder);
+                           name.starts_with("nodes/") || name.starts_with(kSavedInputsFolder);
     return is_result && !job.reads(folder / name);
   });
   return written;

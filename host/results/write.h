@@ -28,6 +28,7 @@ std::filesystem::path default_output_folder(const Job& job);
 
 // All of these throw InputError, and leave the folder as it was.
 
+void refuse_to_overwrite(const Job& job, const std::filesystem::path& file);  // if the job reads it
 // Finds before a long run what would stop write_run().
 void check_run_folder(const Job& job, bool timing_only, const std::filesystem::path& folder);
 Written write_run(const Run& run, const Analysis& analysis, const std::filesystem::path& folder,

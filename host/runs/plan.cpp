@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "isa/instruction_source.h"
+#include "isa/support/names.h"
 #include "kernels/ops/choice.h"
 
 namespace aicsim::host {
@@ -11,6 +12,15 @@ namespace aicsim::host {
 namespace {
 
 Plan compile_plan(const Job& job, const kernels::IrObserver& observer) {
+  constexpr const char* kOnCpu = "ai_cpu";
+  if (job.op->ai_cpu && equal_ignoring_case(job.algorithm, kOnCpu)) {
+    return {.algorithm = kOnCpu, .why_ai_cpu = "the job asks"};
+  }
+  if (const auto reason = why_not_ai_core(*job.op, job.call); reason && job.op->ai_cpu) {
+    if (!equal_ignoring_case(job.algorithm, "auto")) job.fail_at("algorithm", *reason);
+    if (!job.tiling.empty()) job.fail_at("tiling", "the AI CPU has no knobs, and " + *reason);
+    return {.algorithm = kOnCpu, .why_ai_cpu = reason};
+  }
   try {
     auto [algorithm, compiled] = kernels::compile_within(*job.op, job.call, job.chip, job.algorithm,
                                                          job.tiling, job.workspace_limit, observer);
@@ -40,6 +50,7 @@ void check_chip_runs(const Job& job, const isa::Program& program) {
 }  // namespace
 
 Plan make_plan(const Job& job, const kernels::IrObserver& observer) {
+  if (job.network) job.fail_at("", "this needs an operator or a kernel, and the job has a network");
   Plan plan =
       job.has_own_kernel() ? Plan{job.launches, job.workspaces} : compile_plan(job, observer);
   for (const KernelLaunch& launch : plan.launches) {

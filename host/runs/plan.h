@@ -15,7 +15,9 @@ struct Plan {
   std::vector<kernels::Workspace> workspaces;
   std::optional<std::string> algorithm;  // none for the user's own kernels
   kernels::Tiling tiling;
+  std::optional<std::string> why_ai_cpu;  // if the operator runs there, and so has no launches
 
+  bool on_ai_cpu() const { return why_ai_cpu.has_value(); }
   bool has_native_kernel() const;
 };
 

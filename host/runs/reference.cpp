@@ -25,17 +25,21 @@ kernels::WideTensors widen_inputs(const Job& job, const DeviceTensors& tensors) 
   return wide;
 }
 
+std::shared_ptr<const kernels::WideTensor> expected_values(const Job& job,
+                                                           const JobOutput& output) {
+  if (!output.expect) return output.expected;
+  return std::make_shared<const kernels::WideTensor>(
+      read_expected(job, output.name, *output.expect));
+}
+
 void compare_outputs(const Job& job, const kernels::WideTensors& inputs,
                      std::vector<RunOutput>& outputs) {
   std::vector<kernels::WideTensor> reference;
   if (job.op != nullptr && job.op->reference) reference = job.op->reference(job.call, inputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
     RunOutput& output = outputs[i];
-    if (const std::optional<TensorFile>& file = job.outputs[i].expect) {
-      output.comparison =
-          compare(output.tensor, read_expected(job, output.name, *file), job.tolerance);
-    } else if (job.outputs[i].expected) {
-      output.comparison = compare(output.tensor, *job.outputs[i].expected, job.tolerance);
+    if (const auto expected = expected_values(job, job.outputs[i])) {
+      output.comparison = compare(output.tensor, *expected, job.tolerance);
     } else if (!reference.empty()) {  // an operator may have none for this call
       output.comparison = compare(output.tensor, reference.at(i), job.tolerance);
     }

@@ -11,6 +11,7 @@
 #include "host/runs/host_memory.h"
 #include "host/runs/reference.h"
 #include "host/runs/stopwatch.h"
+#include "host/runtime/ai_cpu.h"
 
 namespace aicsim::host {
 namespace {
@@ -113,7 +114,28 @@ void launch_all(Run& run, const RunOptions& options, const DeviceTensors& tensor
   }
 }
 
+void run_on_ai_cpu(Run& run, const DeviceTensors& tensors) {
+  const Job& job = run.job;
+  std::map<std::string, uint64_t> inputs;
+  for (const JobInput& input : job.inputs) inputs[input.name] = tensors.address_of(input.name);
+  std::vector<PlacedTensor> outputs;
+  for (const JobOutput& y : job.outputs) outputs.push_back({y.desc, tensors.address_of(y.name)});
+  const CpuTask task =
+      make_cpu_task(*job.op, job.call, inputs, outputs, *run.device, run.timing_only);
+  try {
+    run.totals.cycles = ai_cpu_cycles(job.chip, task.operations, task.bytes);
+    task.run();
+  } catch (const kernels::KeyError& error) {
+    job.fail_at(error.key(), error.cause());
+  } catch (const InputError& error) {
+    job.fail_at("op", error.cause());
+  }
+  run.findings = job.warnings;
+  run.completed = true;
+}
+
 void simulate(Run& run, const RunOptions& options, DeviceTensors& tensors) {
+  if (run.plan.on_ai_cpu()) return run_on_ai_cpu(run, tensors);
   Stopwatch watch;
   for (const KernelLaunch& launch : run.plan.launches) run.kernels.push_back(make_kernel(launch));
   if (options.trace) run.recorder = std::make_unique<traces::Recorder>(options.retention);
@@ -193,7 +215,7 @@ Run run_plan(Job job, Plan plan, const RunOptions& options) {
   watch.lap();
   if (compares && run.completed) run.completed = report(options, "reference");
   if (compares && run.completed) compare_outputs(run.job, wide_inputs, run.outputs);
-  if (options.checkers && run.completed && !run.has_error()) {
+  if (options.checkers && run.completed && !run.plan.on_ai_cpu() && !run.has_error()) {
     const auto remake = [&](size_t index, const DeviceTensors& others) {
       return make_launch(run, options, index, others);
     };

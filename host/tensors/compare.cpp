@@ -98,6 +98,13 @@ void compare_integers(const TensorView& tensor, const std::vector<int64_t>& refe
 
 }  // namespace
 
+std::string describe_mismatch(const std::string& name, const Comparison& comparison) {
+  const Mismatch& first = comparison.first_mismatch.value();
+  return fmt::format("{}{} is {}, but {} is expected; {} of {} elements mismatch (tolerance {:g})",
+                     name, kernels::to_string(first.index), first.got, first.expected,
+                     comparison.mismatches, comparison.elements, comparison.tolerance);
+}
+
 Shape unravel(size_t position, const Shape& shape) {
   Shape index(shape.size());
   auto rest = static_cast<int64_t>(position);

@@ -28,6 +28,9 @@ struct Comparison {
   bool passed() const { return mismatches == 0; }
 };
 
+// "y[0, 3] is 1, but 2 is expected; ...", of one that failed.
+std::string describe_mismatch(const std::string& name, const Comparison& comparison);
+
 // The index of the element at that row-major position.
 Shape unravel(size_t position, const Shape& shape);
 

@@ -72,32 +72,46 @@ class Img2col {
                           conv_.columns.after},
                  .groups = conv_.groups} {}
 
+  // Nothing if a layout has to change.
+  Outputs expression() {
+    if (conv_.filter_format != Format::FractalZ || !stores_y()) return {};
+    const dsl::Tensor y = convolution();
+    return compiled_.workspaces.empty() ? Outputs{{"y", y}} : Outputs{};
+  }
+
   Compiled compile(const Tiling& tiling) {
+    const dsl::Tensor y = convolution();
+    for (auto& [dtype, moves] : preparation_) add_movement("Conv2D_in", dtype, std::move(moves));
+
+    const std::string result = stores_y() ? "y" : workspace("y_blocked", y.shape(), y.dtype());
+    Compiled product =
+        schedule::build(schedule::auto_schedule({{result, y}}), "Conv2D", chip_, tiling, observer_);
+    compiled_.tiling = product.tiling;
+    compiled_.model = product.model;
+    schedule::cube::append_launches(compiled_, std::move(product));
+    if (!stores_y()) store(result, y.dtype());
+    return std::move(compiled_);
+  }
+
+ private:
+  bool stores_y() const {
+    return conv_.format == Format::NHWC || lies_in_blocks(conv_.group_out_channels(), conv_.out_c0);
+  }
+
+  dsl::Tensor convolution() {
     const int64_t out = conv_.group_out_channels();
     const bool is_nhwc = conv_.format == Format::NHWC;
-    const bool stores_y = is_nhwc || lies_in_blocks(out, conv_.out_c0);
     options_.format_out = is_nhwc ? Format::NHWC : Format::NC1HWC0;
-    if (stores_y && !is_nhwc) options_.out_c0 = conv_.out_c0;
+    if (stores_y() && !is_nhwc) options_.out_c0 = conv_.out_c0;
     const int64_t padded_out = is_nhwc ? out : round_up(out, options_.out_c0);
     options_.out_channels = conv_.groups * padded_out;
 
     const dsl::Tensor x = features();
     const dsl::Tensor weights = filter();
     if (call_.inputs.contains("bias")) options_.bias = bias(padded_out);
-    for (auto& [dtype, moves] : preparation_) add_movement("Conv2D_in", dtype, std::move(moves));
-
-    const dsl::Tensor y = conv(x, weights, options_);
-    const std::string result = stores_y ? "y" : workspace("y_blocked", y.shape(), y.dtype());
-    Compiled product =
-        schedule::build(schedule::auto_schedule({{result, y}}), "Conv2D", chip_, tiling, observer_);
-    compiled_.tiling = product.tiling;
-    compiled_.model = product.model;
-    schedule::cube::append_launches(compiled_, std::move(product));
-    if (!stores_y) store(result, y.dtype());
-    return std::move(compiled_);
+    return conv(x, weights, options_);
   }
 
- private:
   // Whether the job's own NC1HWC0 has every group start a block.
   bool lies_in_blocks(int64_t channels, int64_t c0) const {
     return conv_.format == Format::NC1HWC0 && (conv_.groups == 1 || channels % c0 == 0);
@@ -205,11 +219,17 @@ Algorithm img2col_algorithm() {
   return {.name = "img2col",
           .description = "3-D loads unfold x for the cube; other launches change the layouts",
           .knobs = schedule::cube::tiling_knobs,
-          .compile = [](const OpCall& call, const configs::Chip& chip, const Tiling& tiling,
-                        const IrObserver& observer) {
-            require_cube_dtype(call, "x", chip);
-            return Img2col(call, chip, observer).compile(tiling);
-          }};
+          .compile =
+              [](const OpCall& call, const configs::Chip& chip, const Tiling& tiling,
+                 const IrObserver& observer) {
+                require_cube_dtype(call, "x", chip);
+                return Img2col(call, chip, observer).compile(tiling);
+              },
+          .expression =
+              [](const OpCall& call, const configs::Chip& chip) {
+                require_cube_dtype(call, "x", chip);
+                return Img2col(call, chip, {}).expression();
+              }};
 }
 
 }  // namespace aicsim::kernels::ops::conv2d

@@ -59,7 +59,8 @@ std::vector<Algorithm> algorithms(const std::string& kernel_name) {
              return compiled;
            },
        .is_preferred = [](const OpCall& call,
-                          const configs::Chip& chip) { return best_split(call, chip, {}) == 1; }},
+                          const configs::Chip& chip) { return best_split(call, chip, {}) == 1; },
+       .expression = compute},
       {.name = "split_k",
        .description = "Cores sum parts of K into a workspace, and a second launch adds them up",
        .objection = too_shallow,

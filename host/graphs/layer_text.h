@@ -1,0 +1,16 @@
+// What the readers of layers share.
+#pragma once
+
+#include <string>
+
+#include "host/graphs/layer.h"
+
+namespace aicsim::host::graphs {
+
+// Without the '?' of an optional input.
+std::string plain_name(const std::string& input);
+// Throws InputError unless an output is as its layer's shape function says.
+void check_stated(const std::string& output, const kernels::TensorDesc& stated,
+                  const kernels::TensorDesc& made);
+
+}  // namespace aicsim::host::graphs

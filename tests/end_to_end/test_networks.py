@@ -1,0 +1,308 @@
+"""Graphs and layers through the command. NumPy gives the values."""
+
+import csv
+import json
+
+import numpy as np
+import onnx
+import pytest
+
+from conftest import PROJECT
+
+GRAPH = (PROJECT / "configs/networks/graph.yaml").read_text()
+NCHW = {"data_format": "NCHW"}
+
+
+def node(op, inputs, output, **attrs):
+    return {"op": op, "name": output, "inputs": inputs.split(), "outputs": output, "attrs": attrs}
+
+
+class Net:
+    """Saves seeded tensors, and runs nodes on them."""
+
+    def __init__(self, shell):
+        self.shell = shell
+        self.random = np.random.default_rng(1)
+        self.inputs = {}
+
+    def tensor(self, name, *shape, dtype=np.float32, low=-1, constant=True):
+        values = self.random.uniform(low, 1, shape).astype(dtype)
+        np.save(self.shell.folder / f"{name}.npy", values)
+        self.inputs[name] = {"file": f"{name}.npy", "constant": constant}
+        return values.astype(np.float64)
+
+    def input(self, name, *shape, **options):
+        return self.tensor(name, *shape, constant=False, **options)
+
+    def run(self, nodes, *words, outputs="y", status=0):
+        job = {"inputs": self.inputs, "graph": {"outputs": outputs.split(), "nodes": nodes}}
+        self.done = self.shell.run(json.dumps(job), *words, status=status)
+        self.summary = self.shell.summary()
+        return [kernel["op"] for kernel in self.summary["kernels"]]
+
+    def check(self, expected, tolerance, name="y"):
+        scale = np.sqrt(np.mean(expected ** 2))
+        np.testing.assert_allclose(self.shell.output(name), expected, tolerance, tolerance * scale)
+
+
+@pytest.fixture
+def net(shell):
+    return Net(shell)
+
+
+def conv(x, w):
+    pad = w.shape[2] // 2
+    padded = np.pad(x, [(0, 0), (0, 0), (pad, pad), (pad, pad)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, w.shape[2:], (2, 3))
+    return np.einsum("nchwij,ocij->nohw", windows, w)
+
+
+def batch_norm(net, name, channels):
+    """Its inputs' names, and what it computes."""
+    scale, offset, mean = (net.tensor(name + part, channels)[:, None, None] for part in "som")
+    variance = net.tensor(name + "v", channels, low=0.5)[:, None, None]
+    return (" ".join(name + part for part in "somv"),
+            lambda x: (x - mean) / np.sqrt(variance + 1e-4) * scale + offset)
+
+
+def small_resnet(net, channels):
+    x = net.input("x", 2, 3, 9, 9)
+    w1, w2 = net.tensor("w1", channels, 3, 3, 3), net.tensor("w2", channels, channels, 1, 1)
+    statistics, normalise = batch_norm(net, "n", channels)
+    a = np.maximum(normalise(conv(x, w1)), 0)
+    y = np.maximum(conv(a, w2) + a, 0)
+    return y.reshape(2, channels, 3, 3, 3, 3).max((3, 5)), [
+        node("Conv2D", "x w1", "c1", pads=[1, 1], **NCHW),
+        node("BatchNorm", "c1 " + statistics, "n1", is_training=False, **NCHW),
+        node("Relu", "n1", "a"),
+        node("Conv2D", "a w2", "c2", **NCHW),
+        node("Add", "c2 a", "sum"),
+        node("Relu", "sum", "b"),
+        node("MaxPool", "b", "y", ksize=[3, 3], strides=[3, 3], **NCHW)]
+
+
+FUSED = ["TransData", "Conv2D+BatchNorm+Relu", "Conv2D+Add+Relu", "MaxPool", "TransData"]
+
+
+@pytest.mark.parametrize("channels", [32, 20])
+def test_convolutions_fuse_and_stay_in_blocks(net, channels):
+    y, nodes = small_resnet(net, channels)
+    assert net.run(nodes) == FUSED
+    net.check(y, 1e-5)
+    assert net.summary["reference"]["nodes_checked"] == 5
+
+
+@pytest.mark.parametrize("chip", ["ascend910b1", "ascend310p"])
+def test_float16_needs_a_cast_at_each_end_and_keeps_the_outputs_type(net, chip):
+    y, nodes = small_resnet(net, 32)
+    assert net.run(nodes, "--precision", "fp16", "--chip", chip) == ["Cast", *FUSED, "Cast"]
+    assert net.shell.output("y").dtype == np.float32
+    net.check(y, 4e-3)
+    assert np.abs(net.shell.output("y") - y).max() > 1e-4
+
+
+def test_a_chip_without_float32_products_lists_the_nodes_and_the_remedy(net):
+    job = {"graph": {"outputs": "y", "nodes": small_resnet(net, 32)[1]}, "inputs": net.inputs}
+    error = net.shell.run(json.dumps(job), "--chip", "ascend310p", status=2).stderr
+    assert "node 'c1'" in error and "node 'c2'" in error and "--precision fp16" in error
+
+
+def test_without_fusion_each_node_is_launched_and_it_takes_longer(net):
+    y, nodes = small_resnet(net, 32)
+    net.run(nodes)
+    fused = net.summary["cycles"]
+    assert net.run(nodes, "--no-fusion")[1:-1] == [each["op"] for each in nodes]
+    net.check(y, 1e-5)
+    assert net.summary["cycles"] > fused
+    unfused = net.summary["cycles"]
+    net.run(nodes, "--no-fusion", "--timing-only")
+    assert net.summary["cycles"] == unfused
+
+
+def test_padding_channels_never_reach_a_node_that_would_make_them_nan(net):
+    x, w1, w2 = net.input("x", 1, 4, 5, 5), net.tensor("w1", 5, 4, 1, 1), net.tensor("w2", 3, 5, 1, 1)
+    ops = net.run([node("Conv2D", "x w1", "a", **NCHW), node("Abs", "a", "b"), node("Log", "b", "c"),
+                   node("Conv2D", "c w2", "y", **NCHW)])
+    assert ops.count("TransData") == 4
+    net.check(conv(np.log(np.abs(conv(x, w1))), w2), 1e-3)
+
+
+def test_a_dense_block_joins_and_normalises_in_blocks(net):
+    x, w = net.input("x", 1, 16, 6, 6), net.tensor("w", 16, 16, 3, 3)
+    gain, v = net.tensor("gain", 32, 1, 1), net.tensor("v", 8, 32, 1, 1)
+    statistics, normalise = batch_norm(net, "n", 32)
+    ops = net.run([node("Conv2D", "x w", "a", pads=1, **NCHW),
+                   node("Concat", "x a", "joined", concat_dim=-3),
+                   node("BatchNorm", "joined " + statistics, "b", is_training=False, **NCHW),
+                   node("Mul", "b gain", "c"), node("Relu", "c", "d"),
+                   node("Conv2D", "d v", "y", **NCHW)], "--precision", "fp16")
+    assert ops == ["Cast", "TransData", "Conv2D", "Concat", "BatchNorm+Mul+Relu", "Conv2D",
+                   "TransData", "Cast"]
+    net.check(conv(np.maximum(normalise(np.concatenate([x, conv(x, w)], 1)) * gain, 0), v), 5e-3)
+
+
+def test_constants_fold_dead_nodes_go_and_a_chain_is_one_kernel(net):
+    x, c = net.input("x", 7, 33), net.tensor("c", 33)
+    ops = net.run([node("Exp", "c", "e"), node("Tanh", "x", "unused"), node("Mul", "x e", "a"),
+                   node("Sigmoid", "a", "b"), node("Mul", "a b", "d"), node("Sub", "d x", "y")])
+    assert ops == ["Mul+Sigmoid+Mul+Sub"]
+    a = x * np.exp(c)
+    net.check(a / (1 + np.exp(-a)) - x, 1e-5)
+
+
+def test_an_output_of_constants_alone_is_still_computed_on_the_chip(net):
+    c = net.tensor("c", 40)
+    assert net.run([node("Exp", "c", "y")], outputs="y c") == ["Exp"]
+    net.check(np.exp(c), 1e-5)
+    net.check(c, 0, "c")
+
+
+def test_float16_spares_a_constant_that_it_cannot_hold_and_warns_of_overflow(net):
+    net.input("x", 64, low=0.5)
+    net.inputs["big"] = {"shape": [64], "dtype": "float32", "fill": 1e6, "constant": True}
+    assert net.run([node("Mul", "x big", "y")], "--precision", "fp16") == ["Mul"]
+    assert net.summary["findings"] == []
+    net.run([node("Exp", "x", "y", scale=20)], "--precision", "fp16")
+    assert [(f["kind"], f["severity"]) for f in net.summary["findings"]] == [("overflow", "warning")]
+
+
+def test_a_chain_compiles_one_kernel_and_reuses_two_buffers(net):
+    net.input("x", 16, 64)
+    net.run([node("Softmax", "x", "x")] * 30, outputs="x")
+    figures = net.summary["network"]
+    assert len(net.summary["kernels"]) == 30 and figures["distinct_kernels"] == 1
+    assert (figures["working_bytes"], figures["bytes_without_reuse"]) == (2 * 4096, 31 * 4096)
+    assert max(live for _, live in net.summary["live_bytes"]) == 2 * 4096
+    assert [kernel["l2_read_hit_rate"] for kernel in net.summary["kernels"][:2]] == [0, 1]
+
+
+def test_branches_overlap_on_streams_and_give_the_same_bits(net):
+    net.input("x", 2, 4096)
+    nodes = [node("Softmax", name if step else "x", name) for step in range(3) for name in "abc"]
+    nodes.append(node("Concat", "a b c", "y", concat_dim=0))
+    net.run(nodes)
+    serial, values = net.summary["cycles"], net.shell.output("y")
+    net.run(nodes, "--streams", "3")
+    assert {kernel["stream"] for kernel in net.summary["kernels"]} == {0, 1, 2}
+    assert net.summary["cycles"] < 0.9 * serial
+    assert np.array_equal(net.shell.output("y"), values)
+
+
+def test_an_operator_that_updates_its_input_leaves_it_to_other_readers(net):
+    x = net.input("x", 4, 8, 3, 3)
+    mean, *_ = (net.input(name, 8, low=0.5) for name in ("mean", "variance", "scale", "offset"))
+    update = node("BNTrainingUpdate", "x s q scale offset mean variance", "u", factor=0.5, **NCHW)
+    net.run([{**node("BNTrainingReduce", "x", "r", **NCHW), "outputs": ["s", "q"]},
+             {**update, "outputs": [None, "running"]}, node("Sub", "running mean", "y")])
+    net.check(0.5 * (x.mean((0, 2, 3)) - mean), 1e-5)
+
+
+def test_nested_layers_take_parameters(shell):
+    x, w, b = (np.random.default_rng(i).normal(0, 0.1, shape).astype(np.float16)
+               for i, shape in enumerate([(128, 256), (256, 256), (256,)]))
+    for name, values in (("x", x), ("w", w), ("b", b)):
+        np.save(shell.folder / f"{name}.npy", values)
+    shell.run(GRAPH, "--input", "x=x.npy", "--input", "w=w.npy", "--input", "b=b.npy")
+    for slope in (0.1, 0.2):
+        x = x.astype(np.float64) @ w + b
+        x = np.where(x > 0, x, slope * x)
+    np.testing.assert_allclose(shell.output("y"), np.exp(x) / np.exp(x).sum(1)[:, None], 3e-3)
+    assert [(k["name"], k["op"]) for k in shell.summary()["kernels"]] == [
+        ("first/MatMul", "MatMul+Add+LeakyRelu"), ("second/MatMul", "MatMul+Add+LeakyRelu"),
+        ("Softmax", "Softmax")]
+
+
+@pytest.mark.parametrize("old, new, words", [
+    ("op: Softmax", "op: Softmux", ["job.yaml:16", "did you mean 'Softmax'"]),
+    ("op: Dense", "op: Dens", ["job.yaml:14", "on line 15"]),
+    ("[x, w, b], outputs", "[scores, w, b], outputs", ["job.yaml:14", "line 15", "cycle"]),
+    ("[hidden, w, b]", "[hiden, w, b]", ["job.yaml:15", "did you mean 'hidden'"]),
+    ("[hidden, w, b]", "[hidden, w]", ["job.yaml:15", "'second'", "needs the input 'bias'"]),
+    ("{slope: 0.2}", "{slop: 0.2}", ["job.yaml:15", "did you mean 'slope'"]),
+    ("$slope", "$slop", ["job.yaml:10", "no parameter 'slop'"]),
+    ("[128, 256]", "[128, 255]", ["job.yaml:8", "'first/MatMul'", "128 x 255"]),
+    ("op: MatMul, inputs: [x, weight]", "op: Dense, inputs: [x, weight, bias]", ["contain itself"]),
+    ("    outputs: [y]\n", "    outputs: [y]\n    shapes: {y: bias}\n", ["declared float16 [256]"]),
+    ("    outputs: [y]\n", "    outputs: [y]\n    internals: [sums]\n", ["'shifted' is among neither"]),
+    ("{op: Softmax,", "{op: Softmax, engine: ai_cpu, name: last,", None),
+    ("graph:", "tiling: {cores: 2}\ngraph:", ["job.yaml:11", "--bank"]),
+])
+def test_a_fault_in_a_graph_is_placed_and_explained(shell, old, new, words):
+    assert old in GRAPH
+    if words is None and json.loads(shell.aicsim("ops", "Softmax", "--json").stdout)["ai_cpu"]:
+        shell.run(GRAPH.replace(old, new))
+        assert shell.summary()["kernels"][-1]["engine"] == "ai_cpu"
+        return
+    error = shell.run(GRAPH.replace(old, new), status=2).stderr
+    for word in words or ["'last'", "no AI CPU kernel"]:
+        assert word in error
+    assert not (shell.folder / "out").exists()
+
+
+def test_an_output_that_is_not_as_expected_fails_though_every_node_is_right(net):
+    x = net.input("x", 50)
+    np.save(net.shell.folder / "right.npy", np.tanh(x))
+    np.save(net.shell.folder / "wrong.npy", np.tanh(x) + (np.arange(50) == 7))
+    net.run([node("Tanh", "x", "y")], "--expect", "y=right.npy", "--drift")
+    assert 0 < net.summary["drift"]["y"]["max_scaled_error"] < 1e-5
+    net.run([node("Tanh", "x", "y")], "--expect", "y=wrong.npy", status=1)
+    assert "y[7]" in net.done.stderr and net.summary["reference"]["first_wrong_node"] is None
+
+
+def test_the_files_agree_with_each_other_and_each_stage_is_valid_onnx(net):
+    net.run(small_resnet(net, 32)[1], "--dump-graph", "--precision", "fp16")
+    summary, out = net.summary, net.shell.folder / "out"
+    tasks = sorted(summary["kernels"] + summary["copies"], key=lambda task: task["start"])
+    assert all(a["start"] + a["cycles"] <= b["start"] for a, b in zip(tasks, tasks[1:]))
+    assert tasks[-1]["start"] + tasks[-1]["cycles"] == summary["cycles"]
+    assert sum(op["cycles"] for op in summary["operators"]) == sum(t["cycles"] for t in tasks)
+    assert 0 < summary["roofline_us"] < summary["time_us"]
+    events = [e for e in net.shell.json("out/trace.json")["traceEvents"] if e["ph"] == "X"]
+    assert [event["name"] for event in events] == [task["name"] for task in tasks]
+    with open(out / "profile/op_summary_0.csv") as table:
+        rows = list(csv.DictReader(table))
+    assert [row["Task Type"] for row in rows[1:4]] == ["AI_VECTOR_CORE", "AI_CORE", "MIX_AIC"]
+    assert rows[0]["Input Shapes"] == '"2,3,9,9"'
+    assert all((out / each["report"]).exists() for each in summary["nodes"] if each["engine"])
+
+    stages = [onnx.load(str(path)) for path in sorted((out / "graph").iterdir())]
+    for stage in stages:
+        onnx.checker.check_model(stage)
+    assert [n.op_type for n in stages[0].graph.node][:3] == ["Conv2D", "BatchNorm", "Relu"]
+    assert [n.op_type for n in stages[-1].graph.node][:4] == ["Cast", "TransData", "Fused", "Fused"]
+
+
+def test_any_node_can_be_given_its_own_page(net):
+    net.input("x", 16, 64)
+    nodes = [node("Softmax", "x", "a"), node("Softmax", "a", "b"), node("Softmax", "b", "y")]
+    net.run(nodes, "--trace-node", "[y]")
+    assert [bool(each["report"]) for each in net.summary["nodes"]] == [True, False, True]
+    net.run(nodes, "--no-trace")
+    assert sorted(net.shell.files()) == [".aicsim-files", "outputs/y.npy",
+                                         "profile/op_summary_0.csv", "summary.json"]
+
+
+def test_tuning_fills_a_bank_that_the_network_then_uses(shell):
+    shell.run(GRAPH)
+    before = shell.summary()
+    shell.aicsim("tune", "job.yaml", "--trials", "2", "-j", "1", "--bank", "bank.yaml", "--no-trace")
+    bank = (shell.folder / "bank.yaml").read_text()
+    assert bank.count("op: Fused") == 2
+    shell.run(GRAPH, "--bank", "bank.yaml")
+    assert [each["tuned"] for each in shell.summary()["nodes"]] == [True] * 3
+    assert [each["tuned"] for each in before["nodes"]] == [False] * 3
+
+
+def test_compiling_writes_a_job_for_each_kernel(shell):
+    shell.run(GRAPH)
+    shell.aicsim("compile", "job.yaml", "-o", "parts")
+    first = sorted((shell.folder / "parts/kernels").iterdir())[0]
+    shell.aicsim("run", str(first), "-o", "alone")
+    assert shell.summary("alone")["tiling"] == shell.summary()["nodes"][0]["tiling"]
+
+
+def test_a_limit_on_cycles_stops_the_network(shell):
+    shell.run(GRAPH, "--max-cycles", "20000", status=1)
+    summary = shell.summary()
+    assert not summary["completed"] and summary["findings"][0]["kind"] == "max_cycles"
+    assert len(summary["kernels"]) < 3
