@@ -29,6 +29,17 @@ YamlNode launch_node(const KernelLaunch& launch, const std::string& entry) {
   return node;
 }
 
+// With the inputs that came from memory as the files that they are saved in.
+YamlNode document_with_inputs(const Job& job) {
+  YamlNode document = portable_document(job);
+  for (const JobInput& input : job.inputs) {
+    if (!std::holds_alternative<std::vector<std::byte>>(input.source)) continue;
+    document.set("inputs." + input.name + ".fill", {});
+    document.set("inputs." + input.name + ".file", YamlNode::scalar(saved_input_name(job, input)));
+  }
+  return document;
+}
+
 // Native code has no assembly. This lists the instructions that it has made so far, and gives the
 // job as it is.
 KernelFiles describe_native_kernels(const Job& job, const Plan& plan) {
@@ -46,8 +57,22 @@ KernelFiles describe_native_kernels(const Job& job, const Plan& plan) {
     }
     files.assembly += "\n" + isa::disassemble(program);
   }
-  if (!job.document.is_null()) files.job = configs::emit_yaml(portable_document(job));
+  if (!job.document.is_null()) files.job = configs::emit_yaml(document_with_inputs(job));
   return files;
+}
+
+// The job without what steers the compiler, and with all of its tensors.
+YamlNode document_for_assembly(const Job& job) {
+  YamlNode document = document_with_inputs(job);
+  for (const char* key : {"algorithm", "tiling", "tune", "kernel", "workspaces", "workspace_limit"})
+    document.erase(key);
+  if (job.own_op && document.find("op") == nullptr) {
+    document.erase("attrs");
+    for (const JobOutput& output : job.outputs) {
+      describe_tensor(document, "outputs", output.name, output.desc);
+    }
+  }
+  return document;
 }
 
 }  // namespace
@@ -76,9 +101,7 @@ KernelFiles make_kernel_files(const Job& job, const Plan& plan) {
     launches.append(launch_node(launch, program.name));
   }
 
-  YamlNode document = portable_document(job);
-  for (const char* key : {"algorithm", "tiling", "tune", "kernel", "workspaces", "workspace_limit"})
-    document.erase(key);
+  YamlNode document = document_for_assembly(job);
   YamlNode workspaces;
   for (const auto& [name, bytes, initial] : plan.workspaces) {
     YamlNode workspace;
