@@ -95,6 +95,10 @@ InLibrary::InLibrary() : lock_(library_mutex) { ++library_depth; }
 
 InLibrary::~InLibrary() { --library_depth; }
 
+InLibrary::Pause::Pause() { library_mutex.unlock(); }
+
+InLibrary::Pause::~Pause() { library_mutex.lock(); }
+
 bool InLibrary::may_continue() {
   const py::gil_scoped_acquire held;
   if (!interruption_ && PyErr_CheckSignals() != 0) {
@@ -151,6 +155,7 @@ PYBIND11_MODULE(_core, module) {
   bind_extensions(module);
   bind_recipe(module);
   bind_runs(module);
+  bind_tuning(module);
   pthread_atfork(
       before_fork, [] { after_fork(PyOS_AfterFork_Parent); }, after_fork_in_child);
   set_python_caller(call_from_library);

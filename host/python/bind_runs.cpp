@@ -7,6 +7,7 @@
 #include "host/results/kernel_files.h"
 #include "host/results/report_page.h"
 #include "host/results/write.h"
+#include "host/tuning/bank.h"
 
 namespace aicsim::host {
 namespace {
@@ -77,9 +78,11 @@ std::unique_ptr<FinishedRun> run_for_python(Job job, const py::dict& settings) {
                      .checkers = settings["checkers"].cast<bool>(),
                      .max_cycles = settings["max_cycles"].cast<std::optional<Cycle>>()};
   options.retention.first_cores = finished->trace.cores;
+  const auto bank = settings["bank"].cast<std::optional<std::string>>();
 
   InLibrary inside;
   options.on_progress = [&](const RunProgress& /*progress*/) { return inside.may_continue(); };
+  if (bank) Bank(*bank).apply(job);
   make_reference_interruptible(job, inside);
   Run run = run_job(std::move(job), options);
   inside.check_not_interrupted();

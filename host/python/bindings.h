@@ -28,6 +28,15 @@ class InLibrary {
   // Throws what one raised, which is usually KeyboardInterrupt.
   void check_not_interrupted() const;
 
+  // Lets other threads in, while the one that is inside waits for them.
+  class Pause {
+   public:
+    Pause();
+    ~Pause();
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+  };
+
  private:
   py::gil_scoped_release released_;
   std::scoped_lock<std::recursive_mutex> lock_;
@@ -46,5 +55,6 @@ py::str to_python_lines(const std::vector<std::string>& lines);
 void bind_extensions(py::module_& module);
 void bind_recipe(py::module_& module);
 void bind_runs(py::module_& module);
+void bind_tuning(py::module_& module);
 
 }  // namespace aicsim::host

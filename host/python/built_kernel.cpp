@@ -8,6 +8,7 @@
 #include "kernels/recipe/recipe.h"
 #include "kernels/schedule/auto_schedule.h"
 #include "kernels/schedule/cube/cube_schedule.h"
+#include "kernels/tiling_model.h"
 
 namespace aicsim::host {
 namespace {
@@ -77,6 +78,67 @@ std::vector<Knob> with_own_knobs(const PythonEntry& entry, std::vector<Knob> oth
   return others;
 }
 
+// A DSL function with knobs of its own has a scheduler's model for each of their values.
+class OwnKnobsModel final : public kernels::TilingModel {
+ public:
+  using Model = std::shared_ptr<const kernels::TilingModel>;
+
+  OwnKnobsModel(PythonEntry entry, Json arguments, const Tiling& usual, Model model)
+      : entry_(std::move(entry)),
+        arguments_(std::move(arguments)),
+        usual_(usual),
+        models_{{usual, std::move(model)}} {}
+
+  kernels::KnobChoices choices(const Chip& chip) const override {
+    kernels::KnobChoices all = models_.at(usual_)->choices(chip);
+    for (const auto& [name, value] : usual_) all.erase(name);
+    return all;
+  }
+
+  kernels::Forecast forecast(const Tiling& tiling, const Chip& chip) const override {
+    const auto [own, others] = split(tiling);
+    kernels::Forecast forecast = model_for(own, chip).forecast(others, chip);
+    for (const auto& [name, value] : own) {
+      forecast.tiling[name] = value;
+      forecast.kernel += " " + std::to_string(value);
+    }
+    return forecast;
+  }
+
+  void check_fits(const Tiling& tiling, const Chip& chip) const override {
+    const auto [own, others] = split(tiling);
+    model_for(own, chip).check_fits(others, chip);
+  }
+
+ private:
+  std::pair<Tiling, Tiling> split(Tiling tiling) const {
+    Tiling own = usual_;
+    for (auto& [name, value] : own) {
+      if (const auto given = tiling.extract(name)) value = given.mapped();
+    }
+    return {own, tiling};
+  }
+
+  const kernels::TilingModel& model_for(const Tiling& own, const Chip& chip) const {
+    Model& model = models_[own];
+    try {
+      if (!model) {
+        const PythonBuild built = build_in_python(entry_, arguments_, chip, own);
+        model = kernels::recipe::algorithm(built.recipe).compile({}, chip, {}, {}).model;
+      }
+    } catch (const InputError& error) {
+      throw kernels::KeyError("tiling", error.what());
+    }
+    if (!model) throw kernels::KeyError("tiling", "the function builds another kind of kernel");
+    return *model;
+  }
+
+  PythonEntry entry_;
+  Json arguments_;
+  Tiling usual_;
+  mutable std::map<Tiling, Model> models_;
+};
+
 kernels::Compiled compile_in_python(const PythonEntry& entry, const Json& arguments,
                                     const Chip& chip, Tiling tiling,
                                     const kernels::IrObserver& observer) {
@@ -85,7 +147,9 @@ kernels::Compiled compile_in_python(const PythonEntry& entry, const Json& argume
   kernels::Compiled compiled =
       kernels::recipe::algorithm(built.recipe).compile({}, chip, tiling, observer);
   compiled.tiling.insert(built.knobs.begin(), built.knobs.end());
-  if (!built.knobs.empty()) compiled.model = nullptr;  // it knows only the schedule's knobs
+  if (compiled.model && !built.knobs.empty()) {
+    compiled.model = std::make_shared<OwnKnobsModel>(entry, arguments, built.knobs, compiled.model);
+  }
   // An operator may have fewer outputs than its implementation, whose others then go nowhere.
   for (const auto& [name, desc] : built.unwanted)
     compiled.workspaces.push_back({name, desc.bytes()});

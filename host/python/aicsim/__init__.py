@@ -6,7 +6,9 @@ from aicsim.errors import Error, InputError, KernelError
 from aicsim.jobs import Job, chips, operators, run
 from aicsim.results import Finding, Result
 from aicsim.tensors import Tensor, TensorSpec
+from aicsim.tuning import Tuning, tune
 
 __all__ = ["Attr", "Error", "Finding", "Input", "InputError", "Job", "KernelError", "Operator",
-           "Output", "Result", "Tensor", "TensorSpec", "chips", "knobs", "operators", "run"]
+           "Output", "Result", "Tensor", "TensorSpec", "Tuning", "chips", "knobs", "operators",
+           "run", "tune"]
 __version__: str = _core.version

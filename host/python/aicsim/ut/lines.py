@@ -14,7 +14,7 @@ class LineCoverage:
         if not is_wanted:
             return
         with contextlib.suppress(ImportError):
-            import coverage  # type: ignore[import]
+            import coverage
             package = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
             self._measured = coverage.Coverage(data_file=None, config_file=False,
                                                omit=[os.path.join(package, "*")])
