@@ -100,10 +100,14 @@ InLibrary::Pause::Pause() { library_mutex.unlock(); }
 InLibrary::Pause::~Pause() { library_mutex.lock(); }
 
 bool InLibrary::may_continue() {
+  // A busy Python thread makes each look cost milliseconds.
+  constexpr std::chrono::milliseconds kBetweenLooks{30};
+  if (std::chrono::steady_clock::now() < next_look_) return !interruption_;
   const py::gil_scoped_acquire held;
   if (!interruption_ && PyErr_CheckSignals() != 0) {
     interruption_ = std::make_exception_ptr(py::error_already_set());
   }
+  next_look_ = std::chrono::steady_clock::now() + kBetweenLooks;
   return !interruption_;
 }
 

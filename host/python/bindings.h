@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <chrono>
 #include <mutex>
 #include <optional>
 
@@ -41,6 +42,7 @@ class InLibrary {
   py::gil_scoped_release released_;
   std::scoped_lock<std::recursive_mutex> lock_;
   std::exception_ptr interruption_;
+  std::chrono::steady_clock::time_point next_look_;
 };
 
 // Tensors cross as (dtype, shape, contiguous bytes), which aicsim._arrays packs and unpacks.

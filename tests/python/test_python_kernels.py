@@ -50,7 +50,8 @@ def test_an_operator_is_its_reference(project, command, write):
 def test_an_expect_file_is_too(project, command):
     np.save("z.npy", 2.0 * X.astype(np.float64) + Y)
     command("run", "job.yaml", "--set", "outputs.z.expect=z.npy")
-    command("run", "job.yaml", "--set", "outputs.z.expect=z.npy", "--set", "attrs.alpha=3", status=1)
+    command("run", "job.yaml", "--set", "outputs.z.expect=z.npy", "--set", "attrs.alpha=3",
+            status=1)
 
 
 def test_the_function_sees_a_variant_of_a_chip(project, write):

@@ -191,8 +191,8 @@ def test_ctrl_c_does_not_wait_for_a_long_reference():
 def usage():
     gc.collect()
     status = open("/proc/self/status").read()
-    return {name: int(re.search(name + r":\s*(\d+)", status)[1]) for name in ("VmRSS", "VmSize")} | {
-        "files": len(os.listdir("/proc/self/fd")), "objects": len(gc.get_objects())}
+    sizes = {name: int(kib) for name, kib in re.findall(r"(VmRSS|VmSize):\s*(\d+)", status)}
+    return sizes | {"files": len(os.listdir("/proc/self/fd")), "objects": len(gc.get_objects())}
 
 
 def test_a_thousand_runs_do_not_leak():

@@ -44,17 +44,18 @@ def scaled():
     names = {}
     with aicsim.tbe.vendor_modules():
         exec(compile(AXPY, "<cell>", "exec"), names)
+    axpy = names["axpy"]
 
     @aicsim.knobs(times=(0, 2))
     def scaled(x1, x2, y, times=1, kernel_name="scaled"):
-        names["axpy"](x1, x2, y, float(times), kernel_name)
+        axpy(x1, x2, y, float(times), kernel_name)
     return scaled
 
 
 def test_workers_call_python_although_another_thread_is_busy(scaled):
     def spin():
-        while not done.is_set():
-            pass
+        while not done.wait(0.0002):
+            sum(range(50000))
 
     done = threading.Event()
     thread = threading.Thread(target=spin)

@@ -72,8 +72,7 @@ def test_cases_of_every_kind_run(run, folder):
     assert report == json.load(open("out/ut_report.json")) and report["format_version"] == 1
     values = report["cases"][5]
     assert (values["chip"], values["line"]) == ("ascend310", line_of(GOOD, "add_precision_case"))
-    summary = json.load(open(folder / "out" / values["report"].replace("report.html",
-                                                                      "summary.json")))
+    summary = json.load(open((folder / "out" / values["report"]).with_name("summary.json")))
     assert summary["cycles"] == values["cycles"] and (folder / "out" / values["report"]).is_file()
     suite = ElementTree.parse("out/ut_junit.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == ("7", "0", "1")
@@ -176,7 +175,7 @@ def test_the_vendors_rule():
 
 
 def test_a_normal_distributions_range_is_its_centre_and_scale():
-    tensor = {"shape": (10000,), "dtype": "float32", "distribution": "normal", "value_range": [5, 2]}
+    tensor = {"shape": (9999,), "dtype": "float32", "distribution": "normal", "value_range": [5, 2]}
     values = precision.input_values(tensor, "", np.random.default_rng(0))
     assert abs(values.mean() - 5) < 0.1 and abs(values.std() - 2) < 0.1
 

@@ -60,7 +60,7 @@ def knobs_of(entry: dict[str, str]) -> list[dict[str, Any]]:
 
 def _members(tensors: dict[str, Any]) -> dict[str, Any]:
     """With each list's members by their own names."""
-    members = {}
+    members: dict[str, Any] = {}
     for name, given in tensors.items():
         members |= ({f"{name}{i}": member for i, member in enumerate(given)}
                     if isinstance(given, list) else {name: given})

@@ -78,7 +78,7 @@ def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> 
     return CaseFile.from_parent(parent, path=module_path)  # type: ignore[no-untyped-call]
 
 
-@pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
+@pytest.hookimpl(hookwrapper=True)
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Iterator[None]:
     """An ordinary test in such a file may import the vendor's modules too."""
     if pyfuncitem.getparent(CaseFile) is None:

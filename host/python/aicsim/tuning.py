@@ -213,7 +213,14 @@ def tune(target: Target, inputs: Inputs | None = None, *,
     for name, count in (("trials", trials), ("workers", workers), ("seconds", seconds)):
         if count is not None and not 0 < count < 2**31:
             raise InputError(f"{name} is {count}, but must be more than 0")
-    described = Job(target, inputs, **job, **({} if space is None else {"tune": space}))
+    if space is not None:
+        job["tune"] = space
+
+    def tell(done: int, planned: int | None, best_cycles: int | None) -> None:
+        if progress:
+            progress(Progress(done, planned, best_cycles))
+
+    described = Job(target, inputs, **job)
     with contextlib.ExitStack() as stack:
         native = stack.enter_context(described._loaded())
         evaluate = None
@@ -225,7 +232,7 @@ def tune(target: Target, inputs: Inputs | None = None, *,
             "exhaustive": bool(exhaustive), "seconds": seconds,
             "workers": workers or 0, "folder": None if output is None else os.fsencode(output),
             "bank": None if bank is None else os.fsencode(bank), "evaluate": evaluate,
-            "progress": progress and (lambda *figures: progress(Progress(*figures)))}))
+            "progress": tell if progress else None}))
         if output is not None:
             tuning.write(output)
     if check and not all(case.winner for case in tuning.cases):

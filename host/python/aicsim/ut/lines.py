@@ -53,7 +53,7 @@ class LineCoverage:
                 text = importlib.util.decode_source(file.read_bytes())
             except Exception:  # it cannot be parsed, which its cases have already said
                 continue
-            cases = {line: sorted(filter(None, names))
+            cases = {line: sorted(name for name in names if name)
                      for line, names in data.contexts_by_lineno(str(file)).items()}
             if statements:
                 sources.append({"file": shorten(file), "lines": text.rstrip("\n").split("\n"),
