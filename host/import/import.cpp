@@ -7,6 +7,8 @@
 #include "host/graphs/evaluate.h"
 #include "host/import/inputs.h"
 #include "host/import/lowering/algebra.h"
+#include "host/packages/lookup.h"
+#include "host/python/plugins.h"
 #include "isa/support/names.h"
 
 namespace aicsim::host::importer {
@@ -154,6 +156,8 @@ graphs::Graph graph_of(SourceModel& model, const ImportOptions& options) {
 }  // namespace
 
 ImportedModel import_model(const std::string& path, const ImportOptions& options) {
+  packages::load_package_libraries();
+  load_deployed_python_plugins();
   try {
     SourceModel model = read_model(path);
     const bool is_onnx = model.framework == Framework::Onnx;

@@ -4,6 +4,7 @@
 #include "host/cli/listings.h"
 #include "host/jobs/job.h"
 #include "host/python/bindings.h"
+#include "host/python/plugins.h"
 #include "host/python/python_operator.h"
 #include "host/results/output_folder.h"
 #include "traces/page/page.h"
@@ -22,7 +23,6 @@ std::string describe_operators_for_python(const std::optional<std::string>& name
 }
 
 void register_operator_from_python(const std::string& declaration) {
-  const InLibrary inside;
   kernels::register_operator(read_python_operator(declaration));
 }
 
@@ -50,9 +50,20 @@ std::vector<std::string> write_files_for_python(
 void bind_extensions(py::module_& module) {
   module.def("describe_operators", describe_operators_for_python);
   module.def("describe_chips", builtin_chips_json);
-  module.def("register_operator", register_operator_from_python);
+  const py::call_guard<InLibrary> inside;
+  module.def("register_operator", register_operator_from_python, inside);
+  module.def("register_plugin", register_python_plugin, inside);
+
   module.def("make_page", make_page_for_python);
   module.def("write_files", write_files_for_python);
+
+  // The library has called the Python that calls these, so their thread is inside it already.
+  module.def("add_imported_node", add_imported_node);
+  module.def("add_imported_constant",
+             [](py::handle array) { return add_imported_constant(unpack_array(array)); });
+  module.def("reshape_imported", reshape_imported);
+  module.def("read_imported", [](size_t id) { return pack_array(read_imported(id).view()); });
+  module.def("read_scope_constant", read_scope_constant);
 }
 
 }  // namespace aicsim::host

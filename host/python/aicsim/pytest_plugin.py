@@ -75,10 +75,10 @@ class CaseFile(pytest.Module):
 def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> Any:
     if not files.is_test_file(module_path):
         return None
-    return CaseFile.from_parent(parent, path=module_path)  # type: ignore[no-untyped-call]
+    return CaseFile.from_parent(parent, path=module_path)
 
 
-@pytest.hookimpl(hookwrapper=True)
+@pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Iterator[None]:
     """An ordinary test in such a file may import the vendor's modules too."""
     if pyfuncitem.getparent(CaseFile) is None:
