@@ -1,6 +1,7 @@
 #include "kernels/schedule/cost_model.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -271,6 +272,14 @@ class Estimator {
     return slowdown * bytes / kRepeatBytes + real(core_.vector_latency);
   }
 
+  // A reduction halves its operand again and again, and each step waits for the one before.
+  double folding_cycles(const Value& value) const {
+    if (value.op != Op::Reduce) return 0;
+    int64_t terms = 1;
+    for (const size_t axis : list_axes(tiled_.flow().reduced)) terms *= plan_.tile[axis];
+    return real(std::bit_width(static_cast<uint64_t>(terms - 1))) * real(core_.vector_latency);
+  }
+
   StepCost cost_of(const std::vector<ValueId>& ids) {
     StepCost cost;
     for (const ValueId id : ids) {
@@ -282,7 +291,8 @@ class Estimator {
         continue;
       }
       const bool accumulates = value.op == Op::Reduce && tiled_.tiles(tiled_.inner_axes()) > 1;
-      cost.vector += vector_cycles(value) + (accumulates ? 0 : repacking_cycles(value));
+      cost.vector += vector_cycles(value) +
+                     (accumulates ? 0 : repacking_cycles(value) + folding_cycles(value));
     }
     const double latency = real(chip_.l2.latency);
     if (cost.load_bytes > 0) cost.load += latency + real(chip_.hbm.latency);

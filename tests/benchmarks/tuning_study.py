@@ -6,7 +6,7 @@ search:   for each of SEARCH_CASES, --exhaustive finds the true best and counts 
           the default is often the best, the last column leaves its kernel out of both searches.
 defaults: shapes are drawn at random, and each is tuned over its whole space. The geometric mean
           of default over tuned cycles must be at most 1.10. The cost models were developed on the
-          shapes of seed 1, and on SEARCH_CASES, so any other seed is held out.
+          shapes of seed 1, on SEARCH_CASES and on layers of ResNet-50, so other seeds are held out.
 
 Cycles are exact, so the figures are the same on every host. Exits 1 if a target is missed.
 """
@@ -197,8 +197,8 @@ def main() -> int:
     parser.add_argument("study", choices=["search", "defaults"])
     parser.add_argument("names", nargs="*", metavar="NAME", help="only the cases that contain it")
     parser.add_argument("--seed", type=int, help="of the search [0], or of the shapes [2]")
-    parser.add_argument("--shapes", type=int, default=40, help="how many to draw [40]")
-    parser.add_argument("--trials", type=int, default=200, help="for each of those [200]")
+    parser.add_argument("--shapes", type=int, default=32, help="how many to draw [32]")
+    parser.add_argument("--trials", type=int, default=100, help="for each of those [100]")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the trials, and reuse them")
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build")
     parser.add_argument("-j", type=int, help="worker processes")

@@ -161,6 +161,9 @@ TEST(Conv2D, ChoosesItsAlgorithmFromTheFilter) {
   };
   ConvCase conv{.channels = 32, .out_channels = 32, .size = {8, 8}, .has_bias = true};
   EXPECT_EQ(chosen(conv), std::pair(std::string("matmul_1x1"), size_t{1}));
+  conv.size = {7, 7};
+  EXPECT_EQ(chosen(conv), std::pair(std::string("matmul_1x1"), size_t{1}));
+  conv.size = {8, 8};
   conv.kernel = {3, 3};
   EXPECT_EQ(chosen(conv), std::pair(std::string("img2col"), size_t{3}));
   conv.format = Format::NC1HWC0;

@@ -5,6 +5,7 @@
 #include "kernels/ops/cube_types.h"
 #include "kernels/schedule/auto_schedule.h"
 #include "kernels/schedule/cube/cube_schedule.h"
+#include "kernels/schedule/cube/tiling_search.h"
 
 namespace aicsim::kernels::ops::conv2d {
 namespace {
@@ -22,12 +23,6 @@ std::optional<std::string> pointwise_objection(const OpCall& call, const configs
     return "it takes groups in neither NHWC nor HWCN";
   }
   return std::nullopt;
-}
-
-// In NCHW an image's pixels are a row of y, which is slow to store unless it is whole blocks.
-bool has_aligned_rows(const OpCall& call, const configs::Chip&) {
-  const ConvGeometry conv = conv_geometry(call);
-  return conv.format == Format::NHWC || conv.rows.size * conv.columns.size % dsl::kFractalRows == 0;
 }
 
 dsl::Tensor pointwise_product(const OpCall& call) {
@@ -55,6 +50,29 @@ dsl::Tensor pointwise_product(const OpCall& call) {
   return is_float(dtype) ? cast_to(y, dtype) : y;
 }
 
+// In NCHW an image's pixels are a row of y, which is slow to store unless it is whole blocks. That
+// may still cost less than the launches in which img2col changes the layouts of x and y.
+bool beats_img2col(const OpCall& call, const configs::Chip& chip) {
+  const ConvGeometry conv = conv_geometry(call);
+  const int64_t pixels = conv.rows.size * conv.columns.size;
+  if (conv.format == Format::NHWC || pixels % dsl::kFractalRows == 0) return true;
+  double as_product = 0;
+  try {
+    require_cube_dtype(call, "x", chip);
+    as_product = schedule::cube::preview_cycles({{"y", pointwise_product(call)}}, chip);
+  } catch (const InputError&) {
+    return false;
+  }
+  const TensorDesc& x = call.input("x");
+  const int64_t results = conv.batch * conv.groups * conv.group_out_channels() * pixels;
+  const configs::CoreKind& core = chip.cube_cores();
+  const double product = static_cast<double>(chip.launch_overhead(core.count)) +
+                         static_cast<double>(results * conv.group_channels()) /
+                             (core.cube.macs_per_cycle(x.dtype) * core.count);
+  return as_product < product + schedule::cube::estimate_repacking(x.bytes(), chip) +
+                          schedule::cube::estimate_repacking(results * bytes_of(x.dtype), chip);
+}
+
 }  // namespace
 
 Algorithm pointwise_algorithm() {
@@ -69,7 +87,7 @@ Algorithm pointwise_algorithm() {
                 return schedule::build(schedule::auto_schedule({{"y", pointwise_product(call)}}),
                                        "Conv2D", chip, tiling, observer);
               },
-          .is_preferred = has_aligned_rows};
+          .is_preferred = beats_img2col};
 }
 
 }  // namespace aicsim::kernels::ops::conv2d

@@ -269,7 +269,10 @@ double estimate_repacking(int64_t bytes, const configs::Chip& chip) {
   if (bytes == 0) return 0;
   const configs::RequestDescription& request =
       chip.vector_cores().pipes[index_of(Pipe::MTE2)].unaligned_request;
-  return vector_launch_cycles(to_real(bytes) / to_real(request.bytes) * request.cycles, chip);
+  // A core has few tiles, so their stores hardly overlap their loads, which miss L2.
+  const double loads = to_real(bytes) / to_real(request.bytes) * request.cycles;
+  const double stores = to_real(bytes) / chip.vector_cores().bandwidth(Space::UB, Space::GM);
+  return vector_launch_cycles(loads + stores, chip) + 2 * to_real(chip.hbm.latency);
 }
 
 }  // namespace aicsim::kernels::schedule::cube

@@ -15,6 +15,7 @@
 #include "kernels/schedule/cube/repack.h"
 #include "kernels/schedule/cube/requirements.h"
 #include "kernels/schedule/cube/tiling_search.h"
+#include "kernels/tiling_model.h"
 
 namespace aicsim::kernels::schedule::cube {
 namespace {
@@ -131,6 +132,13 @@ class CubeScheduler {
     const Tensor product = products_behind(outputs_).at(0);
     const Workload work = workload_of(product, outputs_.front().tensor.dtype());
     return to_knobs(choose_tiling(work, checked_features(work, chip_), tiling_));
+  }
+
+  double estimate() const {
+    const Workload work =
+        workload_of(products_behind(outputs_).at(0), outputs_.front().tensor.dtype());
+    checked_features(work, chip_);
+    return product_model(work, tiling_)->forecast({}, chip_).cycles;
   }
 
  private:
@@ -267,6 +275,10 @@ bool has_product(const std::vector<Output>& outputs) { return !products_behind(o
 Tiling preview_tiling(const std::vector<Output>& outputs, const configs::Chip& chip,
                       const Tiling& tiling) {
   return CubeScheduler(outputs, {}, chip, tiling, {}).preview();
+}
+
+double preview_cycles(const std::vector<Output>& outputs, const configs::Chip& chip) {
+  return CubeScheduler(outputs, {}, chip, {}, {}).estimate();
 }
 
 Compiled build(const std::vector<Output>& outputs, const std::string& name,

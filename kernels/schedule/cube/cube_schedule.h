@@ -18,6 +18,9 @@ std::vector<Knob> tiling_knobs(const configs::Chip& chip);
 Tiling preview_tiling(const std::vector<Output>& outputs, const configs::Chip& chip,
                       const Tiling& tiling = {});
 
+// A rough estimate of that product, for choosing between algorithms.
+double preview_cycles(const std::vector<Output>& outputs, const configs::Chip& chip);
+
 // A launch for each product with what can be fused with it, and launches on the vector cores for
 // the rest. `tiling` holds for every product. Throws KeyError.
 Compiled build(const std::vector<Output>& outputs, const std::string& name,
