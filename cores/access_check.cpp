@@ -59,16 +59,16 @@ std::string describe_stray(const Access& access, const memory::GlobalMemory& ten
     return describe_access(instruction, access) + ", " + describe_stray(access, context.tensors);
   };
   const uint64_t offset = tensor ? (access.base & ~memory::kBypassL2) - tensor->address : 0;
-  const bool may_overrun =
-      access.kind == isa::AccessKind::Read || context.task->kernel->is_padded();
+  const isa::Kernel* kernel = context.task->kernel;
+  const bool may_overrun = access.kind == isa::AccessKind::Read || kernel->is_padded();
   const bool rounded_up = tensor != nullptr && offset < tensor->bytes && may_overrun &&
                           access.run_bytes % kBlockBytes == 0 &&
                           access.extent - (tensor->bytes - offset) < kBlockBytes;
-  // Ascend C is written for an allocator that pads every tensor, and much of it counts on that.
+  // Ascend C and TIK are written for an allocator that pads every tensor, and often count on that.
   const bool is_in_padding =
       tensor != nullptr && offset <= tensor->mapped_bytes &&
       access.extent <= tensor->mapped_bytes - offset &&
-      dynamic_cast<const isa::NativeKernel*>(context.task->kernel) != nullptr;
+      (kernel->is_padded() || dynamic_cast<const isa::NativeKernel*>(kernel) != nullptr);
   if (!rounded_up && !is_in_padding) throw Fault(Fault::Kind::OutOfBounds, cause());
   context.report("out_of_bounds", traces::Severity::Warning, now, [&] {
     return cause() + (rounded_up ? "; the last block is only partly in the tensor"

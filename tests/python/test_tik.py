@@ -205,7 +205,7 @@ def test_views():
         out[0] = x[1:, 2:, :][1, 0, 3]
         out[1] = x[37]
         out[2] = x.reshape((6, -1))[4, 5]
-        out[3] = x.flatten()[8:][t.Scalar(init_value=2)]
+        out[3] = x.flatten()[8:](t.Scalar(init_value=2))
         out[4] = x.reinterpret_cast_to("int16")[1, 1, 6]
         out[5] = x[:, 1:3, ::2].size
 
@@ -289,18 +289,19 @@ def test_ub_can_be_filled_to_its_last_block():
     check(body, [X], [X[:64]])
 
 
-def test_a_last_block_may_pass_the_end_but_no_more():
+def test_a_store_may_use_the_padding_but_no_more():
     def findings(blocks):
         def body(t, x, out):
-            ub = t.Tensor("float16", [64], UB, "ub")
-            t.data_move(ub, x, 0, 1, 4, 0, 0)
+            ub = t.Tensor("float16", [512], UB, "ub")
+            t.data_move(ub, x, 0, 1, 16, 0, 0)
             t.data_move(out, ub, 0, 1, blocks, 0, 0)
         line = inspect.currentframe().f_lineno - 1
         [finding] = run(body, [X], [X[:20]], check=False).findings
         assert finding.source.endswith(f"test_tik.py:{line}")
         return finding.kind, finding.severity
 
-    assert findings(2) == ("out_of_bounds", "warning") and findings(3) == ("out_of_bounds", "error")
+    assert findings(2) == findings(16) == ("out_of_bounds", "warning")
+    assert findings(17) == ("out_of_bounds", "error")
 
 
 def test_launch_values_constants_and_an_update_in_place():
@@ -410,18 +411,19 @@ def test_vector_and_cube_work_by_turns(chip):
             t.load2dv1(a, staged, 0, 1, 1, 0)
             t.load2dv1(b, staged, 0, 1, 1, 0, True)
             t.mmad(sums, a, b, 16, 16, 16, 0)
-            t.data_move(result, sums, 0, 1, 1, 0, 0)
+            t.data_move(result, sums, 0, 1, 1, 0, 0, 5)
             t.vec_muls(64, result, result, 2, 4, 8, 8)
             t.data_move(out[block * 2 + i, 0, 0], result, 0, 1, 32, 0, 0)
 
     x = rng.integers(-3, 3, (4, 16, 16)).astype(np.float16)
     shifted = (x + x[:, :1, :1]).astype(np.float32)
-    check(body, [x], [2 * shifted @ shifted], chip)
+    check(body, [x], [2 * np.maximum(shifted @ shifted, 0)], chip)
 
 
 @pytest.mark.parametrize("mistake, message", [
     (lambda t, ub, gm: t.vrpsort16(ub, ub, 1), "aicsim does not support TIK's vrpsort16"),
     (lambda t, ub, gm: t.vec_add(128, ub, ub, gm, 1, 8, 8, 8), "vadd takes a tensor in UB, but"),
+    (lambda t, ub, gm: t.vec_abs(128, ub, ub, 1, 8), r"vec_abs\(\) missing 1 required"),
     (lambda t, ub, gm: t.vec_dup(129, ub, 0, 1, 8), "the mask is 129, but a repeat has 128"),
     (lambda t, ub, gm: t.vec_dup(128, ub, 0, 3, 8), "this writes up to byte 768 of 'ub'"),
     (lambda t, ub, gm: t.vec_dup(128, ub, 0, 256, 0), "operand repeat of vector_dup.f16 is 0 to"),

@@ -1,9 +1,10 @@
 """The user's line, and errors that name it."""
 
 import contextlib
+import inspect
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn
 
@@ -53,6 +54,13 @@ def from_library(context: str = "") -> Iterator[None]:
     except InputError as error:
         where = Line(error.file, error.line) if error.file else None
         raise TbeError(context + error.cause, where) from None
+
+
+def name_generated_functions(functions: Mapping[str, Any]) -> None:
+    """So that Python's complaint about a call's arguments names what the user called."""
+    for name, function in functions.items():
+        if inspect.isfunction(function) and "<locals>" in function.__qualname__:
+            function.__qualname__ = name
 
 
 class Missing:

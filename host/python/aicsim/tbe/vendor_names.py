@@ -5,6 +5,8 @@ import importlib
 from types import ModuleType
 from typing import Any
 
+from aicsim.tbe.errors import name_generated_functions
+
 _DSL = "dsl.elementwise dsl.reductions dsl.movement dsl.cube dsl.building"
 _PLATFORM = "support.platform support.registration"
 _UTILITIES = "support.checks support.shapes"
@@ -71,11 +73,12 @@ def is_module(name: str) -> bool:
 def _public_names(source: str) -> dict[str, Any]:
     module = importlib.import_module(f"aicsim.tbe.{source}")
     exported = getattr(module, "EXPORTS", {})
-    return {**{name: value for name, value in vars(module).items()
-               if not name.startswith("_") and name != "EXPORTS"
-               and not isinstance(value, ModuleType)
-               and (not callable(value) or getattr(value, "__module__", "") == module.__name__)},
-            **exported}
+    names = {name: value for name, value in vars(module).items()
+             if not name.startswith("_") and name != "EXPORTS" and not isinstance(value, ModuleType)
+             and (not callable(value) or getattr(value, "__module__", "") == module.__name__)}
+    names.update(exported)
+    name_generated_functions(names)
+    return names
 
 
 def contents(name: str) -> dict[str, Any]:

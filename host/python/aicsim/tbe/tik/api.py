@@ -10,7 +10,7 @@ import aicsim
 from aicsim.tbe.arguments import (FLOWTABLE, Argument, Given, Kernel, Slot, as_declared, deliver,
                                   finish)
 from aicsim.tbe.dtypes import bytes_of
-from aicsim.tbe.errors import Missing, TbeError, unsupported, users_line
+from aicsim.tbe.errors import Missing, TbeError, name_generated_functions, unsupported, users_line
 from aicsim.tbe.support import platform
 from aicsim.tbe.tik import analysis, core, values
 from aicsim.tbe.tik.program import Buffer, Statement, walk
@@ -187,6 +187,9 @@ def _any(*conditions: Any) -> values.Expr:
 def negate(condition: Any) -> values.Expr:
     return values.combine("eq", core.truth(condition), 0)
 
+
+for _part in Tik.__mro__:
+    name_generated_functions(vars(_part))
 
 EXPORTS = {"all": _all, "any": _any, "Tensor": values.Tensor, "Scalar": values.Scalar,
            "Expr": values.Expr, "InputScalar": core.InputScalar,

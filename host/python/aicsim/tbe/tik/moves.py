@@ -12,6 +12,8 @@ from aicsim.tbe.tik.values import Expr, Tensor, Variable, known
 MNEMONICS = {"GM": "gm", "UB": "ubuf", "L1": "cbuf", "L0A": "ca", "L0B": "cb", "L0C": "cc"}
 _BURST_PATHS = {("GM", "UB"), ("UB", "GM"), ("UB", "UB"), ("GM", "L1"), ("L1", "GM"), ("L1", "UB"),
                 ("UB", "L1")}
+# Whether each has ReLU. The conversion itself follows from the tensors' types.
+_CONVERSION_MODES = {0: False, 1: False, 2: True, 4: False, 5: True}
 _ATOMIC_TYPES = ("float32", "float16", "int16", "int32", "int8", "bfloat16")
 
 
@@ -32,10 +34,12 @@ class Moves(AcrossLanes):
                   src_stride: Any, dst_stride: Any, *args: Any, **argv: Any) -> None:
         require_tensors("data_move", dst, src, space=None)
         path = (src.buffer.space, dst.buffer.space)
-        if any(known(extra) not in (0, None) for extra in (*args, *argv.values())):
-            unsupported("data_move's padding modes")
+        mode = next((known(extra) or 0 for extra in (*args, *argv.values())), 0)
+        if mode not in (_CONVERSION_MODES if "L0C" in path else (0,)):
+            unsupported(f"data_move's mode {mode} from {path[0]} to {path[1]}")
         if path == ("L0C", "UB"):
-            self._from_results(dst, src, nburst, burst, src_stride, dst_stride)
+            self._from_results(dst, src, nburst, burst, src_stride, dst_stride,
+                               relu=_CONVERSION_MODES[mode])
         elif path == ("UB", "L0C"):
             self._call(converting("copy_matrix_ubuf_to_cc", dst, src), dst=dst, src=src,
                        n_burst=nburst, len_burst=burst, src_gap=src_stride, dst_gap=dst_stride)

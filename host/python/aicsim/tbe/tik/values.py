@@ -66,6 +66,10 @@ class Value:
     def __index__(self) -> int:
         raise TbeError("this has a value only when the kernel runs, but Python needs it now")
 
+    def eval_value(self) -> Any:
+        """The number, if it is settled while building."""
+        return None
+
     def astype(self, dtype: str) -> "Expr":
         return Expr(self, dtype)
 
@@ -87,8 +91,7 @@ class Expr(Value):
         inner = self.operands[0]
         if self.op != "cast":
             return None
-        return inner.eval_value() if isinstance(inner, Expr) else (
-            None if isinstance(inner, Value) else inner)
+        return inner.eval_value() if isinstance(inner, Value) else inner
 
     def __bool__(self) -> bool:
         return super().__bool__() if self.eval_value() is None else bool(self.eval_value())
@@ -290,6 +293,10 @@ class Tensor(Value):
         return math.prod(self.shape)
 
     @property
+    def buffer_size(self) -> int | None:
+        return self.buffer.size
+
+    @property
     def offset(self) -> Any:
         return self.byte_offset // bytes_of(self.dtype)
 
@@ -326,6 +333,8 @@ class Tensor(Value):
             if known(start) != 0:
                 first = first + (start if isinstance(start, Value) else int(start)) * stride
         return self._view(shape, strides, first)
+
+    __call__ = __getitem__
 
     def __setitem__(self, index: Any, value: Any) -> None:
         self[index].set_as(value)
