@@ -15,7 +15,7 @@ if(TARGET aicsim_checker)
   if(PROJECT_IS_TOP_LEVEL)
     set_target_properties(aicsim_checker PROPERTIES EXCLUDE_FROM_ALL OFF)
   endif()
-  # `./dev build` leaves it unbuilt.
+  # It may not have been built.
   install(TARGETS aicsim_checker EXPORT aicsim-checker-targets ARCHIVE DESTINATION lib OPTIONAL)
   list(APPEND exports aicsim-checker-targets)
 endif()

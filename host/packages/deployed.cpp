@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/ascendc/operator_project.h"
 #include "host/packages/files.h"
 #include "host/packages/implementation.h"
 #include "host/packages/layout.h"
@@ -17,9 +18,9 @@ using configs::YamlNode;
 using kernels::Operator;
 
 std::vector<Operator> load_prototypes(const std::filesystem::path& source) {
+  if (std::filesystem::is_directory(source)) return load_operator_project(source);
   if (source.extension() == ".py") return load_python_operators(source);
-  if (source.extension() == ".so") return load_library(source).operators;
-  throw InputError({source.string()}, "this aicsim cannot load Ascend C operator projects");
+  return load_library(source).operators;
 }
 
 DeployedPackage::DeployedPackage(std::filesystem::path folder) : folder_(std::move(folder)) {
@@ -73,12 +74,11 @@ std::optional<std::string> DeployedPackage::resolve(std::string_view name) const
   return std::nullopt;
 }
 
-std::vector<std::filesystem::path> DeployedPackage::libraries() const {
-  std::vector<std::filesystem::path> found;
+void DeployedPackage::load_libraries() {
   for (const std::filesystem::path& file : files_below(folder_ / kLibraryFolder)) {
-    if (file.extension() == ".so") found.push_back(folder_ / kLibraryFolder / file);
+    const std::filesystem::path source = kLibraryFolder / file;
+    if (file.extension() == ".so") prototypes_[source.string()] = load_prototypes(folder_ / source);
   }
-  return found;
 }
 
 bool DeployedPackage::owns(const Operator& op) const {

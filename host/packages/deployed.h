@@ -25,7 +25,8 @@ class DeployedPackage {
   std::vector<std::string> operator_names() const;
   // Its own spelling of a name or an alias, in any letter case.
   std::optional<std::string> resolve(std::string_view name) const;
-  std::vector<std::filesystem::path> libraries() const;
+  // Runs the AICSIM_PACKAGE of each C++ library, even if it has run before.
+  void load_libraries();
 
   // Takes its own spelling. The operator lasts as long as the package.
   const kernels::Operator& load(const std::string& name);

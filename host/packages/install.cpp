@@ -15,7 +15,6 @@
 #include "host/packages/deployed.h"
 #include "host/packages/files.h"
 #include "host/packages/layout.h"
-#include "host/packages/library.h"
 #include "host/packages/lookup.h"
 #include "isa/support/names.h"
 
@@ -110,8 +109,8 @@ fs::path unpack(const fs::path& source, const fs::path& into) {
 std::vector<std::string> check_package(const fs::path& folder, const fs::path& source) {
   try {
     check_vendor_name(folder.filename().string());
-    const DeployedPackage package(folder);
-    for (const fs::path& library : package.libraries()) load_library(library);
+    DeployedPackage package(folder);
+    package.load_libraries();
     return package.operator_names();
   } catch (const InputError& error) {
     const fs::path inside = fs::path(error.place().file).lexically_relative(folder);

@@ -14,7 +14,6 @@
 #include "host/packages/deployed.h"
 #include "host/packages/files.h"
 #include "host/packages/layout.h"
-#include "host/packages/library.h"
 #include "kernels/ops/registry.h"
 
 namespace aicsim::host::packages {
@@ -232,13 +231,14 @@ std::vector<fs::path> deployed_plugin_files() {
 }
 
 void load_package_libraries() {
+  static std::vector<OpenPackage*> loaded;
   std::vector<OpenPackage*> packages = deployed_packages();
   std::ranges::reverse(packages);
-  for (const OpenPackage* open : packages) {
-    for (const fs::path& library : open->package.libraries()) {
-      attempt_or_warn("a library of the package " + open->package.name(),
-                      [&] { load_library(library); });
-    }
+  if (packages == loaded) return;
+  loaded = packages;
+  for (OpenPackage* open : packages) {
+    attempt_or_warn("the plugins of the package " + open->package.name(),
+                    [&] { open->package.load_libraries(); });
   }
 }
 

@@ -33,7 +33,8 @@ std::optional<std::filesystem::path> deployed_source(const kernels::Operator* op
 
 // Each package's Python plugins for the importer, the best package's first.
 std::vector<std::filesystem::path> deployed_plugin_files();
-// Lets each package's C++ libraries register their plugins, the best package's last.
+// Lets each package's C++ libraries register their plugins, the best package's last. It does
+// nothing until the packages change.
 void load_package_libraries();
 
 }  // namespace aicsim::host::packages

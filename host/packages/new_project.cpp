@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <kainjow/mustache.hpp>
 #include <set>
+#include <sstream>
 #include <stdexcept>
 
 #include "host/packages/examples.h"
@@ -212,10 +213,21 @@ class OperatorContext {
 };
 
 std::string render_template(std::string_view text, const Context& context) {
-  kainjow::mustache::mustache parsed{std::string(text)};
+  // A section's tag that stands alone takes its line with it. The library leaves that line after a
+  // section that it skips, so it is shown no line ends.
+  constexpr char kHiddenLineEnd = '\x1e';
+  std::string joined;
+  std::istringstream lines{std::string(text)};
+  for (std::string line; std::getline(lines, line);) {
+    const bool is_alone = line.starts_with("{{") && line.find_first_of("#^/") == 2 &&
+                          line.find("}}") + 2 == line.size();
+    joined += is_alone || lines.eof() ? line : line + kHiddenLineEnd;
+  }
+  kainjow::mustache::mustache parsed(joined);
   parsed.set_custom_escape([](const std::string& plain) { return plain; });
   std::string rendered = parsed.render(context);
   if (!parsed.is_valid()) throw std::logic_error("a project template: " + parsed.error_message());
+  std::ranges::replace(rendered, kHiddenLineEnd, '\n');
   return rendered;
 }
 

@@ -227,7 +227,9 @@ class PackageBuilder {
     std::vector<InputError> faults;
     for (const std::string& name : package.operator_names()) {
       try {
-        package.load(name);
+        // Ascend C was checked where it lies, and its copy would be compiled again.
+        if (prototypes_.value(name, Json::object()).value("source", "") != kAscendCFolder)
+          package.load(name);
         built_.operators.push_back(name);
       } catch (const InputError& error) {
         faults.push_back(in_project(error, name));

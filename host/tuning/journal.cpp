@@ -11,6 +11,7 @@
 #include <fstream>
 #include <set>
 
+#include "host/packages/lookup.h"
 #include "host/results/json.h"
 #include "host/tuning/space.h"
 
@@ -73,6 +74,7 @@ class Fingerprint {
   void add_job(const Job& job) {
     add(AICSIM_VERSION);
     add_node(job.document);
+    if (job.op != nullptr) add(packages::identity_of(*job.op));
     add(fmt::format("{} {}", job.chip.name, job.seed));
     if (job.chip_file) add(configs::emit_yaml(configs::load_chip_tree(job.chip_file->string())));
     for (size_t i = 1; i < job.files.size(); ++i) add_file(job.files[i]);

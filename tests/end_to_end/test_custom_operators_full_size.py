@@ -1,5 +1,6 @@
 """Packages and system tests that run the user's Python or C++."""
 
+import csv
 import json
 import os
 import subprocess
@@ -111,6 +112,19 @@ assert run() == 10
 """
     subprocess.run([sys.executable, "-c", script], cwd=shell.folder, check=True,
                    env={**os.environ, "PYTHONPATH": str(Path(PROGRAM).parents[1] / "python")})
+
+
+def test_tuning_does_not_recall_the_trials_of_a_package_that_was_replaced(shell):
+    install_scale(shell)
+    shell.write("job.yaml", "op: Scale\ninputs: {data: {shape: [20000], dtype: float32}}")
+    tables = []
+    for source in (SCALE, SCALE.replace("vrelu", "vexp")):
+        shell.write("old/tbe/impl/scale.py", source)
+        shell.aicsim("install", "old")
+        shell.aicsim("tune", "job.yaml", "--trials", "2", "-j", "2", "-o", "out")
+        rows = csv.DictReader(shell.files()["trials.csv"].decode("utf-8-sig").splitlines())
+        tables.append([row["cycles"] for row in rows])
+    assert tables[0][0] != tables[1][0]
 
 
 def test_the_comparison_is_msopsts_without_its_holes(shell):
