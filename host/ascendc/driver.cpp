@@ -138,7 +138,7 @@ class Driver {
     }
   }
 
-  void write_output(const std::string& file, const std::string& bytes) const {
+  static void write_output(const std::string& file, const std::string& bytes) {
     if (!(std::ofstream(file, std::ios::binary) << bytes << std::flush))
       throw InputError({file}, "cannot write this file");
   }

@@ -61,7 +61,7 @@ class KernelCache {
   Entry compile(const Node& node) const {
     Job job{.name = node.name, .chip = job_.chip, .op = node.op.get(), .call = node.call};
     try {
-      NodeKernel kernel{.is_tuned = options_.bank && take_from(*options_.bank, job)};
+      NodeKernel kernel{.is_tuned = options_.bank != nullptr && take_from(*options_.bank, job)};
       kernel.plan = make_plan(job);
       if (kernel.plan.on_ai_cpu()) return {.refusal = "no AI Core kernel takes it"};
       for (const KernelLaunch& launch : kernel.plan.launches) {

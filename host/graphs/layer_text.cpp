@@ -56,7 +56,8 @@ class DescribedLayer {
     for (const YamlNode& node : nodes.items()) {
       node.allow_keys({"op", "name", "inputs", "outputs", "attrs", "params", "engine"});
       const YamlNode& op = node.at("op");
-      if (!builder_.find(op.as_string()) && !find_node_operator(op.as_string())) {
+      if (builder_.find(op.as_string()) == nullptr &&
+          find_node_operator(op.as_string()) == nullptr) {
         unknown.push_back(&op);
       }
     }

@@ -213,7 +213,8 @@ void adopt_outputs(const Graph& graph, const std::filesystem::path& folder, Job&
 }  // namespace
 
 bool is_network_job(const YamlNode& document) {
-  return document.find("model") || document.find("graph") || layer_as_op(document);
+  return document.find("model") != nullptr || document.find("graph") != nullptr ||
+         layer_as_op(document) != nullptr;
 }
 
 void read_network(const JobOptions& options, const std::filesystem::path& folder, Job& job) {

@@ -172,7 +172,8 @@ kernels::AttrSpec read_attr_info(const YamlNode& entry, const std::string& name)
     spec.fallback = read_attr_default(spec, *node);
   }
   const YamlNode* presence = find_setting(entry, group, "paramType");
-  spec.optional = !spec.fallback && presence && presence->as_choice({"required", "optional"}) == 1;
+  spec.optional =
+      !spec.fallback && presence != nullptr && presence->as_choice({"required", "optional"}) == 1;
   return spec;
 }
 

@@ -76,7 +76,8 @@ kernels::AttrSpec read_json_attr(const YamlNode& node) {
       !(fallback->is_scalar() && fallback->as_string().empty())) {
     spec.fallback = read_attr_default(spec, *fallback);
   }
-  spec.optional = !spec.fallback && presence && presence->as_choice({"required", "optional"}) == 1;
+  spec.optional =
+      !spec.fallback && presence != nullptr && presence->as_choice({"required", "optional"}) == 1;
   return spec;
 }
 

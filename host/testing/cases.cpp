@@ -323,7 +323,9 @@ bool looks_like_cases(const std::filesystem::path& file) {
 std::vector<SystemCase> load_cases(const std::filesystem::path& file, uint64_t seed) {
   const YamlNode root = configs::load_yaml(file);
   const Choices nodes = word_choices(&root);
-  const auto is_case = [](const YamlNode& node) { return node.is_map() && node.find("case_name"); };
+  const auto is_case = [](const YamlNode& node) {
+    return node.is_map() && node.find("case_name") != nullptr;
+  };
   if (std::ranges::none_of(nodes, is_case)) {
     root.fail("expected a list of test cases, each with case_name, op, input_desc and output_desc");
   }

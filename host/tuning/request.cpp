@@ -24,7 +24,9 @@ bool is_range(const YamlNode& node) {
          });
 }
 
-bool has_spacing(const YamlNode& range) { return range.find("step") || range.find("factor"); }
+bool has_spacing(const YamlNode& range) {
+  return range.find("step") != nullptr || range.find("factor") != nullptr;
+}
 
 std::vector<std::string> spaced_values(const YamlNode& range) {
   const YamlNode* step = range.find("step");
@@ -155,8 +157,8 @@ std::string kernel_key(const Job& job, const KnobRequest& knob) {
   if (!is_under(key, "kernel") && !is_under(key, "workspaces")) key = "kernel." + key;
   const bool is_define = key.find(".defines.") != std::string::npos;
   const bool exists = find_dotted(job.document, key) != nullptr;
-  const bool is_blocks =
-      key.ends_with(".blocks") && find_dotted(job.document, key.substr(0, key.rfind('.')));
+  const bool is_blocks = key.ends_with(".blocks") &&
+                         find_dotted(job.document, key.substr(0, key.rfind('.'))) != nullptr;
   if (is_define ? source_mentions(job, knob, key) : exists || is_blocks) return key;
   if (exists) knob.node.fail(fmt::format("the source never mentions '{}'", last_part(key)));
 
@@ -205,9 +207,9 @@ Settings read_shape(const Job& job, const YamlNode& item) {
   for (const YamlNode& entry : item.entries()) {
     std::string key = entry.key();
     if (job.find_input(key) != nullptr) {
-      key = "inputs." + key;
+      key.insert(0, "inputs.");
     } else if (std::ranges::count(job.outputs, key, &JobOutput::name) > 0) {
-      key = "outputs." + key;
+      key.insert(0, "outputs.");
     } else if (!is_swept(key) && !is_under(key, "kernel") && !is_under(key, "workspaces")) {
       entry.fail(
           fmt::format("the job has no tensor '{}'; {}", key, suggest(key, names_of(job.inputs))));

@@ -194,7 +194,7 @@ Value slice(const Value& x, int64_t axis, Run run) {
 }
 
 Value gather(const Value& x, const Value& indices, int64_t axis, int64_t batch_dims) {
-  const Value y = emit("Gather", {x, indices}, {{"axis", axis}, {"batch_dims", batch_dims}});
+  Value y = emit("Gather", {x, indices}, {{"axis", axis}, {"batch_dims", batch_dims}});
   if (indices.elements() != 1 || !indices.is_constant() || y.elements() == 0) return y;
   return reshape(slice(x, axis, {indices.integer(), 1}), y.shape());
 }

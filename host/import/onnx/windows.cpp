@@ -104,7 +104,7 @@ Value max_unpool(const Node& node) {
                    windows[i].after;
   }
   const Value zeros = reshape(filled({x.dtype(), shape}, 0), {-1});
-  const Value y = reshape(
+  Value y = reshape(
       emit("ScatterElements", {zeros, reshape(node.input(1), {-1}), reshape(x, {-1})}), shape);
   if (!node.optional_input(2)) return y;
   Ints after = node.input(2).integers();
