@@ -40,7 +40,7 @@ class Build:
         """The seconds for each trial: of the whole search, and of simulation alone."""
         with tempfile.TemporaryDirectory() as scratch:
             subprocess.run([self.folder / "bin/aicsim", "tune", JOBS / job, "--quiet", "--no-trace",
-                            "-o", scratch, *flags], check=True)
+                            "--trials=200", "-o", scratch, *flags], check=True)
             tuning = json.loads(Path(scratch, "tuning.json").read_text(encoding="utf-8"))
         seconds, trials = tuning["wall_seconds"], tuning["trials_run"]
         return seconds["search"] / trials, seconds["simulate"] / trials

@@ -108,8 +108,8 @@ def draw_jobs(seed: int, count: int) -> list[Job]:
     jobs = []
     for index in range(count):
         def size(least: int, most: int, unit: int = 16) -> int:
-            value = round(least * (most / least) ** generator.random())
-            return max(value // unit, 1) * unit if index // 4 % 2 == 0 else int(value)
+            value: int = round(least * (most / least) ** generator.random())
+            return max(value // unit, 1) * unit if index // 4 % 2 == 0 else value
 
         dtype = "float16" if generator.random() < 0.5 else "float32"
         side = size(7, 48, 4)
