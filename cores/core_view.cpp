@@ -25,10 +25,12 @@ class ContextView final : public isa::CoreView {
     return place_of(core_.tensors.find_near(pointer));
   }
   void settle() override { core_.task->effects->settle(); }
-  void warn(const std::string& kind, uint32_t pc, const std::string& cause) override {
+  void report(const std::string& kind, bool is_error, uint32_t pc,
+              const std::string& cause) override {
     const isa::Instruction place{.pc = pc};
-    core_.task->findings.add(kind, traces::Severity::Warning, pc, [&] {
-      return core_.finding(kind, traces::Severity::Warning, {&place, Pipe::S}, cause, now_);
+    const auto severity = is_error ? traces::Severity::Error : traces::Severity::Warning;
+    core_.task->findings.add(kind, severity, pc, [&] {
+      return core_.finding(kind, severity, {&place, Pipe::S}, cause, now_);
     });
   }
 

@@ -2,9 +2,30 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace aicsim::cores {
 
-void Flags::reset() { flags_.fill({}); }
+void Flags::reset() {
+  flags_.fill({});
+  lined_up_.clear();
+}
+
+void Flags::line_up(Slot& set, Cycle now) {
+  set.detail = ++context_.task->flag_serials;
+  lined_up_.emplace_back(index_of_flag(set.instruction),
+                         Flag{.setter = set.instruction.opcode,
+                              .setter_pc = set.instruction.pc,
+                              .visible_at = now + context_.kind.flag_latency,
+                              .serial = set.detail});
+}
+
+void Flags::raise_next(size_t index) {
+  const auto next = std::ranges::find(lined_up_, index, &std::pair<size_t, Flag>::first);
+  if (next == lined_up_.end()) return;
+  flags_[index] = next->second;
+  lined_up_.erase(next);
+}
 
 void Flags::fail_check(const isa::Instruction& flag) const {
   const configs::CoreKind& kind = context_.kind;

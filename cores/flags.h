@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "cores/context.h"
 
@@ -36,7 +38,10 @@ class Flags {
 
   void raise(Slot& set, Cycle now) {
     Flag& flag = flags_[index_of_flag(set.instruction)];
-    if (flag.setter != nullptr) report_set_twice(set, now);
+    if (flag.setter != nullptr) [[unlikely]] {
+      if (context_.task->lines_up_sets) return line_up(set, now);
+      report_set_twice(set, now);
+    }
     flag.setter = set.instruction.opcode;
     flag.setter_pc = set.instruction.pc;
     flag.visible_at = now + context_.kind.flag_latency;
@@ -55,7 +60,11 @@ class Flags {
     }
     flag.setter = nullptr;
     wait.detail = flag.serial;
-    return flag.visible_at;
+    const Cycle visible_at = flag.visible_at;
+    if (!lined_up_.empty()) [[unlikely]] {
+      raise_next(index_of_flag(wait.instruction));
+    }
+    return visible_at;
   }
 
   void report_those_left_set(Cycle now);
@@ -77,9 +86,12 @@ class Flags {
 
   [[noreturn]] void fail_check(const isa::Instruction& flag) const;
   void report_set_twice(const Slot& set, Cycle now);
+  void line_up(Slot& set, Cycle now);
+  void raise_next(size_t index);
 
   Context& context_;
   std::array<Flag, kCount> flags_;
+  std::vector<std::pair<size_t, Flag>> lined_up_;  // sets that found their flag up, oldest first
 };
 
 }  // namespace aicsim::cores

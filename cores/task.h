@@ -59,6 +59,7 @@ struct Task {
   Effects* effects = nullptr;
   LaunchObserver* observer = nullptr;
   bool poisons_buffers = false;
+  bool lines_up_sets = false;  // see isa::NativeKernel
   Cycle start = 0;
   Cycle deadline = kNever - 1;  // the last cycle that it may reach
 

@@ -31,8 +31,9 @@ class CoreView {
   virtual TensorPlace tensor_near(const std::byte* pointer) const = 0;
   // Makes those bytes show every instruction that has completed.
   virtual void settle() = 0;
-  // A finding that the kernel survives.
-  virtual void warn(const std::string& kind, uint32_t pc, const std::string& cause) = 0;
+  // A finding that the kernel survives: an error, or else a warning.
+  virtual void report(const std::string& kind, bool is_error, uint32_t pc,
+                      const std::string& cause) = 0;
 };
 
 // A Fault that names its own kind of finding.
@@ -47,7 +48,9 @@ class NativeFault : public Fault {
 };
 
 // Its program counters number the pairs of a source line and an opcode, as they first occur. Later
-// launches keep those numbers.
+// launches keep those numbers. It reuses a flag as soon as it has dispatched the wait, as Ascend
+// C's queues do, so its sets line up behind one another. It reports a set with no wait between
+// itself.
 class NativeKernel : public Kernel {
  public:
   virtual std::unique_ptr<InstructionSource> start_on(const BlockContext& block,

@@ -41,6 +41,7 @@ Block::Block(const KernelDefinition& definition, Statements& statements,
                  .tiling_key = definition.tiling_key},
       last_site_(definition.source.file.c_str(), definition.source.line),
       pools_(*this),
+      products_(*this),
       coroutine_([this] { run_body(); }, definition.patience_seconds) {
   parts_ = part(Space::GM) | part(Pipe::All);
   for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
@@ -72,6 +73,7 @@ void Block::run_body() {
   const bool is_cube = registers_.core_type == 1;
   (is_cube && definition_.cube_body ? definition_.cube_body : definition_.body)(arguments_);
   store_changed_references();
+  products_.drain();
   if (scalar_work_ > 0) push_scalar_work();
 }
 
@@ -141,7 +143,7 @@ void Block::fail(Site site, const char* kind, std::string cause) {
 }
 
 void Block::warn(Site site, const char* kind, const std::string& cause) {
-  core_->warn(kind, statements_.scalar_pc(site), cause);
+  core_->report(kind, false, statements_.scalar_pc(site), cause);
 }
 
 Block::Pending& Block::push() {
@@ -169,6 +171,8 @@ void Block::charge(Site site, uint32_t instructions) {
 }
 
 void Block::catch_up() {
+  // A core fetches as soon as it knows when its wait will end. This makes it go on to that time.
+  push_scalar_work();
   wants_bytes_ = true;
   coroutine_.suspend();
 }

@@ -14,6 +14,7 @@
 #include "kernels/ascendc/dependences.h"
 #include "kernels/ascendc/kernel.h"
 #include "kernels/ascendc/pools.h"
+#include "kernels/ascendc/product_service.h"
 #include "kernels/ascendc/statements.h"
 
 namespace aicsim::ascendc {
@@ -78,6 +79,7 @@ class Block final : public isa::InstructionSource {
   void also_touches(const Local& local, bool writes);
   void enter_composite();
   void leave_composite() { --composites_; }
+  void set_independent(bool is_independent) { is_independent_ = is_independent; }
 
   [[noreturn]] void fail(Site site, const char* kind, std::string cause);
   void warn(Site site, const char* kind, const std::string& cause);
@@ -94,6 +96,10 @@ class Block final : public isa::InstructionSource {
   bool counts_elements() const { return (shadow_.control.ctrl & isa::kCtrlCounterMask) != 0; }
   const isa::ControlRegisters& control() const { return shadow_.control; }
   Pools& pools() { return pools_; }
+  ProductService& products() { return products_; }
+  int64_t vector_cores_of_block() const {
+    return definition_.type == KernelType::Mixed1To1 ? 1 : 2;
+  }
 
  private:
   struct Pending {
@@ -158,16 +164,19 @@ class Block final : public isa::InstructionSource {
   std::optional<Failure> failure_;
 
   isa::CoreState shadow_;  // the registers that decide footprints, in program order
+  std::array<uint8_t, kPipeCount * kPipeCount> unawaited_{};  // a bit for each id of a flag
   Dependences dependences_;
   std::array<Touch, 2> indirect_;
   size_t indirect_count_ = 0;
   int composites_ = 0;
+  bool is_independent_ = false;
   std::array<isa::TensorPlace, 8> recent_tensors_{};
   size_t tensors_seen_ = 0;
   std::array<Reference, kReferences> references_;
   size_t references_made_ = 0;
   bool is_storing_references_ = false;
   Pools pools_;
+  ProductService products_;
   std::string text_;
   Coroutine coroutine_;
 };

@@ -156,14 +156,24 @@ void Block::follow(Site site, isa::Instruction& instruction) {
   const auto pipe = [&](size_t operand) {
     return static_cast<Pipe>(instruction.operands[operand]);
   };
+  const auto pair = [&] { return index_of(pipe(0)) * kPipeCount + index_of(pipe(1)); };
+  const auto id_bit = [&] { return static_cast<uint8_t>(1U << instruction.operands[2]); };
   switch (opcode.action) {
     case Action::Control:
       if (!opcode.has_result()) opcode.execute(instruction, shadow_);
       break;
     case Action::SetFlag:
+      if ((unawaited_[pair()] & id_bit()) != 0) {
+        core_->report("flag", true, statements_.scalar_pc(site),
+                      fmt::format("flag {} from {} to {} is set again with no wait in between, and "
+                                  "it is one bit",
+                                  instruction.operands[2], name_of(pipe(0)), name_of(pipe(1))));
+      }
+      unawaited_[pair()] |= id_bit();
       dependences_.note_set(pipe(0), pipe(1), instruction.operands[2]);
       break;
     case Action::WaitFlag:
+      unawaited_[pair()] &= static_cast<uint8_t>(~id_bit());
       dependences_.note_wait(pipe(0), pipe(1), instruction.operands[2]);
       break;
     case Action::Barrier:
@@ -211,7 +221,7 @@ void Block::keep_order(Site site, Pipe pipe, std::span<const Touch> touches) {
     set_flag(site, event, kAutomaticFlag, Origin::Implied);
     wait_flag(site, event, kAutomaticFlag, Origin::Implied);
   }
-  if (pipe == Pipe::V && dependences_.conflicts(pipe, pipe, touches)) {
+  if (pipe == Pipe::V && !is_independent_ && dependences_.conflicts(pipe, pipe, touches)) {
     barrier(site, Unit::V, Origin::Implied);
   }
   dependences_.note_access(pipe, touches);

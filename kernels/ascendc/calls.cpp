@@ -170,6 +170,12 @@ void order(Site site, Event event) {
 Composite::Composite() { Block::current().enter_composite(); }
 Composite::~Composite() { Block::running()->leave_composite(); }
 
+Independent::Independent(Site site) {
+  Block::current().barrier(site, Unit::V, Block::Origin::Implied);
+  Block::current().set_independent(true);
+}
+Independent::~Independent() { Block::running()->set_independent(false); }
+
 // A TPipe may be part of an object that the host makes.
 int open_pipe(Site site) { return Block::running() ? pools().open_pipe(site) : -1; }
 void close_pipe(Site site, int pool) {

@@ -27,7 +27,7 @@ int Pools::open_pipe(Site site) {
     pipe.end[space] = static_cast<uint32_t>(block_.buffer(static_cast<Memory>(space)).size());
   }
   reset_core_state(site);
-  // The Matmul calls count on these, so a cube core's own M_MTE1 ids start at 3.
+  // The vendor's Matmul counts on these, so a cube core's own M_MTE1 ids start at 3.
   for (Flag& flag : cube_flags_) {
     if (flag.id == kNoId && !block_.has(Unit::V)) flag = raise(site, {Unit::M, Unit::MTE1});
   }
@@ -81,6 +81,7 @@ void Pools::reset(Site site, int pool) {
 // Waits for every buffer that has been freed, and reports those that have not.
 void Pools::drain(Site site, int pool) {
   Pool& state = pool_at(site, pool);
+  if (state.is_pipe) block_.products().drain();
   for (const int child : state.children) drain(site, child);
   for (const int id : state.queues) {
     const QueueState& queue = queues_[id];

@@ -16,6 +16,14 @@ class Block;
 // include/ascend_c/calls.h explains the functions.
 class Pools {
  public:
+  static constexpr int kNoId = -1;
+
+  // An event that has been set, and not yet waited for.
+  struct Flag {
+    Event event{};
+    int id = kNoId;
+  };
+
   explicit Pools(Block& block) : block_(block) {}
 
   int open_pipe(Site site);
@@ -37,17 +45,14 @@ class Pools {
 
   int free_id(Site site, Event event, bool take);
   void release_id(Event event, int id);
+  Flag raise(Site site, Event event);
+  // Does nothing if it is not set.
+  void await(Site site, Flag& flag);
 
   // Warns of a write to UB that runs on from one of the pipe's buffers.
   void check_write(Site site, uint64_t first, uint64_t end);
 
  private:
-  static constexpr int kNoId = -1;
-
-  struct Flag {
-    Event event{};
-    int id = kNoId;
-  };
   struct Buffer {
     enum class State : uint8_t { Free, Held, Queued };
     Local bytes;
@@ -80,8 +85,6 @@ class Pools {
   Pool& pool_at(Site site, int pool);
   QueueState& state_of(Site site, const Queue& queue, const char* call);
   Buffer& buffer_of(Site site, const Local& tensor, const char* call);
-  Flag raise(Site site, Event event);
-  void await(Site site, Flag& flag);
   void drain(Site site, int pool);
   std::string explain_exhaustion(const QueueState& queue) const;
 

@@ -157,7 +157,8 @@ void CoreChecker::on_control(const cores::Slot& slot, Pipe pipe) {
   order_.start(slot, pipe);
   switch (instruction.opcode->action) {
     case Action::SetFlag:
-      if (common_.audit != nullptr && !order_.is_surely_clear(instruction))
+      if (common_.audit != nullptr && !core_.task->lines_up_sets &&
+          !order_.is_surely_clear(instruction))
         warn_of_flag(slot, pipe);
       return order_.set_flag(instruction, site_of(slot, pipe));
     case Action::WaitFlag:

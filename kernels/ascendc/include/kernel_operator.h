@@ -9,7 +9,9 @@
 #include <ascend_c/debugging.h>
 #include <ascend_c/dialect.h>
 #include <ascend_c/elementwise.h>
+#include <ascend_c/functions.h>
 #include <ascend_c/intrinsics.h>
+#include <ascend_c/normalising.h>
 #include <ascend_c/queues.h>
 #include <ascend_c/rearranging.h>
 #include <ascend_c/reductions.h>

@@ -194,6 +194,16 @@ class Composite {
   Composite& operator=(const Composite&) = delete;
 };
 
+// Starts with a barrier. While it exists, no vector instruction touches what another writes, though
+// their strides may interleave.
+class Independent {
+ public:
+  explicit Independent(Site site);
+  ~Independent();
+  Independent(const Independent&) = delete;
+  Independent& operator=(const Independent&) = delete;
+};
+
 // TPipe, TBufPool, TBuf and TQue. A pool is a TPipe or a TBufPool.
 
 struct Queue {

@@ -1,0 +1,170 @@
+// Public header. The types and options that a Matmul is declared with.
+#pragma once
+
+#include <ascend_c/tensors.h>
+#include <kernel_tiling/kernel_tiling.h>
+
+enum class CubeFormat { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR };
+enum class LayoutMode { NONE, BSNGD, SBNGD, BNGS1S2, NORMAL };
+enum class BatchMode { NONE, BATCH_LESS_THAN_L1, BATCH_LARGE_THAN_L1, SINGLE_LARGE_THAN_L1 };
+enum class IterateOrder { ORDER_M, ORDER_N, UNDEF };
+enum class ScheduleType { INNER_PRODUCT, OUTER_PRODUCT };
+enum class MatmulConfigMode { CONFIG_NORM, CONFIG_MDL, CONFIG_SPECIALMDL, CONFIG_IBSHARE };
+enum IterateMode : uint8_t {
+  ITERATE_MODE_NORMAL = 1,
+  ITERATE_MODE_ALL = 2,
+  ITERATE_MODE_BATCH = 4,
+  ITERATE_MODE_N_BATCH = 8,
+  ITERATE_MODE_DEFAULT = 255,
+};
+
+// Only the shapes count here. The rest choose among the vendor's schedules, which give the same
+// values. Options that would change them are left out, so that a kernel with one does not compile.
+struct MatmulConfig {
+  uint32_t basicM = 0;
+  uint32_t basicN = 0;
+  uint32_t basicK = 0;
+  uint32_t singleCoreM = 0;
+  uint32_t singleCoreN = 0;
+  uint32_t singleCoreK = 0;
+  uint32_t stepM = 0;
+  uint32_t stepN = 0;
+  uint32_t doMTE2Preload = 0;
+  bool doNorm = true;
+  bool doBasicBlock = false;
+  bool doMultiDataLoad = false;
+  bool doIBShareNorm = false;
+  bool doSpecialMDL = false;
+  bool intrinsicsCheck = false;
+  bool enVecND2NZ = false;
+  bool enUnitFlag = true;
+  bool isPerTensor = false;
+  bool hasAntiQuantOffset = false;
+  bool enableInit = true;
+  bool enableEnd = true;
+  bool enableGetTensorC = true;
+  bool enableSetOrgShape = true;
+  bool enableSetBias = true;
+  bool enableSetTail = true;
+  bool enableQuantVector = true;
+  bool enableSetDefineData = true;
+  bool enableReuse = true;
+  bool enableUBReuse = false;
+  bool enableL1CacheUB = false;
+  bool enableDoubleCache = false;
+  bool enableKdimReorderLoad = false;
+  bool enableStaticPadZeros = false;
+  bool isA2B2Shared = false;
+  bool isCO1Shared = false;
+  uint8_t iterateMode = ITERATE_MODE_DEFAULT;
+  BatchMode batchMode = BatchMode::BATCH_LESS_THAN_L1;
+  IterateOrder iterateOrder = IterateOrder::UNDEF;
+  ScheduleType scheduleType = ScheduleType::INNER_PRODUCT;
+};
+
+struct MatmulShapeParams {
+  uint32_t singleCoreM;
+  uint32_t singleCoreN;
+  uint32_t singleCoreK;
+  uint32_t basicM;
+  uint32_t basicN;
+  uint32_t basicK;
+};
+struct MatmulQuantParams {
+  bool isPerTensor;
+  bool hasAntiQuantOffset;
+};
+struct MatmulBatchParams {
+  bool isNBatch;
+  BatchMode batchMode;
+  bool isBiasBatch = true;
+};
+struct MatmulFuncParams {
+  bool intrinsicsCheck;
+  bool enVecND2NZ;
+  bool enableDoubleCache;
+  bool enableL1CacheUB;
+  uint32_t doMTE2Preload;
+  IterateOrder iterateOrder;
+  ScheduleType scheduleType;
+  bool enableReuse = true;
+  bool enableUBReuse;
+};
+
+template <class... Options>
+constexpr MatmulConfig GetNormalConfig(Options...) {
+  return {};
+}
+template <class... Options>
+constexpr MatmulConfig GetMDLConfig(Options...) {
+  return {};
+}
+template <class... Options>
+constexpr MatmulConfig GetSpecialMDLConfig(Options...) {
+  return {};
+}
+template <class... Options>
+constexpr MatmulConfig GetIBShareNormConfig(Options...) {
+  return {};
+}
+template <class... Options>
+constexpr MatmulConfig GetBasicConfig(uint32_t basicM, uint32_t basicN, uint32_t basicK,
+                                      Options...) {
+  return {basicM, basicN, basicK};
+}
+template <MatmulConfigMode, class... Options>
+constexpr MatmulConfig GetMMConfig(const Options&... options) {
+  MatmulConfig config;
+  [[maybe_unused]] const auto take = [&config](const auto& option) {
+    if constexpr (std::is_same_v<decltype(option), const MatmulShapeParams&>) {
+      config = {option.basicM,      option.basicN,      option.basicK,
+                option.singleCoreM, option.singleCoreN, option.singleCoreK};
+    }
+  };
+  (take(options), ...);
+  return config;
+}
+
+inline constexpr MatmulConfig CFG_NORM;
+inline constexpr MatmulConfig CFG_MDL;
+inline constexpr MatmulConfig CFG_IBSHARE_NORM;
+inline constexpr MatmulConfig MM_CFG_BB{128, 128, 128};
+
+// A tiling that is fixed at compile time. What is -1 comes from the one given at run time.
+struct MatmulApiStaticTiling {
+#define AICSIM_FIELD(Type, name) Type name = -1;
+  AICSIM_CUBE_TILING_FIELDS(AICSIM_FIELD)
+#undef AICSIM_FIELD
+  MatmulConfig cfg;
+};
+
+namespace AscendC {
+
+using ::CFG_MDL, ::CFG_NORM, ::CubeFormat, ::LayoutMode, ::MatmulApiStaticTiling, ::MatmulConfig;
+
+template <TPosition kPosition, CubeFormat kFormat, class Element, bool kTransposes = false,
+          LayoutMode kLayout = LayoutMode::NONE, bool kIsShared = false>
+struct MatmulType {
+  using T = Element;
+  static constexpr TPosition pos = kPosition;
+  static constexpr CubeFormat format = kFormat;
+  static constexpr bool isTrans = kTransposes;
+  static constexpr LayoutMode layout = kLayout;
+  static constexpr bool ibShare = kIsShared;
+};
+
+template <class, class, class, class>
+constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t = 0) {
+  const auto given = [](uint32_t size) { return size == 0 ? -1 : static_cast<int32_t>(size); };
+  MatmulApiStaticTiling tiling;
+  tiling.singleCoreM = given(config.singleCoreM);
+  tiling.singleCoreN = given(config.singleCoreN);
+  tiling.singleCoreK = given(config.singleCoreK);
+  tiling.baseM = given(config.basicM);
+  tiling.baseN = given(config.basicN);
+  tiling.baseK = given(config.basicK);
+  tiling.cfg = config;
+  return tiling;
+}
+
+}  // namespace AscendC

@@ -1,0 +1,333 @@
+// Public header. Ascend C's Matmul class.
+#pragma once
+
+#include <ascend_c/matmul_config.h>
+#include <ascend_c/products.h>
+#include <kernel_operator.h>
+
+namespace AscendC {
+
+namespace lowering {
+
+// All of a Matmul that does not depend on its template arguments.
+class MatmulState {
+ public:
+  void SetOrgShape(int m, int n, int ka, int kb, int pitchOfC = 0) {
+    whole_ = {m, n, ka, kb, pitchOfC};
+  }
+  void SetOrgShape(int m, int n, int k) { SetOrgShape(m, n, k, k); }
+  void SetSingleShape(int m, int n, int k) { SetTail(m, n, k); }
+  void SetTail(int m = -1, int n = -1, int k = -1) {
+    if (m != -1) m_ = m;
+    if (n != -1) n_ = n;
+    if (k != -1) product_.k = k;
+    tile_ = -1;
+  }
+  void DisableBias() { product_.bias.pointer = 0; }
+  void ClearBias() { DisableBias(); }
+  void SetQuantScalar(uint64_t word) {
+    product_.scale = word;
+    product_.column_scales = 0;
+  }
+  void SetQuantVector(const GlobalTensor<uint64_t>& words) {
+    product_.column_scales = static_cast<uint64_t>(Operand(words).value);
+  }
+  void SetHF32(bool isOn = false, int32_t roundsToZero = 0) {
+    product_.hf32_mode = !isOn ? 0 : roundsToZero != 0 ? 3 : 1;
+  }
+  // The vendor's code needs these. This has no use for the room, or for knowing its caller.
+  void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}
+  template <class T>
+  void SetWorkspace(const GlobalTensor<T>&) {}
+  void SetWorkspace(const void*, int) {}
+  void SetSubBlockIdx(uint8_t) {}
+
+  template <bool = true>
+  bool Iterate(bool addsToLast = false, AICSIM_SITE) {
+    if (!can_multiply()) return false;
+    // A tile is computed when it is asked for, unless the next is to add to it.
+    if (is_pending_ && addsToLast) run(site, pending_);
+    is_pending_ = ++tile_ < tiles_along_m() * tiles_along_n();
+    if (!is_pending_) {
+      tile_ = -1;
+      return false;
+    }
+    pending_ = whole_product();
+    const int64_t row = product_.goes_along_n ? tile_ / tiles_along_n() : tile_ % tiles_along_m();
+    const int64_t column =
+        product_.goes_along_n ? tile_ % tiles_along_n() : tile_ / tiles_along_m();
+    pending_.first_m = row * product_.base_m;
+    pending_.first_n = column * product_.base_n;
+    pending_.m = smaller(product_.base_m, m_ - pending_.first_m);
+    pending_.n = smaller(product_.base_n, n_ - pending_.first_n);
+    pending_.continues = addsToLast;
+    return true;
+  }
+  void WaitIterateAll(AICSIM_SITE) { await_product(site); }
+  void WaitGetTensorC(AICSIM_SITE) { await_product(site); }
+  void End(AICSIM_SITE) {
+    tile_ = -1;
+    if (has(Memory::UB)) await_product(site);
+  }
+
+ protected:
+  struct Staging {
+    uint64_t pointer = 0;
+    uint64_t bytes = 0;
+  };
+
+  void adopt(const TCubeTiling* given, const MatmulApiStaticTiling& fixed) {
+    TCubeTiling tiling = given != nullptr ? *given : TCubeTiling();
+#define AICSIM_FIELD(Type, name) \
+  if (fixed.name != -1) tiling.name = fixed.name;
+    AICSIM_CUBE_TILING_FIELDS(AICSIM_FIELD)
+#undef AICSIM_FIELD
+    constexpr int32_t kUsualStep = 4;
+    const auto either = [](int32_t size, int32_t other) { return size > 0 ? size : other; };
+    SetSingleShape(tiling.singleCoreM, tiling.singleCoreN, tiling.singleCoreK);
+    SetOrgShape(either(tiling.M, tiling.singleCoreM), either(tiling.N, tiling.singleCoreN),
+                either(tiling.Ka, tiling.singleCoreK), either(tiling.Kb, tiling.singleCoreK));
+    product_.base_m = tiling.baseM;
+    product_.base_n = tiling.baseN;
+    product_.base_k = tiling.baseK;
+    product_.step_ka = either(tiling.stepKa, kUsualStep);
+    product_.step_kb = either(tiling.stepKb, kUsualStep);
+    product_.goes_along_n = tiling.iterateOrder == 1;
+  }
+
+  void bind(GlobalMatrix& matrix, Operand tensor, bool is_transposed) {
+    matrix.pointer = static_cast<uint64_t>(tensor.value);
+    matrix.is_transposed = is_transposed;
+    matrix.version = new_matrix_version();
+    tile_ = -1;
+  }
+
+  // The cube core sees only GM.
+  Operand stage(Site site, Staging& staging, const Local& tensor) {
+    if (!can_multiply()) return 0;
+    const Composite composite;
+    await_product(site);
+    const Operand copy = room_in(site, staging, tensor.bytes);
+    order(site, {Unit::V, Unit::MTE3});
+    order(site, {Unit::MTE2, Unit::MTE3});
+    store_exactly<uint8_t>(site, copy, tensor, DataCopyExtParams(1, tensor.bytes, 0, 0, 0));
+    order(site, {Unit::MTE3, Unit::S});
+    return copy;
+  }
+
+  Product whole_product() const {
+    Product product = product_;
+    product.m = m_;
+    product.n = n_;
+    const auto pitch = [](const GlobalMatrix& matrix, int64_t rows, int64_t columns) {
+      return matrix.is_nz           ? padded(matrix.is_transposed ? columns : rows, BLOCK_CUBE)
+             : matrix.is_transposed ? rows
+                                    : columns;
+    };
+    product.a.pitch = pitch(product.a, whole_.m, whole_.ka);
+    product.b.pitch = pitch(product.b, whole_.kb, whole_.n);
+    product.c.pitch = whole_.kc != 0 && !product.c.is_nz ? whole_.kc
+                      : product.c.is_nz                  ? whole_.m
+                                                         : aligned_row(whole_.n);
+    return product;
+  }
+
+  Product take_tile(Site site) {
+    if (!is_pending_ && can_multiply()) {
+      fail(site, "illegal", "GetTensorC needs an Iterate that has returned true");
+    }
+    is_pending_ = false;
+    return pending_;
+  }
+
+  // With `is_dense` the result starts at `c` and has no gaps, else it is in its place in the whole.
+  void deliver(Site site, Product product, Operand c, uint8_t atomic, bool is_dense, bool waits) {
+    GlobalMatrix& result = product.c;
+    if (is_dense) result.pitch = result.is_nz ? product.m : aligned_row(product.n);
+    const int64_t offset = result.is_nz
+                               ? product.first_n * result.pitch + product.first_m * BLOCK_CUBE
+                               : product.first_m * result.pitch + product.first_n;
+    result.pointer =
+        static_cast<uint64_t>(c.value + (is_dense ? 0 : offset * bytes_of(result.type)));
+    product.atomic = atomic;
+    run(site, product);
+    if (waits && has(Memory::UB)) await_product(site);
+  }
+
+  void deliver_to_ub(Site site, const Product& product, const Local& c) {
+    if (!can_multiply()) return;
+    const Composite composite;
+    const int64_t row = product.c.is_nz ? padded(product.n, BLOCK_CUBE) : aligned_row(product.n);
+    const auto bytes = static_cast<uint32_t>(product.m * row * bytes_of(product.c.type));
+    const Operand copy = room_in(site, staged_c_, bytes);
+    deliver(site, product, copy, 0, true, true);
+    order(site, {Unit::V, Unit::MTE2});
+    load_padded<uint8_t>(site, c, copy, DataCopyExtParams(1, bytes, 0, 0, 0), DataCopyPadParams());
+    order(site, {Unit::MTE2, Unit::S});
+  }
+
+  Product product_;
+  bool aligns_rows_ = false;
+  Staging staged_a_;
+  Staging staged_b_;
+  Staging staged_bias_;
+
+ private:
+  static void run(Site site, Product product) {
+    product.file = site.file;
+    product.line = site.line;
+    multiply(site, product);
+  }
+  static Operand room_in(Site site, Staging& staging, uint64_t bytes) {
+    if (staging.bytes < bytes) staging = {reserve_staging(site, bytes), bytes};
+    return {staging.pointer, Memory::Pointer};
+  }
+  int64_t aligned_row(int64_t length) const {
+    return aligns_rows_ ? padded(length, ONE_BLK_SIZE / bytes_of(product_.c.type)) : length;
+  }
+  int64_t tiles_along_m() const { return pieces(m_, product_.base_m > 0 ? product_.base_m : 1); }
+  int64_t tiles_along_n() const { return pieces(n_, product_.base_n > 0 ? product_.base_n : 1); }
+
+  struct {
+    int m, n, ka, kb, kc;
+  } whole_{};
+  int64_t m_ = 0;
+  int64_t n_ = 0;
+  int64_t tile_ = -1;
+  bool is_pending_ = false;
+  Product pending_;
+  Staging staged_c_;
+};
+
+template <class Type>
+constexpr bool kIsSupportedMatrix = (memory_of(Type::pos) == Memory::GM ||
+                                     memory_of(Type::pos) == Memory::UB) &&
+                                    Type::format != CubeFormat::ZN&& Type::format
+                                        != CubeFormat::ZZ&& Type::format
+                                        != CubeFormat::NN&& Type::format != CubeFormat::SCALAR;
+
+// It tells the cube core when the vector core has no more products for it.
+class MatmulClient {
+ public:
+  MatmulClient(Site site, uint8_t* workspace) : site_(site) {
+    if (!has(Memory::L0C)) open_client(site, workspace);
+  }
+  ~MatmulClient() { close_client(site_); }
+  MatmulClient(const MatmulClient&) = delete;
+  MatmulClient& operator=(const MatmulClient&) = delete;
+
+ private:
+  Site site_;
+};
+
+inline void init_matmuls() {}
+template <class First, class Second, class... Rest>
+void init_matmuls(First& matmul, Second&& next, Rest&&... rest);
+template <class Last>
+void init_matmuls(Last& matmul) {
+  matmul.Init(static_cast<const TCubeTiling*>(nullptr));
+}
+// Each object may be followed by its tiling.
+template <class First, class Second, class... Rest>
+void init_matmuls(First& matmul, Second&& next, Rest&&... rest) {
+  if constexpr (std::is_convertible_v<Second, const TCubeTiling*>) {
+    matmul.Init(next);
+    init_matmuls(rest...);
+  } else {
+    init_matmuls(matmul);
+    init_matmuls(next, rest...);
+  }
+}
+
+}  // namespace lowering
+
+// On a cube core its calls run there, and after REGIST_MATMUL_OBJ a vector core sends them to its
+// cube core.
+template <class A, class B, class C, class Bias = C, const auto& kConfig = CFG_NORM>
+class MatmulImpl : public lowering::MatmulState {
+  static_assert(lowering::kIsSupportedMatrix<A> && lowering::kIsSupportedMatrix<B> &&
+                    lowering::kIsSupportedMatrix<C>,
+                "Matmul takes matrices in GM or UB, as ND or NZ");
+  static_assert(std::is_same_v<typename A::T, typename B::T> &&
+                    !std::is_same_v<typename A::T, int4b_t>,
+                "Matmul takes A and B of one type: half, bfloat16_t, float or int8_t");
+
+ public:
+  MatmulImpl() {
+    product_.a = {0, lowering::kType<typename A::T>, A::format == CubeFormat::NZ};
+    product_.b = {0, lowering::kType<typename B::T>, B::format == CubeFormat::NZ};
+    product_.c = {0, lowering::kType<typename C::T>, C::format == CubeFormat::NZ};
+    product_.bias = {0, lowering::kType<typename Bias::T>};
+    aligns_rows_ = C::format == CubeFormat::ND_ALIGN;
+  }
+
+  void Init(const TCubeTiling* tiling, TPipe* = nullptr) {
+    if constexpr (std::is_same_v<std::decay_t<decltype(kConfig)>, MatmulConfig>) {
+      adopt(tiling, tiling != nullptr ? MatmulApiStaticTiling()
+                                      : GetMatmulApiTiling<A, B, C, Bias>(kConfig));
+    } else {
+      adopt(tiling, kConfig);
+    }
+  }
+
+  void SetTensorA(const GlobalTensor<typename A::T>& a, bool isTransposed = false) {
+    bind(product_.a, a, isTransposed);
+  }
+  void SetTensorB(const GlobalTensor<typename B::T>& b, bool isTransposed = false) {
+    bind(product_.b, b, isTransposed);
+  }
+  void SetBias(const GlobalTensor<typename Bias::T>& bias) { bind(product_.bias, bias, false); }
+  void SetTensorA(const LocalTensor<typename A::T>& a, bool isTransposed = false, AICSIM_SITE) {
+    bind(product_.a, stage(site, staged_a_, a.local()), isTransposed);
+  }
+  void SetTensorB(const LocalTensor<typename B::T>& b, bool isTransposed = false, AICSIM_SITE) {
+    bind(product_.b, stage(site, staged_b_, b.local()), isTransposed);
+  }
+  void SetBias(const LocalTensor<typename Bias::T>& bias, AICSIM_SITE) {
+    bind(product_.bias, stage(site, staged_bias_, bias.local()), false);
+  }
+
+  template <bool kWaits = true>
+  void IterateAll(const GlobalTensor<typename C::T>& c, uint8_t atomic = 0, bool isDense = false,
+                  bool /*waitIterateAll*/ = false, AICSIM_SITE) {
+    deliver(site, whole_product(), c, atomic, isDense, kWaits);
+  }
+  template <bool = true>
+  void IterateAll(const LocalTensor<typename C::T>& c, uint8_t /*atomic*/ = 0, AICSIM_SITE) {
+    deliver_to_ub(site, whole_product(), c.local());
+  }
+  template <bool kWaits = true>
+  void GetTensorC(const GlobalTensor<typename C::T>& c, uint8_t atomic = 0, bool isDense = false,
+                  AICSIM_SITE) {
+    deliver(site, take_tile(site), c, atomic, isDense, kWaits);
+  }
+  template <bool = true>
+  void GetTensorC(const LocalTensor<typename C::T>& c, uint8_t /*atomic*/ = 0,
+                  bool /*isDense*/ = false, AICSIM_SITE) {
+    deliver_to_ub(site, take_tile(site), c.local());
+  }
+};
+
+template <class A, class B, class C, class Bias = C, const auto& kConfig = CFG_NORM>
+class Matmul : public MatmulImpl<A, B, C, Bias, kConfig> {};
+
+}  // namespace AscendC
+
+namespace matmul = AscendC;
+
+#ifdef ASCENDC_CUBE_ONLY
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...) \
+  if (ASCEND_IS_NOT_AIC) return;                \
+  ::AscendC::lowering::init_matmuls(__VA_ARGS__)
+#else
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...)                                                 \
+  if (ASCEND_IS_AIC && ::aicsim::ascendc::registers.is_mixed) {                                 \
+    ::aicsim::ascendc::serve_products(::aicsim::ascendc::Site::here(), (uint8_t*)(workspace));  \
+    return;                                                                                     \
+  }                                                                                             \
+  const ::AscendC::lowering::MatmulClient aicsim_matmul_client(::aicsim::ascendc::Site::here(), \
+                                                               (uint8_t*)(workspace));          \
+  ::AscendC::lowering::init_matmuls(__VA_ARGS__)
+#endif
+#define REGIST_MATMUL_OBJ_STATIC REGIST_MATMUL_OBJ
+#define REGIST_CUBE_OBJ REGIST_MATMUL_OBJ
