@@ -4,6 +4,7 @@
 
 #include "host/cli/commands.h"
 #include "host/cli/listings.h"
+#include "host/graphs/layer.h"
 #include "host/packages/lookup.h"
 #include "host/results/json.h"
 #include "host/results/summary.h"
@@ -235,9 +236,39 @@ void print_chip(const configs::Chip& chip) {
   print_row("HBM", describe_memory(chip.hbm.bytes, chip.hbm.bytes_per_cycle, chip.hbm.latency));
 }
 
+// "GatedMlp(x, gate_weight, ...)"
+std::string layer_signature(const graphs::Layer& layer) {
+  constexpr size_t kInputsShown = 5;
+  const auto shown = std::span(layer.inputs).first(std::min(layer.inputs.size(), kInputsShown));
+  return fmt::format("{}({}{})", layer.name, fmt::join(shown, ", "),
+                     shown.size() < layer.inputs.size() ? ", ..." : "");
+}
+
+void print_layer(const graphs::Layer& layer, bool as_json) {
+  const Json defaults = figures_json(configs::parse_yaml(layer.parameters, layer.name));
+  if (as_json) {
+    fmt::print("{}", dump_json({{"name", layer.name},
+                                {"description", layer.description},
+                                {"layer", true},
+                                {"inputs", layer.inputs},
+                                {"outputs", layer.outputs},
+                                {"parameters", defaults}}));
+    return;
+  }
+  fmt::print("{}, a layer\n  {}\n\n", layer.name, layer.description);
+  fmt::print("{}", summary_row("inputs", fmt::format("{}", fmt::join(layer.inputs, ", "))));
+  fmt::print("{}", summary_row("outputs", fmt::format("{}", fmt::join(layer.outputs, ", "))));
+  if (!defaults.empty()) fmt::print("\nParameters\n");
+  for (const auto& [name, value] : defaults.items()) {
+    print_member(name, value.is_null() ? "required" : "default " + value.dump());
+  }
+}
+
 ExitStatus ops_command(const ListArguments& arguments) {
   const configs::Chip chip = configs::load_chip(arguments.chip);
-  if (arguments.name) {
+  if (const graphs::Layer* layer = graphs::find_layer(arguments.name.value_or(""))) {
+    print_layer(*layer, arguments.json);
+  } else if (arguments.name) {
     const kernels::Operator* op = kernels::find_operator(*arguments.name);
     if (op == nullptr) throw InputError(unknown_operator(*arguments.name));
     if (arguments.json) {
@@ -251,6 +282,9 @@ ExitStatus ops_command(const ListArguments& arguments) {
     for (const kernels::Operator* op : kernels::all_operators()) {
       fmt::print("{}\n    {}\n", signature(*op), op->description);
       fmt::print("{}", describe_origin(*op, "    "));
+    }
+    for (const graphs::Layer* each : graphs::all_layers()) {
+      fmt::print("{}, a layer\n    {}\n", layer_signature(*each), each->description);
     }
   }
   return ExitStatus::Fine;

@@ -81,6 +81,15 @@ std::shared_ptr<const kernels::Operator> find_node_operator(const std::string& n
 
 bool Node::is_view() const { return op == view_operator(); }
 
+std::vector<std::string> Node::input_names() const {
+  std::vector<std::string> names;
+  for (const kernels::InputSpec& spec : op->inputs) {
+    if (inputs.contains(spec.name)) names.push_back(spec.name);
+    if (spec.variadic) std::ranges::copy(call.members(spec.name), std::back_inserter(names));
+  }
+  return names;
+}
+
 ValueId Graph::add_value(Value value) {
   values_.push_back(std::move(value));
   return values_.size() - 1;

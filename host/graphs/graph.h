@@ -61,6 +61,7 @@ struct Node {
   std::vector<size_t> sources;  // in a compiled graph, the model's nodes that it stands for
 
   bool is_view() const;
+  std::vector<std::string> input_names() const;  // those that it has, in the operator's order
 };
 
 // An output may be any value: an input, a constant, or one that another output is too.

@@ -314,6 +314,12 @@ void measure_drift(NetworkRun& run) {
 
 }  // namespace
 
+Cycle NetworkRun::launch_cycles() const {
+  Cycle sum = 0;
+  for (const NetworkTask& task : tasks) sum += task.is_launch() ? task.cycles() : 0;
+  return sum;
+}
+
 std::optional<bool> NetworkRun::matches_reference() const {
   std::optional<bool> matches;
   for (const RunOutput& output : outputs) {

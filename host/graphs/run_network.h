@@ -65,6 +65,7 @@ struct NetworkRun {
   double seconds_on_pages = 0;
 
   double microseconds() const { return job.chip.to_microseconds(cycles); }
+  Cycle launch_cycles() const;  // summed, and so without the copies and the gaps
   // Empty if nothing was compared.
   std::optional<bool> matches_reference() const;
   // It completed, with no mismatch and no error among its findings.

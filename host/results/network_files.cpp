@@ -88,7 +88,7 @@ void write_op_summary(const graphs::NetworkRun& run, std::ostream& out) {
       type = launch.partner ? "MIX_AIC" : is_cubes ? "AI_CORE" : "AI_VECTOR_CORE";
     }
     std::vector<TensorDesc> inputs;
-    for (const auto& [name, desc] : node.call.inputs) inputs.push_back(desc);
+    for (const std::string& name : node.input_names()) inputs.push_back(node.call.input(name));
     std::vector<TensorDesc> outputs;
     for (const graphs::ValueId value : node.outputs) outputs.push_back(compiled.graph.desc(value));
     out << fmt::format("0,0,{},{},{},{},static,{},{:.3f}\t,{:.3f},{:.3f},{},{},,{},{},N/A\n", id,

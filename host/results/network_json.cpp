@@ -51,7 +51,8 @@ Json node_json(const NetworkRun& run, size_t index) {
             {"report", run.pages.contains(index) ? Json(page_file_name(run, index)) : Json()}};
   for (const size_t source : node.sources)
     json["sources"].push_back(compiled.model.nodes()[source].name);
-  for (const auto& [name, id] : node.inputs) {
+  for (const std::string& name : node.input_names()) {
+    const graphs::ValueId id = node.inputs.at(name);
     json["inputs"].push_back(tensor_json(compiled.graph.value(id).name, compiled.graph.desc(id)));
   }
   for (const graphs::ValueId id : node.outputs) {
@@ -184,6 +185,7 @@ std::string summary_json(const NetworkRun& run, std::optional<double> write_seco
                  {"model_nodes", compiled.model.nodes().size()},
                  {"distinct_kernels", compiled.kernels.size()},
                  {"streams", schedule.streams},
+                 {"launch_cycles", run.launch_cycles()},
                  {"weight_bytes", schedule.weight_bytes()},
                  {"working_bytes", schedule.working_bytes()},
                  {"bytes_without_reuse", schedule.bytes_without_reuse()}}},

@@ -186,11 +186,12 @@ std::string summary_text(const NetworkRun& run) {
   const auto launches =
       static_cast<uint64_t>(std::ranges::count_if(run.tasks, &NetworkTask::is_launch));
   std::string text = describe_network(run.job) + "\n";
-  text += summary_row(
-      "time",
-      fmt::format("{:.2f} us: {}, {}, {}, {}", run.microseconds(), plural(run.cycles, "cycle"),
-                  plural(run.totals.instructions, "instruction"), plural(launches, "launch", "es"),
-                  plural(run.compiled.schedule.streams, "stream")));
+  text += summary_row("time", fmt::format("{:.2f} us: {}, {}, {} of {:.2f} us, {}",
+                                          run.microseconds(), plural(run.cycles, "cycle"),
+                                          plural(run.totals.instructions, "instruction"),
+                                          plural(launches, "launch", "es"),
+                                          run.job.chip.to_microseconds(run.launch_cycles()),
+                                          plural(run.compiled.schedule.streams, "stream")));
   text += compiled_rows(run.compiled) + operator_table(run);
   text += summary_row("verdict", network_verdict(run));
   text += summary_row("values", network_values_text(run));

@@ -6,6 +6,7 @@ from typing import Callable
 
 import numpy as np
 
+import networks
 from measure import Build, seconds_of
 
 BATCH_NORM_SHAPE = (32, 64, 56, 56)
@@ -91,4 +92,6 @@ CASES = [
          peak_memory("batch_norm.yaml", 2 * 4 * int(np.prod(BATCH_NORM_SHAPE)))),
     Case("add_memory", "1.5 x tensors + 200 MB", "MB", 1.0,
          peak_memory("add.yaml", 3 * 2 * 8192 * 8192)),
+    Case("resnet50", "PyTorch on one thread", "ms", 20.0, networks.resnet50),
+    Case("launch_memory", "a twentieth of the launches", "MB", 1.05, networks.launch_memory),
 ]

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 
 import numpy as np
 import onnx
@@ -26,9 +27,9 @@ class Net:
         self.inputs = {}
 
     def tensor(self, name, *shape, dtype=np.float32, low=-1, constant=True):
-        values = self.random.uniform(low, 1, shape).astype(dtype)
+        values = np.asarray(self.random.uniform(low, 1, shape), dtype)
         np.save(self.shell.folder / f"{name}.npy", values)
-        self.inputs[name] = {"file": f"{name}.npy", "constant": constant}
+        self.inputs[name] = {"file": f"{name}.npy", "constant": bool(constant)}
         return values.astype(np.float64)
 
     def input(self, name, *shape, **options):
@@ -120,9 +121,10 @@ def test_without_fusion_each_node_is_launched_and_it_takes_longer(net):
 
 
 def test_padding_channels_never_reach_a_node_that_would_make_them_nan(net):
-    x, w1, w2 = net.input("x", 1, 4, 5, 5), net.tensor("w1", 5, 4, 1, 1), net.tensor("w2", 3, 5, 1, 1)
-    ops = net.run([node("Conv2D", "x w1", "a", **NCHW), node("Abs", "a", "b"), node("Log", "b", "c"),
-                   node("Conv2D", "c w2", "y", **NCHW)])
+    x = net.input("x", 1, 4, 5, 5)
+    w1, w2 = net.tensor("w1", 5, 4, 1, 1), net.tensor("w2", 3, 5, 1, 1)
+    ops = net.run([node("Conv2D", "x w1", "a", **NCHW), node("Abs", "a", "b"),
+                   node("Log", "b", "c"), node("Conv2D", "c w2", "y", **NCHW)])
     assert ops.count("TransData") == 4
     net.check(conv(np.log(np.abs(conv(x, w1))), w2), 1e-3)
 
@@ -139,6 +141,59 @@ def test_a_dense_block_joins_and_normalises_in_blocks(net):
     assert ops == ["Cast", "TransData", "Conv2D", "Concat", "BatchNorm+Mul+Relu", "Conv2D",
                    "TransData", "Cast"]
     net.check(conv(np.maximum(normalise(np.concatenate([x, conv(x, w)], 1)) * gain, 0), v), 5e-3)
+
+
+def random_nodes(net, random):
+    """Maps of 4 x 4, each made from earlier ones by a node of any kind that the passes know."""
+    channels = {"x": int(random.choice([3, 16]))}
+    net.input("x", 2, channels["x"], 4, 4)
+    nodes = []
+    for name in "abcdefghijkl":
+        x = random.choice(list(channels)[-2:])
+        size = channels[name] = channels[x]
+        like = random.choice([other for other in channels if channels[other] == size][:-1])
+        kind = int(random.integers(9))
+        if kind < 2:
+            groups = int(random.choice([g for g in (1, 1, 1, 2, size) if size % g == 0]))
+            channels[name] = size if groups > 1 else int(random.choice([1, 5, 16, 32]))
+            reach = int(random.choice([1, 3]))
+            net.tensor(name + "w", channels[name], size // groups, reach, reach,
+                       constant=random.random() < 0.8)
+            net.tensor(name + "b", channels[name], constant=random.random() < 0.8)
+            nodes.append(node("Conv2D", f"{x} {name}w" + f" {name}b" * (kind == 1), name,
+                              pads=reach // 2, groups=groups, **NCHW))
+        elif kind == 2:
+            nodes.append(node("BatchNorm", f"{x} {batch_norm(net, name, size)[0]}", name,
+                              is_training=False, **NCHW))
+        elif kind == 3:
+            shape = [(), (size, 1, 1), (4,), (1, size, 4, 4), (2, 1, 4, 4)][random.integers(5)]
+            net.tensor(name + "c", *shape, low=0.5, constant=random.random() < 0.7)
+            op = random.choice(["Mul", "Add", "Sub", "RealDiv"])
+            nodes.append(node(op, f"{x} {name}c", name))
+        elif kind == 4:
+            nodes.append(node(random.choice(["Add", "Maximum"]), f"{x} {like}", name))
+        elif kind == 5:
+            nodes.append(node(random.choice(["Relu", "Sigmoid", "Tanh"]), x, name))
+        elif kind == 6:
+            nodes.append(node("MaxPool", x, name, ksize=[3, 3], pads=1, **NCHW))
+        elif kind == 7:
+            nodes.append(node("Reshape", x, name, shape=[2, size, 4, 4]))
+        else:
+            channels[name] = size + channels["x"]
+            nodes.append(node("Concat", f"{x} x", name, concat_dim=1))
+    return nodes
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("AICSIM_RANDOM_GRAPHS", 6))))
+def test_a_random_graph_compiles_to_what_its_reference_gives(net, seed):
+    nodes = random_nodes(net, np.random.default_rng(seed))
+    precision = "fp16" if seed % 3 else "model"
+    net.run(nodes, "--precision", precision, "--streams", str(seed % 2 + 1), "--drift",
+            "--chip", "ascend910a" if seed % 3 == 2 else "ascend910b1", "--no-trace",
+            outputs="l k f")
+    assert net.summary["findings"] == []
+    drift = max(each["max_scaled_error"] for each in net.summary["drift"].values())
+    assert drift < (0.05 if precision == "fp16" else 1e-4)
 
 
 def test_constants_fold_dead_nodes_go_and_a_chain_is_one_kernel(net):
@@ -163,7 +218,8 @@ def test_float16_spares_a_constant_that_it_cannot_hold_and_warns_of_overflow(net
     assert net.run([node("Mul", "x big", "y")], "--precision", "fp16") == ["Mul"]
     assert net.summary["findings"] == []
     net.run([node("Exp", "x", "y", scale=20)], "--precision", "fp16")
-    assert [(f["kind"], f["severity"]) for f in net.summary["findings"]] == [("overflow", "warning")]
+    finding, = net.summary["findings"]
+    assert (finding["kind"], finding["severity"]) == ("overflow", "warning")
 
 
 def test_a_chain_compiles_one_kernel_and_reuses_two_buffers(net):
@@ -197,6 +253,33 @@ def test_an_operator_that_updates_its_input_leaves_it_to_other_readers(net):
     net.check(0.5 * (x.mean((0, 2, 3)) - mean), 1e-5)
 
 
+def test_the_ai_cpu_is_always_marked_and_never_taken_against_a_nodes_wish(net):
+    x = np.random.default_rng(0).integers(0, 20, 50).astype(np.float32)
+    net.input("x", 50)
+    np.save(net.shell.folder / "x.npy", x)
+    nodes = [node("Unique", "x", "a"), node("Sqrt", "a", "b"),
+             {**node("Neg", "b", "y"), "engine": "ai_cpu"}]
+    net.run(nodes)
+    net.check(-np.sqrt(x[np.sort(np.unique(x, return_index=True)[1])]), 1e-6)
+    assert [each["engine"] for each in net.summary["kernels"]] == ["ai_cpu", "ai_core", "ai_cpu"]
+    assert "Unique, as it has no AI Core kernel" in net.done.stdout
+    net.run([{**nodes[0], "engine": "ai_core"}, *nodes[1:]], status=2)
+    assert "node 'a' (Unique): it has no AI Core kernel" in net.done.stderr
+
+    net.shell.run("{op: Unique, inputs: {x: x.npy}}")
+    assert net.shell.summary()["kernels"][0]["engine"] == "ai_cpu"
+    assert sorted(net.shell.output("y")) == sorted(set(x))
+
+
+def test_a_layer_is_listed_and_may_lack_an_optional_input(shell):
+    assert "DecoderLayer(x, " in shell.aicsim("ops").stdout
+    assert json.loads(shell.aicsim("ops", "DecoderLayer", "--json").stdout)["parameters"] == {
+        "head_num": None, "head_size": None, "kv_head_num": 0, "epsilon": 1e-6}
+    example = (PROJECT / "docs/layers.md").read_text().split("```yaml")[1].split("```")[0]
+    shell.run(example, "--no-trace")
+    assert [len(each["inputs"]) for each in shell.summary()["nodes"]] == [2, 2]
+
+
 def test_nested_layers_take_parameters(shell):
     x, w, b = (np.random.default_rng(i).normal(0, 0.1, shape).astype(np.float16)
                for i, shape in enumerate([(128, 256), (256, 256), (256,)]))
@@ -223,18 +306,14 @@ def test_nested_layers_take_parameters(shell):
     ("[128, 256]", "[128, 255]", ["job.yaml:8", "'first/MatMul'", "128 x 255"]),
     ("op: MatMul, inputs: [x, weight]", "op: Dense, inputs: [x, weight, bias]", ["contain itself"]),
     ("    outputs: [y]\n", "    outputs: [y]\n    shapes: {y: bias}\n", ["declared float16 [256]"]),
-    ("    outputs: [y]\n", "    outputs: [y]\n    internals: [sums]\n", ["'shifted' is among neither"]),
-    ("{op: Softmax,", "{op: Softmax, engine: ai_cpu, name: last,", None),
+    ("    outputs: [y]\n", "    outputs: [y]\n    internals: [sums]\n", ["'shifted' is among"]),
+    ("{op: Softmax,", "{op: Softmax, engine: gpu,", ["job.yaml:16", "ai_cpu"]),
     ("graph:", "tiling: {cores: 2}\ngraph:", ["job.yaml:11", "--bank"]),
 ])
 def test_a_fault_in_a_graph_is_placed_and_explained(shell, old, new, words):
     assert old in GRAPH
-    if words is None and json.loads(shell.aicsim("ops", "Softmax", "--json").stdout)["ai_cpu"]:
-        shell.run(GRAPH.replace(old, new))
-        assert shell.summary()["kernels"][-1]["engine"] == "ai_cpu"
-        return
     error = shell.run(GRAPH.replace(old, new), status=2).stderr
-    for word in words or ["'last'", "no AI CPU kernel"]:
+    for word in words:
         assert word in error
     assert not (shell.folder / "out").exists()
 
@@ -285,7 +364,8 @@ def test_any_node_can_be_given_its_own_page(net):
 def test_tuning_fills_a_bank_that_the_network_then_uses(shell):
     shell.run(GRAPH)
     before = shell.summary()
-    shell.aicsim("tune", "job.yaml", "--trials", "2", "-j", "1", "--bank", "bank.yaml", "--no-trace")
+    shell.aicsim("tune", "job.yaml", "--trials", "2", "-j", "1", "--bank", "bank.yaml",
+                 "--no-trace")
     bank = (shell.folder / "bank.yaml").read_text()
     assert bank.count("op: Fused") == 2
     shell.run(GRAPH, "--bank", "bank.yaml")

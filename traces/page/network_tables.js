@@ -26,6 +26,12 @@ export function operatorTable({ operators, mhz }, colors, filter) {
       figure(percent(cycles, total))))))));
 }
 
+/** @param {import("./network_data.js").Tensor[]} tensors */
+function largest(tensors) {
+  const sizes = tensors.map(({ shape }) => shape.reduce((product, extent) => product * extent, 1));
+  return tensors[sizes.indexOf(Math.max(...sizes))];
+}
+
 /** @param {Task} task */
 function busiestPipe({ busy = {} }) {
   const [pipe, share] = Object.entries(busy).sort((a, b) => b[1] - a[1])[0] ?? [];
@@ -50,7 +56,7 @@ export function launchTable(network, timeline) {
       el("td", {}, link(task.name, () => timeline.reveal(task))),
       el("td", {}, task.op, task.engine === "ai_cpu" && el("span", { class: "warning" }, " ai_cpu"),
         node?.check?.passed === false && el("span", { class: "error" }, " wrong")),
-      el("td", { class: "note" }, node && tensorText(node.outputs[0])),
+      el("td", { class: "note" }, node && tensorText(largest(node.outputs))),
       figure(timeText(task.start / network.mhz)), figure(timeText(task.cycles / network.mhz)),
       figure(metric(task.bytes, "B")), figure(String(task.cores ?? "")), figure(busiestPipe(task)),
       el("td", { class: "number" }, page && el("a", { class: "link", href: page }, "pipelines")));

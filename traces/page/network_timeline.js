@@ -12,7 +12,7 @@ import { GUTTER, Plot, View, withinAxis } from "./view.js";
 const RULER = 24;
 const HOST_ROW = 22;
 const STREAM_ROW = 40;
-const LEAST_HEIGHT = 420;
+const LEAST_HEIGHT = 500;
 
 /** @param {[string, string | false | undefined][]} rows those without a value are left out */
 function facts(rows) {

@@ -3,6 +3,7 @@
 #include "host/graphs/evaluate.h"
 #include "host/graphs/passes/passes.h"
 #include "host/graphs/passes/rewriter.h"
+#include "host/tensors/tensor.h"
 
 namespace aicsim::host::graphs {
 namespace {
@@ -94,7 +95,9 @@ Graph merge_views(const Graph& graph, const PassContext& /*context*/) {
     const ValueId y = node.outputs.front();
     const ValueId root = viewed[y] = viewed.contains(x) ? viewed[x] : x;
     if (!readers.is_output(y) && std::ranges::all_of(readers.nodes(y), is_view)) continue;
-    if (graph.desc(y).shape == graph.desc(root).shape && !graph.desc(root).format) {
+    const TensorDesc& held = graph.desc(root);
+    const bool is_plain = held.format.value_or(kernels::Format::NCHW) == kernels::Format::NCHW;
+    if (is_plain && held.shape == graph.desc(y).shape) {
       rewriter.alias(y, rewriter.get(root));
     } else {
       rewriter.set(y, rewriter.vary(node, {{"x", rewriter.get(root)}}).front());

@@ -22,8 +22,7 @@ struct Group {
 // The last bit of a fused operand could tip such a node the other way, and then no check of the
 // kernel's result against its inputs could tell rounding from a fault.
 bool is_discontinuous(const Graph& graph, const Node& node) {
-  constexpr std::array kJumps{"Ceil", "Floor", "FloorDiv", "FloorMod", "Mod",
-                              "Rint", "Round", "Shrink",   "Sign",     "ThresholdedRelu"};
+  constexpr std::array kJumps{"Ceil", "Floor", "FloorDiv", "FloorMod", "Mod", "Round", "Sign"};
   const bool reads_floats = std::ranges::any_of(
       node.call.inputs, [](const auto& input) { return is_float(input.second.dtype); });
   return reads_floats && (!is_float(graph.desc(node.outputs.front()).dtype) ||
@@ -65,12 +64,13 @@ Node fused_node(const Graph& graph, const std::vector<size_t>& members) {
   for (const size_t index : members) {
     const Node& node = graph.nodes()[index];
     std::map<std::string, std::string> operands;
-    for (const auto& [input, id] : node.inputs) {
+    for (const std::string& input : node.input_names()) {
+      const ValueId id = node.inputs.at(input);
       const auto [entry, is_new] = names.try_emplace(id, fmt::format("x{}", fused.inputs.size()));
       operands[input] = entry->second;
       if (!is_new) continue;
       fused.inputs[entry->second] = id;
-      fused.call.inputs[entry->second] = graph.desc(id);
+      fused.call.inputs[entry->second] = node.call.input(input);
     }
     names[node.outputs.front()] = fmt::format("t{}", steps.size());
     steps.push_back(kernels::ops::fused::step_text(*node.op, node.call, operands));

@@ -51,11 +51,20 @@ void Rewriter::copy(const Node& node) {
 
 std::vector<ValueId> Rewriter::vary(const Node& node, Inputs inputs, Attrs changed) {
   changed.merge(given_attrs(node));
+  // A view that has been dropped may have been what took an input's format away.
+  std::map<ValueId, std::optional<kernels::Format>> formats;
+  for (const auto& [name, seen] : node.call.inputs) {
+    kernels::TensorDesc& desc = graph.value(inputs.at(name)).desc;
+    if (!seen.format && desc.format == kernels::Format::NCHW) {
+      formats[inputs.at(name)] = std::exchange(desc.format, std::nullopt);
+    }
+  }
   std::vector<ValueId> outputs = graph.add(node.op, {.name = node.name,
                                                      .inputs = std::move(inputs),
                                                      .attrs = std::move(changed),
                                                      .engine = node.engine});
   graph.node(graph.nodes().size() - 1).sources = node.sources;
+  for (const auto& [id, format] : formats) graph.value(id).desc.format = format;
   return outputs;
 }
 

@@ -24,7 +24,7 @@ Data transformed(DType from, const Data& data, DType to, const Transform& change
     widen(from, &(*data)[at * bytes_of(from)], piece);
     change(at, piece);
     const auto overflows = [&](double x) { return std::abs(x) > largest && std::isfinite(x); };
-    if (std::ranges::any_of(piece, overflows)) return nullptr;
+    if (std::ranges::count_if(piece, overflows) > 0) return nullptr;
     narrow(to, piece, &bytes[at * bytes_of(to)]);
   }
   return make_data(std::move(bytes));
