@@ -140,7 +140,9 @@ Graph build_for(const JobOptions& options, const std::filesystem::path& folder, 
   Graph graph;
   graph.seed = job.seed;
   LayerBuilder builder(graph);
-  for (const YamlNode& layer : entries_of(root, "layers")) {
+  const YamlNode* layers = root.find("layers");  // or Python files, which have been run
+  for (const YamlNode& layer :
+       layers && layers->is_map() ? layers->entries() : std::vector<YamlNode>{}) {
     if (find_node_operator(layer.key())) layer.fail("an operator has this name");
     builder.define(read_layer(layer.key(), layer));
   }

@@ -8,6 +8,7 @@
 
 #include "host/graphs/network.h"
 #include "host/jobs/sections.h"
+#include "host/python/layers.h"
 #include "isa/support/names.h"
 
 namespace aicsim::host {
@@ -105,6 +106,7 @@ Job read_job(YamlNode document, const JobOptions& options, const std::filesystem
   read_chip_section(options, folder, job);
   read_run_settings(root, job);
   job.seed = options.seed.value_or(job.seed);
+  load_python_layers(folder, job);
   if (graphs::is_network_job(root)) {
     graphs::read_network(options, folder, job);
     give_expected(options, job);

@@ -9,8 +9,9 @@ namespace aicsim::host {
 namespace {
 
 // Wherever they are, these keys hold a path or a list of paths.
-constexpr std::array<std::string_view, 9> kPathKeys{
-    "file", "expect", "source", "model", "op", "include", "includes", "project", "packages"};
+constexpr std::array<std::string_view, 10> kPathKeys{"layers",  "file",    "expect",  "source",
+                                                     "model",   "op",      "include", "includes",
+                                                     "project", "packages"};
 
 YamlNode absolute_path(const std::filesystem::path& path) {
   return YamlNode::scalar(

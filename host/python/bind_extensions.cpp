@@ -4,6 +4,7 @@
 #include "host/cli/listings.h"
 #include "host/jobs/job.h"
 #include "host/python/bindings.h"
+#include "host/python/layers.h"
 #include "host/python/plugins.h"
 #include "host/python/python_operator.h"
 #include "host/results/output_folder.h"
@@ -52,12 +53,18 @@ void bind_extensions(py::module_& module) {
   module.def("describe_chips", builtin_chips_json);
   const py::call_guard<InLibrary> inside;
   module.def("register_operator", register_operator_from_python, inside);
+  module.def("register_layer", register_python_layer, inside);
+  module.def("describe_layers", describe_layers, inside);
   module.def("register_plugin", register_python_plugin, inside);
 
   module.def("make_page", make_page_for_python);
   module.def("write_files", write_files_for_python);
 
   // The library has called the Python that calls these, so their thread is inside it already.
+  module.def("add_layer_node", add_layer_node);
+  module.def("add_layer_constant", [](py::handle array, const std::string& name) {
+    return add_layer_constant(unpack_array(array), name);
+  });
   module.def("add_imported_node", add_imported_node);
   module.def("add_imported_constant",
              [](py::handle array) { return add_imported_constant(unpack_array(array)); });

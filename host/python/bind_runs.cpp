@@ -5,6 +5,7 @@
 
 #include "host/python/bindings.h"
 #include "host/results/kernel_files.h"
+#include "host/results/network.h"
 #include "host/results/report_page.h"
 #include "host/results/write.h"
 #include "host/tuning/bank.h"
@@ -42,6 +43,7 @@ Job read_job_for_python(const std::string& file, const std::optional<std::string
 }
 
 std::string compile_for_python(const Job& job) {
+  if (job.network) throw InputError("a network has many kernels; `aicsim compile` writes each");
   const InLibrary inside;
   return make_kernel_files(job, make_plan(job)).assembly;
 }
@@ -69,14 +71,18 @@ void make_reference_interruptible(Job& job, InLibrary& inside) {
   job.own_op = std::move(op);
 }
 
+RunOptions read_run_options(const py::dict& settings) {
+  return {.timing_only = settings["timing_only"].cast<bool>(),
+          .reference = settings["reference"].cast<bool>(),
+          .trace = settings["trace"].cast<bool>(),
+          .checkers = settings["checkers"].cast<bool>(),
+          .max_cycles = settings["max_cycles"].cast<std::optional<Cycle>>()};
+}
+
 std::unique_ptr<FinishedRun> run_for_python(Job job, const py::dict& settings) {
   auto finished = std::make_unique<FinishedRun>();
   finished->trace.cores = settings["trace_cores"].cast<std::vector<int>>();
-  RunOptions options{.timing_only = settings["timing_only"].cast<bool>(),
-                     .reference = settings["reference"].cast<bool>(),
-                     .trace = settings["trace"].cast<bool>(),
-                     .checkers = settings["checkers"].cast<bool>(),
-                     .max_cycles = settings["max_cycles"].cast<std::optional<Cycle>>()};
+  RunOptions options = read_run_options(settings);
   options.retention.first_cores = finished->trace.cores;
   const auto bank = settings["bank"].cast<std::optional<std::string>>();
 
@@ -109,9 +115,9 @@ py::str report_of(const FinishedRun& finished) {
   return to_python_text(page.view());
 }
 
-py::dict outputs_of(const FinishedRun& finished) {
+py::dict pack_outputs(const std::vector<RunOutput>& all) {
   py::dict outputs;
-  for (const RunOutput& output : finished.run.outputs) {
+  for (const RunOutput& output : all) {
     outputs[to_python_text(output.name)] = pack_array(output.tensor);
   }
   return outputs;
@@ -123,15 +129,54 @@ std::vector<std::string> write_finished(const FinishedRun& finished, const std::
   return {written.set_aside.begin(), written.set_aside.end()};
 }
 
+using graphs::NetworkRun;
+
+std::unique_ptr<NetworkRun> run_network_for_python(const Job& job, const py::dict& settings) {
+  graphs::NetworkOptions options{.run = read_run_options(settings)};
+  options.traced_nodes = settings["trace_nodes"].cast<std::vector<std::string>>();
+  const auto file = settings["bank"].cast<std::optional<std::string>>();
+
+  InLibrary inside;
+  const std::optional<Bank> bank = file ? std::optional(Bank(*file)) : std::nullopt;
+  options.compile.bank = bank ? &*bank : nullptr;
+  options.run.on_progress = [&](const RunProgress& /*progress*/) { return inside.may_continue(); };
+  auto run = std::make_unique<NetworkRun>(run_network(job, options));
+  inside.check_not_interrupted();
+  return run;
+}
+
+py::str network_report_of(const NetworkRun& run) {
+  std::ostringstream page;
+  write_network_page(run, page);
+  return to_python_text(page.view());
+}
+
+std::vector<std::string> write_network_for_python(const NetworkRun& run,
+                                                  const std::string& folder) {
+  const InLibrary inside;
+  const Written written = write_network_run(run, folder);
+  return {written.set_aside.begin(), written.set_aside.end()};
+}
+
 }  // namespace
 
 void bind_runs(py::module_& module) {
   py::class_<Job>(module, "Job")
       .def(py::init(&read_job_for_python))
+      .def("is_network", [](const Job& self) { return self.network != nullptr; })
       .def("assembly", compile_for_python);
+  py::class_<NetworkRun>(module, "NetworkRun")
+      .def(py::init(&run_network_for_python))
+      .def("outputs", [](const NetworkRun& self) { return pack_outputs(self.outputs); })
+      .def("report", network_report_of)
+      .def("write", write_network_for_python)
+      .def("summary", [](const NetworkRun& self) { return summary_json(self, 0); })
+      .def("text", [](const NetworkRun& self) { return to_python_text(summary_text(self)); })
+      .def("diagnostics",
+           [](const NetworkRun& self) { return to_python_lines(diagnostics(self)); });
   py::class_<FinishedRun>(module, "Run")
       .def(py::init(&run_for_python))
-      .def("outputs", outputs_of)
+      .def("outputs", [](const FinishedRun& self) { return pack_outputs(self.run.outputs); })
       .def("report", report_of)
       .def("write", write_finished)
       .def("summary",

@@ -1,4 +1,5 @@
 // Tuning, with its trials in local processes or wherever a Python function takes them.
+#include "host/graphs/compile.h"
 #include "host/python/bindings.h"
 #include "host/tuning/bank.h"
 #include "host/tuning/results.h"
@@ -16,7 +17,7 @@ struct TrialJobs {
 
 TrialJobs jobs_for_trials(const Job& job) {
   const InLibrary inside;
-  return {{job}};
+  return {job.network ? graphs::jobs_to_tune(job) : std::vector{job}};
 }
 
 std::string run_trial_for_python(const TrialJobs& all, const std::string& text) {

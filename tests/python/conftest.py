@@ -11,6 +11,14 @@ PROJECT = Path(__file__).resolve().parents[2]
 PROGRAM = os.path.abspath(os.environ.get("AICSIM", PROJECT / "build" / "bin" / "aicsim"))
 
 
+@pytest.fixture(autouse=True)
+def no_packages(tmp_path, monkeypatch):
+    """No test sees or changes the user's own."""
+    monkeypatch.setenv("AICSIM_OPP_PATH", str(tmp_path / "opp"))
+    for name in ("ASCEND_CUSTOM_OPP_PATH", "ASCEND_OPP_PATH"):
+        monkeypatch.delenv(name, raising=False)
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """An empty working folder."""

@@ -72,6 +72,13 @@ def to_plain(value: Any, arrays: list[Packed] | None = None) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def like_default(value: Any, parameter: inspect.Parameter | None) -> Any:
+    """A job's `2` is 2.0 to a parameter whose default is a float, as checks of types expect."""
+    default = parameter.default if parameter else None
+    is_number = type(value) in (int, float)
+    return type(default)(value) if is_number and type(default) in (float, str) else value
+
+
 def to_json(value: Any, arrays: list[Packed] | None = None) -> str:
     def refuse(other: object) -> None:
         raise InputError(f"expected a number, text, a list or a dict, but this is {other!r}")

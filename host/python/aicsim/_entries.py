@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from aicsim import _core, declarations, tbe
-from aicsim._bridge import error_in
+from aicsim._bridge import error_in, like_default
 from aicsim.errors import InputError
 
 Entry = Callable[..., Any]
@@ -82,13 +82,6 @@ def _call(function: Entry, chip: str, text: str) -> tbe.Built:
     return tbe.build_operator(function, inputs, outputs, attrs, chip=chip)
 
 
-def _like_default(value: Any, parameter: inspect.Parameter | None) -> Any:
-    """A job's `2` is 2.0 to a parameter whose default is a float, as checks of types expect."""
-    default = parameter.default if parameter else None
-    is_number = type(value) in (int, float)
-    return type(default)(value) if is_number and type(default) in (float, str) else value
-
-
 def _check_output(function: Any, tensor: tbe.Argument, given: dict[str, Any]) -> None:
     is_same_type = tensor.dtype == given["dtype"] or {tensor.dtype, given["dtype"]} <= _BYTES
     # A kernel may round its tensors up to whole blocks.
@@ -107,7 +100,7 @@ def build(entry: dict[str, str], inputs: dict[str, Any], outputs: dict[str, Any]
         built = function
     else:
         parameters = inspect.signature(function).parameters
-        attrs = {name: _like_default(value, parameters.get(name)) if is_untyped else value
+        attrs = {name: like_default(value, parameters.get(name)) if is_untyped else value
                  for name, value in attrs.items() if name in parameters or name not in defaulted}
         if all(name in parameters for name, tensor in inputs.items() if tensor):
             inputs = {name: tensor for name, tensor in inputs.items() if name in parameters}

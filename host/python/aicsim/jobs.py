@@ -12,10 +12,11 @@ from aicsim._arrays import pack
 from aicsim._bridge import to_json
 from aicsim.errors import InputError
 from aicsim.declarations import Operator
+from aicsim.layers import Layer, registered_layers
 from aicsim.results import Result, StrPath
 from aicsim.tensors import Tensor, TensorSpec
 
-Target = Union["Job", StrPath, Mapping[str, Any], Operator, tbe.Built, Callable[..., Any]]
+Target = Union["Job", StrPath, Mapping[str, Any], Operator, Layer, tbe.Built, Callable[..., Any]]
 Inputs = Mapping[str, Any] | Sequence[Any]
 
 
@@ -33,9 +34,18 @@ def _encode(path: StrPath | None) -> bytes | None:
     return None if path is None else os.fsencode(path)
 
 
+def describe_operation(name: str) -> dict[str, Any]:
+    """An operator's or a layer's `name` and `inputs`."""
+    for layer in registered_layers().values():
+        if layer["name"].lower() == name.lower():
+            return layer | {"inputs": [{"name": one.removesuffix("?"), "variadic": False}
+                                       for one in layer["inputs"]]}
+    return dict(json.loads(_core.describe_operators(name, None))[0])
+
+
 def input_names(op: str, count: int) -> list[str]:
-    """The names of the first `count` inputs of an operator."""
-    declared = json.loads(_core.describe_operators(op, None))[0]["inputs"]
+    """The names of the first `count` inputs of an operator or a layer."""
+    declared = describe_operation(op)["inputs"]
     names: list[str] = []
     for spec in declared:
         suffixes = range(max(count - len(declared) + 1, 1)) if spec["variadic"] else [""]
@@ -76,7 +86,7 @@ class Job:
         self._settings: list[tuple[str, Any]] = []
         self._arrays: dict[str, Tensor] = {}
         self._expected: dict[str, Tensor] = {}
-        self._declared: Operator | None = None
+        self._declared: Operator | Layer | None = None
         self._entry: Callable[..., Any] | tbe.Built | None = None
         self._chip: str | None = None
         self._read_target(target)
@@ -97,7 +107,7 @@ class Job:
         elif isinstance(target, Mapping):
             for key, value in target.items():
                 self._set(key, value)
-        elif isinstance(target, Operator):
+        elif isinstance(target, (Operator, Layer)):
             self._declared = target
             self._document["op"] = target.name
         elif isinstance(target, str) and "." not in target and os.sep not in target:
@@ -106,6 +116,8 @@ class Job:
             self._file = os.fspath(target)
             if self._file.lower().endswith(".py"):
                 self._document["kernel"], self._file = {"source": self._file}, None
+            elif self._file.lower().endswith((".onnx", ".pb")):
+                self._document["model"], self._file = self._file, None
         elif callable(target) or isinstance(target, tbe.Built):
             self._set("kernel", target)
         else:
@@ -201,25 +213,31 @@ class Job:
             return job.assembly()
 
     def run(self, *, timing_only: bool = False, reference: bool = True, checkers: bool = True,
-            trace: bool = True, trace_cores: Sequence[int] = (), max_cycles: int | None = None,
-            bank: StrPath | None = None, check: bool = True) -> Result:
+            trace: bool = True, trace_cores: Sequence[int] = (), trace_nodes: Sequence[str] = (),
+            max_cycles: int | None = None, bank: StrPath | None = None,
+            check: bool = True) -> Result:
         """The keywords are the flags of `aicsim run`. With `check`, a wrong kernel raises."""
         if max_cycles is not None and not 1 <= max_cycles < 2**63:
             raise InputError(f"max_cycles is {max_cycles}, but must be at least 1")
         with self._loaded() as job:
-            result = Result(_core.Run(job, {
+            if trace_cores if job.is_network() else trace_nodes:
+                raise InputError("trace_cores is for one operator, and trace_nodes for a network")
+            result = Result((_core.NetworkRun if job.is_network() else _core.Run)(job, {
                 "timing_only": bool(timing_only), "reference": bool(reference),
                 "checkers": bool(checkers), "trace": bool(trace), "bank": _encode(bank),
                 "trace_cores": [int(core) for core in trace_cores],
+                "trace_nodes": [trace_nodes] if isinstance(trace_nodes, str) else [*trace_nodes],
                 "max_cycles": max_cycles and int(max_cycles)}), bool(trace))
         return result.check() if check else result
 
 
 def run(target: Target, inputs: Inputs | None = None, *, timing_only: bool = False,
         reference: bool = True, checkers: bool = True, trace: bool = True,
-        trace_cores: Sequence[int] = (), max_cycles: int | None = None,
-        bank: StrPath | None = None, check: bool = True, **job: Any) -> Result:
+        trace_cores: Sequence[int] = (), trace_nodes: Sequence[str] = (),
+        max_cycles: int | None = None, bank: StrPath | None = None, check: bool = True,
+        **job: Any) -> Result:
     """Makes a Job and runs it: `run("Add", [a, b], tiling={"cores": 8}).output`."""
     return Job(target, inputs, **job).run(
         timing_only=timing_only, reference=reference, checkers=checkers, trace=trace,
-        trace_cores=trace_cores, max_cycles=max_cycles, bank=bank, check=check)
+        trace_cores=trace_cores, trace_nodes=trace_nodes, max_cycles=max_cycles, bank=bank,
+        check=check)

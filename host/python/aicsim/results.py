@@ -52,7 +52,7 @@ class Result:
 
     frame_height = 900  # of that report, in pixels
 
-    def __init__(self, run: "_core.Run", has_records: bool) -> None:
+    def __init__(self, run: "_core.Run | _core.NetworkRun", has_records: bool) -> None:
         self._run = run
         self._has_records = has_records
 
@@ -115,6 +115,8 @@ class Result:
 
     @property
     def assembly(self) -> str:
+        if isinstance(self._run, _core.NetworkRun):
+            raise InputError("a network has many kernels; `aicsim compile` writes each")
         return self._run.assembly()
 
     def check(self) -> "Result":
