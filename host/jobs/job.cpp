@@ -102,11 +102,11 @@ Job read_job(YamlNode document, const JobOptions& options, const std::filesystem
   const YamlNode& root = job.document;
   const std::filesystem::path folder = file.parent_path();
 
+  load_python_layers(folder, job);
   check_top_level(root);
   read_chip_section(options, folder, job);
   read_run_settings(root, job);
   job.seed = options.seed.value_or(job.seed);
-  load_python_layers(folder, job);
   if (graphs::is_network_job(root)) {
     graphs::read_network(options, folder, job);
     give_expected(options, job);

@@ -42,7 +42,7 @@ class BuildingLayer {
 }  // namespace
 
 void load_python_layers(const std::filesystem::path& folder, Job& job) {
-  const YamlNode* section = job.document.find("layers");
+  const YamlNode* section = job.document.is_map() ? job.document.find("layers") : nullptr;
   if (section == nullptr || section->is_map() || section->is_null()) return;
   for (const YamlNode& node : section->is_scalar() ? std::vector{*section} : section->items()) {
     job.files.push_back(read_path(node, folder));

@@ -71,8 +71,9 @@ def test_layers_nest_and_the_command_runs_them(dense, command, write):
 
 
 def test_a_jobs_graph_may_use_one(dense):
-    graph = {"outputs": ["y"], "nodes": [{"op": "Neg", "inputs": ["x"], "outputs": ["t"]},
-                                         {"op": "TestDense", "inputs": ["t", "w"], "outputs": ["y"]}]}
+    graph = {"outputs": ["y"], "nodes": [
+        {"op": "Neg", "inputs": ["x"], "outputs": ["t"]},
+        {"op": "TestDense", "inputs": ["t", "w"], "outputs": ["y"]}]}
     y = aicsim.run({"graph": graph}, {"x": X, "w": W}).output
     np.testing.assert_allclose(y, leaky(-X @ W.T, 0), atol=1e-5)
 

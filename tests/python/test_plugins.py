@@ -11,6 +11,7 @@ from aicsim import plugins
 from samples import line_of
 
 onnx = pytest.importorskip("onnx")
+from_array = pytest.importorskip("onnx.numpy_helper").from_array
 A, B, C = np.random.default_rng(9).uniform(-1, 1, (3, 4, 16)).astype(np.float32)
 
 
@@ -23,7 +24,7 @@ def save_onnx(kind, inputs, opset=1, **attrs):
         [helper.make_tensor_value_info(name, 1, A.shape) for name in inputs
          if isinstance(name, str)],
         [helper.make_tensor_value_info("y", 1, None)],
-        [onnx.numpy_helper.from_array(array, name) for array, name in zip(inputs, names)
+        [from_array(array, name) for array, name in zip(inputs, names)
          if not isinstance(array, str)])
     opsets = [helper.make_opsetid("", 13), helper.make_opsetid("test", opset)]
     onnx.save(helper.make_model(graph, opset_imports=opsets), "model.onnx")
@@ -31,8 +32,8 @@ def save_onnx(kind, inputs, opset=1, **attrs):
 
 
 def test_one_to_one_on_either_engine(folder):
-    for engine, op in (("ai_core", "Sub"), ("ai_cpu", "Sub")):
-        plugins.map_operator("onnx", "Minus", op=op, domain="test", engine=engine)
+    for engine in ("ai_core", "ai_cpu"):
+        plugins.map_operator("onnx", "Minus", op="Sub", domain="test", engine=engine)
         result = aicsim.run(save_onnx("Minus", "ab"), {"a": A, "b": B})
         assert np.array_equal(result.output, A - B)
         assert [kernel["engine"] for kernel in result.summary["kernels"]] == [engine]
@@ -43,7 +44,7 @@ def test_attributes_are_converted_by_opset(folder):
         lambda node: {"negative_slope": node.attrs["leak"]})
     plugins.convert("onnx", "Leak", op="LeakyRelu", domain="test", opsets=(3, None))(
         lambda node: {"negative_slope": node.attrs["table"][1]})
-    table = onnx.numpy_helper.from_array(np.float32([9, 0.7]))
+    table = from_array(np.float32([9, 0.7]))
     for opset, slope in ((2, 0.1), (3, 0.7)):
         y = aicsim.run(save_onnx("Leak", "a", opset, leak=0.1, table=table), {"a": A}).output
         assert np.array_equal(y, np.where(A > 0, A, A * np.float32(slope)))
@@ -121,6 +122,7 @@ def test_the_command_loads_a_packages_plugins_and_skips_a_broken_one(command, wr
         plugins.map_operator("onnx", "Minus", op="Sub", domain="test")""")
     command("install", "project")
     np.save("a.npy", A)
-    done = command("run", save_onnx("Minus", "ab"), "--input=a=a.npy", "--input=b=a.npy", "-o", "out")
+    done = command("run", save_onnx("Minus", "ab"), "--input=a=a.npy", "--input=b=a.npy",
+                   "-o", "out")
     assert f"broken.py:{line_of(broken, 'caffe')}: the framework is 'caffe'" in done.stderr
     assert not np.load("out/outputs/y.npy").any()

@@ -198,7 +198,8 @@ def usage():
 def test_a_thousand_runs_do_not_leak():
     def work(runs):
         for count in range(runs):
-            result = aicsim.run("Relu", A[0], chip="ascend310", tiling={"cores": 1})
+            result = aicsim.run("Relu", A[0], chip="ascend310",
+                                tiling={"cores": 1, "buffers": 1, "tile": 1024})
             assert result.output.min() == 0
             if count % 50 == 0:
                 assert result.html()

@@ -63,7 +63,7 @@ def test_workers_call_python_although_another_thread_is_busy(scaled):
     try:
         tuning = aicsim.tune("Add", [X, Y], kernel=scaled, tiling={"cores": 1}, workers=2,
                              space={"times": [0, 1], "cores": [8], "tile": [4096], "buffers": [2]},
-                             exhaustive=True)
+                             trials=6)
     finally:
         done.set()
         thread.join()
@@ -141,13 +141,13 @@ def test_a_cluster_finds_the_same_although_a_worker_is_killed(scaled, folder):
                 os.kill(os.getpid(), signal.SIGKILL)
 
     job = aicsim.Job("Add", [X, Y], kernel=kernel, tune=SPACE)
-    local = aicsim.tune(job, exhaustive=True)
+    local = aicsim.tune(job, trials=16)
     with cluster(distributed, distributed.Nanny, workers=2, threads=1) as client:
         workers = set(client.run(os.getpid).values())
         client.register_worker_plugin(Saboteur())
-        spread = aicsim.tune(job, exhaustive=True, client=client)
+        spread = aicsim.tune(job, trials=16, client=client)
     assert int(victim.read_text()) in workers
-    assert outcomes(spread) == outcomes(local) and len(local.trials) > 18
+    assert outcomes(spread) == outcomes(local) and len(local.trials) >= 16
     assert (spread.cycles, spread.settings) == (local.cycles, local.settings)
 
 

@@ -101,8 +101,8 @@ def _declare(kind: str, function: Callable[..., Any] | None, framework: str, typ
         raise InputError(f"{opsets} is not a range of opsets")
     key = str(id(function))  # which is kept alive
     description = to_json({"key": key, "kind": kind, "framework": framework.lower(), "type": type,
-                           "op": op or type, "domain": domain, "opsets": [first, last],
-                           "engine": engine})
+                           "op": "" if kind == "expand" else op or type, "domain": domain,
+                           "opsets": [first, last], "engine": engine})
     if function:
         _state.functions[key] = function
     if _state.loading is None:

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import json
+import mmap
 import os
 import re
 import tempfile
@@ -146,6 +147,10 @@ def _export(module: Any, inputs: Sequence[Any], file: StrPath) -> tuple[Job, Any
                               output_names=[f"output{i}" for i in range(count)])
         except RuntimeError as error:
             raise InputError(f"PyTorch cannot export the module to ONNX: {error}") from error
+    # The exporter drops an input that nothing reads. A name in the file is field 1 and its length.
+    with open(file, "rb") as stream, mmap.mmap(stream.fileno(), 0, prot=mmap.PROT_READ) as saved:
+        tensors = {name: tensor for name, tensor in tensors.items()
+                   if saved.find(bytes([0x0A, len(name)]) + name.encode()) >= 0}
     job = Job({"model": file, **({"precision": "fp16"} if torch.float16 in types else {})},
               {name: _from_torch(tensor) for name, tensor in tensors.items()})
     return job, returned
