@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "host/results/json.h"
 
 namespace aicsim::host::packages {
@@ -35,7 +37,10 @@ std::string spell_as(const T& value, Syntax syntax) {
     return syntax == Syntax::Ini ? value
                                  : Json(value).dump(-1, ' ', false, Json::error_handler_t::replace);
   } else if constexpr (std::is_arithmetic_v<T>) {
-    return Json(value).dump();
+    if (std::isfinite(value)) return Json(value).dump();
+    if (syntax == Syntax::Ini) return fmt::format("{}", value);
+    if (syntax == Syntax::Json) return fmt::format("\"{}\"", value);
+    return fmt::format("{}(\"{}\")", syntax == Syntax::Cpp ? "std::stod" : "float", value);
   } else {
     std::vector<std::string> items;
     items.reserve(value.size());

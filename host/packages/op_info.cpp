@@ -45,6 +45,15 @@ const AttrSpelling& spelling_of(AttrType type) {
   return *std::ranges::find(kAttrSpellings, type, &AttrSpelling::type);
 }
 
+// Without a comment after it, or quotes around it.
+std::string ini_value(std::string text) {
+  for (const char* comment : {" #", "\t#", " ;", "\t;"})
+    text.erase(std::min(text.find(comment), text.size()));
+  boost::trim(text);
+  const bool is_quoted = text.starts_with('"') && text.find('"', 1) == text.size() - 1;
+  return is_quoted ? text.substr(1, text.size() - 2) : text;
+}
+
 void put_ini_setting(const std::string& line, const Place& place, YamlNode& entry) {
   const size_t equals = line.find('=');
   const std::string key = boost::trim_copy(line.substr(0, equals));
@@ -59,8 +68,7 @@ void put_ini_setting(const std::string& line, const Place& place, YamlNode& entr
     throw InputError(
         place, fmt::format("'{}' is given twice, first on line {}", key, earlier->place().line));
   }
-  group.put(key.substr(dot + 1),
-            YamlNode::scalar(boost::trim_copy(line.substr(equals + 1)), place));
+  group.put(key.substr(dot + 1), YamlNode::scalar(ini_value(line.substr(equals + 1)), place));
   entry.put(key.substr(0, dot), std::move(group));
 }
 

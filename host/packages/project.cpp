@@ -234,10 +234,14 @@ class PackageBuilder {
       } catch (const InputError& error) {
         faults.push_back(in_project(error, name));
         if (prototypes_.contains(name)) throw InputError(faults.back());
-        built_.warnings.push_back(fmt::format("{} will not run: {}", name, faults.back().what()));
+        built_.warnings.push_back(fmt::format("{} is left out: {}", name, faults.back().what()));
+        for (auto& [soc, tree] : infos_) tree.erase(name);
       }
     }
     if (built_.operators.empty()) throw InputError(faults.front());
+    if (faults.empty()) return;
+    fs::remove_all(built_.folder / kInfoFolder);
+    write_descriptions();
   }
 
   fs::path project_;

@@ -5,9 +5,10 @@
 #include <algorithm>
 
 #include "host/jobs/sections.h"
-#include "host/packages/examples.h"
 #include "host/packages/lookup.h"
+#include "host/packages/op_info.h"
 #include "host/python/bridge.h"
+#include "host/python/values.h"
 #include "host/results/json.h"
 #include "host/results/output_folder.h"
 #include "host/results/report_page.h"
@@ -49,10 +50,6 @@ Json tensor_params(const CaseTensor& tensor, bool is_input) {
   return json;
 }
 
-Json attr_json(const kernels::AttrValue& value) {
-  return Json::parse(packages::spell_value(value, packages::Syntax::Json));
-}
-
 // The case with each list reduced to its one choice.
 Json op_params(const SystemCase& test) {
   Json json{{"op", test.op},
@@ -67,7 +64,7 @@ Json op_params(const SystemCase& test) {
     Json attr{
         {"name", spec.name}, {"type", packages::case_attr_type(spec.type)}, {"value", nullptr}};
     try {
-      if (!value.is_null()) attr["value"] = attr_json(read_attr(spec, value));
+      if (!value.is_null()) attr["value"] = to_python(read_attr(spec, value));
     } catch (const InputError&) {
       // The case's message says so.
     }
@@ -241,13 +238,14 @@ class SystemTest {
       present.push_back(i);
     }
     for (const auto& [spec, value] : test_.attrs) {
-      keywords[spec.name] = value.is_null() ? Json() : attr_json(read_attr(spec, value));
+      keywords[spec.name] = value.is_null() ? Json() : to_python(read_attr(spec, value));
     }
     const Json request{{"file", test_.expectation->file.string()},
                        {"name", test_.expectation->name},
                        {"keywords", keywords},
                        {"outputs", present.size()}};
-    const PythonReply reply = call_python("aicsim.system_tests:expect", dump_json(request), arrays);
+    const PythonReply reply =
+        call_python("aicsim.system_tests:expect", to_python_json(request), arrays);
     for (size_t i = 0; i < present.size(); ++i) {
       keep_expected(names_.outputs[present[i]], widen(reply.arrays.at(i).view()),
                     test_.outputs[present[i]].desc);

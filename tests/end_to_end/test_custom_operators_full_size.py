@@ -227,3 +227,41 @@ def test_an_incompatible_or_damaged_library_is_named_and_skipped(shell, opp):
         assert "vendors/customize" in done.stdout
         refusal = shell.aicsim("install", library.parents[2], "--install-path", "other", status=2)
         assert cause in refusal.stderr
+
+
+def test_a_graph_finds_a_package(shell):
+    install_scale(shell)
+    np.save(shell.folder / "x.npy", np.float32([-1, 2]))
+    shell.run("""
+inputs: {x: x.npy}
+graph:
+  nodes:
+    - {op: Scale, inputs: [x], outputs: [t]}
+    - {op: Neg, inputs: [t], outputs: [y]}
+  outputs: [y]
+""")
+    assert shell.output("y").tolist() == [0, -6]
+
+
+@pytest.mark.parametrize("language, plugin, old", [
+    ("python", "framework/my_add_plugin.py", '"onnx", "MyAdd"'),
+    ("cpp", "src/my_add.cpp", '.type = "MyAdd"')])
+def test_a_packages_plugin_maps_a_models_node(shell, monkeypatch, language, plugin, old):
+    onnx = pytest.importorskip("onnx")
+    x, y = (onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [2]) for name in "xy")
+    node = onnx.helper.make_node("Legacy", ["x", "x"], ["y"], domain="mine")
+    model = onnx.helper.make_model(
+        onnx.helper.make_graph([node], "g", [x], [y]),
+        opset_imports=[onnx.helper.make_opsetid("", 13), onnx.helper.make_opsetid("mine", 1)])
+    shell.write("model.onnx", model.SerializeToString())
+    np.save(shell.folder / "x.npy", np.float32([1, 2]))
+    words = ["run", "model.onnx", "--input", "x=x.npy", "-o", "out"]
+    assert "Legacy" in shell.aicsim(*words, status=2).stderr
+
+    shell.aicsim("new", "MyAdd", "--language", language)
+    source = shell.folder / "my_add" / plugin
+    source.write_text(source.read_text().replace(old, old.replace("MyAdd", "Legacy")))
+    monkeypatch.setenv("CMAKE_BUILD_TYPE", "Unoptimised")
+    shell.aicsim("install", "my_add")
+    shell.aicsim(*words)
+    assert shell.output("y").tolist() == [2, 4]

@@ -40,7 +40,7 @@ def winner(shell, op="Mine"):
 
 
 def test_an_information_file_becomes_the_ops_info_json(shell):
-    info = INFO + "# a=comment\nstray words\ncompute.cost = 10\r\nx.formula=a=b"
+    info = INFO + "# a=comment\nstray words\ncompute.cost = \"10\"  # low\r\nx.formula=a=b"
     archive = package(shell, "a", info=info)
     with zipfile.ZipFile(shell.folder / archive) as zipped:
         tensor = {"dtype": "float16,float", "format": "ND,NC1HWC0"}
@@ -67,6 +67,12 @@ def test_a_faulty_information_file_is_refused_at_its_line(shell, old, new, cause
     shell.write("kernel.py", "")
     assert cause in shell.aicsim("package", status=2).stderr
     assert not (shell.folder / "out").exists()
+
+
+def test_an_operator_without_its_implementation_is_left_out(shell):
+    shell.write("a/lost.ini", "[Lost]\noutput0.name=y")
+    assert "with Mine." in shell.aicsim("install", package(shell, "a")).stdout
+    assert "Lost is left out: a/lost.ini:1" in shell.aicsim("package", "a").stderr
 
 
 def test_lookup_goes_by_path_then_priority_then_built_in(shell, opp, monkeypatch):
