@@ -44,7 +44,9 @@ class Checker {
     std::vector<double> values;  // row-major; an input without them is random
   };
   using Tensors = std::vector<Tensor>;
-  using Attr = std::variant<bool, int64_t, double, std::string, std::vector<int64_t>, DType>;
+  using Attr = std::variant<bool, int64_t, double, std::string, std::vector<int64_t>, DType,
+                            std::vector<double>, std::vector<std::string>, std::vector<bool>,
+                            std::vector<std::vector<int64_t>>>;
   using Knobs = std::map<std::string, int64_t>;
   // Describes what is wrong with one launch, or returns nothing.
   using ProgramCheck =
