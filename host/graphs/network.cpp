@@ -142,7 +142,7 @@ Graph build_for(const JobOptions& options, const std::filesystem::path& folder, 
   LayerBuilder builder(graph);
   const YamlNode* layers = root.find("layers");  // or Python files, which have been run
   for (const YamlNode& layer :
-       layers && layers->is_map() ? layers->entries() : std::vector<YamlNode>{}) {
+       layers != nullptr && layers->is_map() ? layers->entries() : std::vector<YamlNode>{}) {
     if (find_node_operator(layer.key())) layer.fail("an operator has this name");
     builder.define(read_layer(layer.key(), layer));
   }

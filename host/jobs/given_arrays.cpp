@@ -13,8 +13,8 @@ namespace {
 // What the document says of a tensor, as a map.
 YamlNode tensor_node(const YamlNode& document, const char* section, const std::string& name) {
   const YamlNode* tensors = document.find(section);
-  const YamlNode* node = tensors && tensors->is_map() ? tensors->find(name) : nullptr;
-  return node && node->is_map() ? *node : YamlNode(YamlNode::Kind::Map);
+  const YamlNode* node = tensors != nullptr && tensors->is_map() ? tensors->find(name) : nullptr;
+  return node != nullptr && node->is_map() ? *node : YamlNode(YamlNode::Kind::Map);
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ Json arguments_as_written(const Job& job) {
                  {"is_untyped", true}};
   const auto add_original = [](const YamlNode& node, Json& tensor) {
     for (const char* key : {"ori_shape", "ori_format"}) {
-      if (node.is_map() && node.find(key)) tensor[key] = to_python(node.at(key));
+      if (node.is_map() && node.find(key) != nullptr) tensor[key] = to_python(node.at(key));
     }
   };
   for (const JobInput& input : job.inputs) {

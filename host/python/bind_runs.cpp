@@ -1,4 +1,6 @@
 // Jobs and their runs.
+#include <pthread.h>
+
 #include <future>
 #include <sstream>
 #include <thread>
@@ -59,7 +61,10 @@ void make_reference_interruptible(Job& job, InLibrary& inside) {
   auto op = std::make_shared<kernels::Operator>(*job.op);
   op->reference = [reference = job.op->reference, &inside](const kernels::OpCall& call,
                                                            const kernels::WideTensors& inputs) {
-    std::packaged_task task([=] { return reference(call, inputs); });
+    std::packaged_task task([=] {
+      pthread_setname_np(pthread_self(), "aicsim-ref");
+      return reference(call, inputs);
+    });
     auto outputs = task.get_future();
     std::thread(std::move(task)).detach();
     while (outputs.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {

@@ -44,17 +44,6 @@ const BuildKind& kind_of_build(const PythonBuild& built, const Chip& chip) {
 constexpr std::string_view kChipOfBuild = "<the job's chip>";
 thread_local const Chip* chip_of_build = nullptr;
 
-class BuildingFor {
- public:
-  explicit BuildingFor(const Chip& chip) : outer_(std::exchange(chip_of_build, &chip)) {}
-  ~BuildingFor() { chip_of_build = outer_; }
-  BuildingFor(const BuildingFor&) = delete;
-  BuildingFor& operator=(const BuildingFor&) = delete;
-
- private:
-  const Chip* outer_;
-};
-
 std::set<std::string>& python_kernel_sources() {
   static std::set<std::string> files;
   return files;
@@ -186,7 +175,7 @@ std::vector<TensorDesc> infer_by_building(const kernels::Operator& op, const Pyt
 PythonBuild build_in_python(const PythonEntry& entry, Json arguments, const Chip& chip,
                             const Tiling& tiling) {
   arguments["entry"] = entry_to_python(entry);
-  const BuildingFor building(chip);
+  const Lent lent(chip_of_build, chip);
   arguments["chip"] = kChipOfBuild;
   arguments["tiling"] = tiling;
   const Json reply = ask_python("aicsim._entries:build", arguments);

@@ -26,23 +26,10 @@ Json layer_keywords(const std::string& name, const LayerBuilder& builder) {
   return {{"name", name}, {"inputs", inputs}, {"parameters", to_python(builder.parameters())}};
 }
 
-// Layers nest, so the outer one is put back.
-class BuildingLayer {
- public:
-  explicit BuildingLayer(LayerBuilder& builder)
-      : outer_(std::exchange(layer_in_python, &builder)) {}
-  ~BuildingLayer() { layer_in_python = outer_; }
-  BuildingLayer(const BuildingLayer&) = delete;
-  BuildingLayer& operator=(const BuildingLayer&) = delete;
-
- private:
-  LayerBuilder* outer_;
-};
-
 }  // namespace
 
 void load_python_layers(const std::filesystem::path& folder, Job& job) {
-  const YamlNode* section = job.document.is_map() ? job.document.find("layers") : nullptr;
+  const YamlNode* section = job.document.find("layers");
   if (section == nullptr || section->is_map() || section->is_null()) return;
   for (const YamlNode& node : section->is_scalar() ? std::vector{*section} : section->items()) {
     job.files.push_back(read_path(node, folder));
@@ -64,7 +51,7 @@ void register_python_layer(const std::string& description) {
                       .outputs = json["outputs"],
                       .parameters = json["parameters"]};
   layer.build = [name](LayerBuilder& builder) {
-    const BuildingLayer building(builder);
+    const Lent lent(layer_in_python, builder);
     return ask_python("aicsim.layers:_build", layer_keywords(name, builder))
         .get<std::vector<ValueId>>();
   };

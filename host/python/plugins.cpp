@@ -95,7 +95,7 @@ std::optional<SourceNode> fuse_in_python(const Json& key, const importer::Scope&
   for (const SourceNode* node : scope.nodes) {
     keywords["nodes"].push_back(source_node_json(*node, arrays));
   }
-  scope_in_python = &scope;
+  const Lent lent(scope_in_python, scope);
   const Json fused = ask_python("aicsim.plugins:_fuse", keywords, arrays);
   if (fused.is_null()) return std::nullopt;
   SourceNode node{.name = fused["name"],

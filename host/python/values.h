@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
 #include "configs/yaml.h"
 #include "host/python/bridge.h"
@@ -9,6 +10,20 @@
 #include "kernels/ops/operator.h"
 
 namespace aicsim::host {
+
+// Shows an object to the calls that Python makes back into the library meanwhile, which may nest.
+template <typename T>
+class Lent {
+ public:
+  Lent(T*& place, T& object) : place_(place), outer_(std::exchange(place, &object)) {}
+  ~Lent() { place_ = outer_; }
+  Lent(const Lent&) = delete;
+  Lent& operator=(const Lent&) = delete;
+
+ private:
+  T*& place_;
+  T* outer_;
+};
 
 // call_python(), for a reply without arrays.
 Json ask_python(std::string_view function, const Json& keywords,

@@ -251,7 +251,7 @@ BankLookup Bank::find(const configs::Chip& chip, const kernels::Operator& op,
 
 std::string Bank::apply(Job& job) const {
   const std::string name = file_.string();
-  if (job.has_own_kernel() || job.op == nullptr) {
+  if (job.has_own_kernel() || job.own_op || job.op == nullptr) {
     return fmt::format("{} is not used, as the job runs its own kernel", name);
   }
   job.files.push_back(file_);
@@ -274,7 +274,7 @@ std::string Bank::apply(Job& job) const {
 
 void check_bank(const std::vector<Job>& jobs, const std::filesystem::path& file) {
   for (const Job& job : jobs) {
-    if (!job.has_own_kernel()) continue;
+    if (!job.has_own_kernel() && !job.own_op) continue;
     job.fail_at("kernel",
                 "a bank holds the tilings of operators; for a kernel of your own, leave "
                 "out --bank and keep best.yaml");
@@ -293,7 +293,7 @@ size_t add_to_bank(const Tuning& tuning, const std::filesystem::path& file) {
   size_t added = 0;
   for (const TunedCase& tuned : tuning.cases) {
     const Job& job = tuned.job;
-    if (!tuned.best || job.has_own_kernel()) continue;
+    if (!tuned.best || job.has_own_kernel() || job.own_op) continue;
     const auto old = std::ranges::find_if(entries, [&](const YamlNode& node) {
       return is_entry_for(node, job.chip, *job.op, job.call, job.warm_l2);
     });

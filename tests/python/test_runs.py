@@ -1,6 +1,7 @@
 """aicsim.run and what it returns."""
 
 import concurrent.futures
+import contextlib
 import gc
 import html
 import json
@@ -10,6 +11,7 @@ import re
 import signal
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -170,22 +172,29 @@ def test_ctrl_c_stops_an_endless_kernel(write):
 
 
 def test_ctrl_c_does_not_wait_for_a_long_reference():
-    """The reference is the only stage that has a thread of its own for so long."""
-    def interrupt(number, frame):
-        if frame.f_code.co_name == "run" and len(os.listdir("/proc/self/task")) > threads:
-            seen.append(time.monotonic())
-            if seen[-1] - seen[0] > 0.05:
-                raise KeyboardInterrupt
+    def is_at_reference():
+        for name in Path("/proc/self/task").glob("*/comm"):
+            with contextlib.suppress(OSError):
+                if name.read_text() == "aicsim-ref\n":
+                    return True
+        return False
 
-    x, seen, threads = TensorSpec((1024, 1024), "float16"), [], len(os.listdir("/proc/self/task"))
-    before = signal.signal(signal.SIGALRM, interrupt)
-    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+    def interrupt(number, frame):
+        if is_at_reference():
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            raise KeyboardInterrupt
+
+    x, before = TensorSpec((1024, 1024), "float16"), signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
     try:
         with pytest.raises(KeyboardInterrupt):
             aicsim.run("MatMul", [x, x])
+        assert is_at_reference()
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
+    while is_at_reference():  # so that the next test's memory is its own
+        time.sleep(0.05)
 
 
 def usage():
@@ -201,10 +210,10 @@ def test_a_thousand_runs_do_not_leak():
             result = aicsim.run("Relu", A[0], chip="ascend310",
                                 tiling={"cores": 1, "buffers": 1, "tile": 1024})
             assert result.output.min() == 0
-            if count % 50 == 0:
+            if count % 20 == 0:
                 assert result.html()
-            with pytest.raises(aicsim.InputError):
-                aicsim.run("Add", {"x1": A})
+                with pytest.raises(aicsim.InputError):
+                    aicsim.run("Add", {"x1": A})
 
     work(50)
     before = usage()

@@ -71,6 +71,33 @@ def test_workers_call_python_although_another_thread_is_busy(scaled):
     assert {trial.knobs["tiling.times"] for trial in tuning.trials} == {0, 1}
 
 
+def test_a_tik_functions_own_knob_is_tuned():
+    @aicsim.knobs(tile=(128, 8192))
+    def copy(x, y, kernel_name="copy", tile=128):
+        from tbe import tik
+        if 16384 % tile:
+            raise ValueError("the tile must divide the tensor")
+        t = tik.Tik()
+        source, target = (t.Tensor("float16", (16384,), tik.scope_gm, name) for name in "xy")
+        buffer = t.Tensor("float16", (tile,), tik.scope_ubuf, "buffer")
+        with t.for_range(0, 16384 // tile) as i:
+            t.data_move(buffer, source[i * tile], 0, 1, tile // 16, 0, 0)
+            t.data_move(target[i * tile], buffer, 0, 1, tile // 16, 0, 0)
+        t.BuildCCE(kernel_name, [source], [target])
+
+    x = X.ravel()[:16384].astype(np.float16)
+    tuning = aicsim.tune(copy, x, space={"tile": [128, 3000, 8192]}, exhaustive=True)
+    assert tuning.settings == {"algorithm": "tik", "tiling.tile": 8192}
+    assert np.array_equal(tuning.best.run().output, x)
+    [refused] = [trial for trial in tuning.trials if trial.status == "rejected"]
+    assert "must divide" in refused.reason
+
+
+def test_a_python_kernels_tiling_is_not_banked_as_the_operators(scaled, folder):
+    with pytest.raises(aicsim.InputError, match="for a kernel of your own"):
+        aicsim.tune("Add", [X, Y], kernel=scaled, bank="bank.yaml")
+
+
 def test_the_commands_workers_do_too(command, write):
     write("axpy.py", AXPY)
     write("job.yaml", """

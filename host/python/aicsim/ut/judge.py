@@ -20,6 +20,7 @@ from aicsim.tbe.importing import modules_of
 from aicsim.tbe.target import DEFAULT_CHIP, Target, building_for
 from aicsim.tensors import Tensor, TensorSpec
 from aicsim.ut.cases import Case
+from aicsim.ut.lines import shorten
 from aicsim.ut.precision import default_standard, find_mismatch, input_values, rounded
 
 # The vendor's names that are not a built-in chip's, with the nearest that is.
@@ -96,6 +97,8 @@ def failure(error: BaseException, prefix: str = "") -> Verdict:
     if fault is None:
         return Verdict("failed", f"{prefix}{type(error).__name__}: {error}",
                        "".join(traceback.format_exception(error)))
+    if fault.file:
+        fault = InputError(fault.cause, shorten(fault.file), fault.line, fault.column)
     return Verdict("failed", f"{prefix}{fault}", "".join(traceback.format_list(frames)))
 
 

@@ -60,7 +60,7 @@ def find_mismatch(got: Array, expected: Array, standard: PrecisionStandard) -> s
     else:
         return None
     worst = np.unravel_index(np.argmax(error), got.shape)
-    return f"{cause}; at {[int(i) for i in worst]} it is {got[worst]}, not {expected[worst]}"
+    return f"{cause}; at {[int(i) for i in worst]} it is {got[worst]!s}, not {expected[worst]!s}"
 
 
 def _softmax(values: Array) -> Array:
