@@ -222,12 +222,15 @@ class Job:
         with self._loaded() as job:
             if trace_cores if job.is_network() else trace_nodes:
                 raise InputError("trace_cores is for one operator, and trace_nodes for a network")
-            result = Result((_core.NetworkRun if job.is_network() else _core.Run)(job, {
+            options = {
                 "timing_only": bool(timing_only), "reference": bool(reference),
                 "checkers": bool(checkers), "trace": bool(trace), "bank": _encode(bank),
                 "trace_cores": [int(core) for core in trace_cores],
                 "trace_nodes": [trace_nodes] if isinstance(trace_nodes, str) else [*trace_nodes],
-                "max_cycles": max_cycles and int(max_cycles)}), bool(trace))
+                "max_cycles": max_cycles and int(max_cycles)}
+            done: _core.Run | _core.NetworkRun = (
+                _core.NetworkRun(job, options) if job.is_network() else _core.Run(job, options))
+        result = Result(done, bool(trace))
         return result.check() if check else result
 
 

@@ -69,7 +69,8 @@ class Builder:
             raise InputError("a builder is of use only within its layer's function")
 
     def _value(self, described: Mapping[str, Any]) -> Value:
-        value = Value(**{**described, "shape": tuple(described["shape"])})
+        value = Value(described["id"], tuple(described["shape"]), described["dtype"],
+                      described["format"])
         self._values.add(value)
         return value
 

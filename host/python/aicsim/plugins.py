@@ -226,7 +226,8 @@ def _fuse(key: str, nodes: list[dict[str, Any]], **rest: Any) -> Any:
 
 
 def _read_deployed(file: str) -> list[str]:
-    _state.loading = found = []
+    found: list[str] = []
+    _state.loading = found
     try:
         tbe.load_module(file)
         return found

@@ -104,6 +104,11 @@ def _evaluating(module: Any) -> Iterator[None]:
             one.training = training
 
 
+def _numbered(stem: str, leaves: Sequence[Any]) -> dict[str, Any]:
+    tensors = [leaf for leaf in leaves if torch.is_tensor(leaf)]
+    return {f"{stem}{i}": tensor for i, tensor in enumerate(tensors)}
+
+
 def _export(module: Any, inputs: Sequence[Any], file: StrPath) -> tuple[Job, Any]:
     """Also gives what the module returns, in the types that it was traced in."""
     if not isinstance(module, torch.nn.Module):
@@ -117,7 +122,7 @@ def _export(module: Any, inputs: Sequence[Any], file: StrPath) -> tuple[Job, Any
         module = module.float() if types.intersection(_NARROW) else module
         leaves = [leaf.cpu().to(torch.float32 if leaf.dtype in _NARROW else leaf.dtype)
                   if torch.is_tensor(leaf) else leaf for leaf in leaves]
-    tensors = {f"input{i}": leaf for i, leaf in enumerate(filter(torch.is_tensor, leaves))}
+    tensors = _numbered("input", leaves)
 
     class Flat(torch.nn.Module):  # type: ignore[misc]
         """With only tensors going in and out, and none of the caller's changed in place."""
@@ -172,8 +177,8 @@ def simulate(module: Any, *inputs: Any, compare: bool = False, check: bool = Tru
         job, returned = _export(module, inputs, os.path.join(folder, f"{name}.onnx"))
         leaves, structure = _pytree.tree_flatten(returned)
         if compare:
-            options["expect"] = {f"output{i}": _from_torch(tensor) for i, tensor
-                                 in enumerate(filter(torch.is_tensor, leaves))}
+            options["expect"] = {name: _from_torch(tensor)
+                                 for name, tensor in _numbered("output", leaves).items()}
         result = run(job, check=False, **options)
     simulation = Simulation(result._run, result._has_records)
     if simulation.outputs:
