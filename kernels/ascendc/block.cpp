@@ -51,6 +51,7 @@ Block::Block(const KernelDefinition& definition, Statements& statements,
     buffers_[space] = core_->buffer(static_cast<Space>(space));
     if (!buffers_[space].empty()) parts_ |= part(static_cast<Space>(space));
   }
+  shadow_.buffers = buffers_;
   for (const uint64_t address : place.arguments) {
     const isa::TensorPlace tensor = core_->tensor_near(address);
     const uintptr_t pointer = reinterpret_cast<uintptr_t>(tensor.data) + (address - tensor.address);

@@ -328,6 +328,22 @@ TEST(Cores, SignalEachOtherThroughMemory) {
   EXPECT_EQ(got, 4.5F);
 }
 
+TEST(Cores, TakeTurnsInOrder) {
+  Bench bench;
+  const auto digits = bench.zeros<int32_t>(1);
+  const auto counts = bench.global(std::vector<int32_t>(32, 9));
+  bench.run_clean(
+      [&] {
+        InitDetermineComputeWorkspace(counts, {});
+        WaitPreBlock(counts, {});
+        digits(0) = digits(0) * 10 + static_cast<int32_t>(block_idx) + 1;
+        DataCacheCleanAndInvalid<int32_t, CacheLine::SINGLE_CACHE_LINE>(digits);
+        NotifyNextBlock(counts, {});
+      },
+      4);
+  EXPECT_EQ(values_of(digits)[0], 1234);
+}
+
 TEST(Cores, OfAMixedKernelEachDoTheirOwnWork) {
   for (const int64_t ratio : {1, 2}) {
     Bench bench;

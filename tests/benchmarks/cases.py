@@ -1,5 +1,8 @@
 """Each case measures aicsim and its baseline once."""
 
+import os
+import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
@@ -76,6 +79,29 @@ def tune_trial(build: Build) -> tuple[float, float]:
     return whole * 1e3, simulation * 1e3
 
 
+def ascend_c(kernel: str) -> Callable[[Build], tuple[float, float]]:
+    return lambda build: (
+        build.run(f"ascend_c_{kernel}.yaml", "--no-reference").simulate_seconds * 1e3,
+        build.run(f"builder_{kernel}.yaml", "--no-reference").simulate_seconds * 1e3)
+
+
+def ascend_c_compile(build: Build) -> tuple[float, float]:
+    example = Path(__file__).parents[2] / "kernels/ascendc/examples/add.cpp"
+    with tempfile.TemporaryDirectory() as scratch:
+        plain = Path(scratch, "plain.cpp")
+        plain.write_text("#include <iostream>\n#include <vector>\nint main() {}\n",
+                         encoding="ascii")
+
+        def compile_afresh(*words: str | Path) -> None:
+            caches = {"AICSIM_CACHE": tempfile.mkdtemp(dir=scratch), "CCACHE_DISABLE": "1"}
+            subprocess.run([*words, "-c", "-o", f"{scratch}/out.o"], env={**os.environ, **caches},
+                           check=True)
+
+        driver = build.folder / "bin/aicsim-c++"
+        ours = seconds_of(lambda: compile_afresh(driver, example, "-DTILE=64", "-DBUFFERS=2"))
+        return ours * 1e3, seconds_of(lambda: compile_afresh("c++", "-std=c++17", plain)) * 1e3
+
+
 CASES = [
     Case("batch_norm", "NumPy", "ms", 1.0, batch_norm),
     Case("pipe_instruction", "SystemC wake-up", "ns", 10.0, pipe_instruction),
@@ -88,6 +114,9 @@ CASES = [
     Case("checkers_mat_mul", "--no-checkers", "ms", 1.3, checkers("mat_mul_2048.yaml")),
     Case("tune_workers", "a trial's time with one worker", "ms", 1 / 1.7, tune_workers),
     Case("tune_trial", "its simulation alone", "ms", 1.5, tune_trial),
+    Case("ascend_c_add", "the builder's", "ms", 1.5, ascend_c("add")),
+    Case("ascend_c_mat_mul", "the builder's", "ms", 1.5, ascend_c("mat_mul")),
+    Case("ascend_c_compile", "<iostream> and <vector>", "ms", 3.0, ascend_c_compile),
     Case("batch_norm_memory", "1.5 x tensors + 200 MB", "MB", 1.0,
          peak_memory("batch_norm.yaml", 2 * 4 * int(np.prod(BATCH_NORM_SHAPE)))),
     Case("add_memory", "1.5 x tensors + 200 MB", "MB", 1.0,

@@ -95,6 +95,21 @@ struct Nz2NdParamsFull {
   uint16_t dstNdMatrixStride = 1;
 };
 
+// Along one axis, slices from `startIndex` to `endIndex`, `stride` elements apart. Those of the
+// last axis are `burstLen` blocks long, and the others one element.
+struct SliceInfo {
+  constexpr SliceInfo() = default;
+  constexpr SliceInfo(uint32_t start, uint32_t end, uint32_t gap, uint32_t length,
+                      uint32_t size = 0)
+      : startIndex(start), endIndex(end), stride(gap), burstLen(length), shapeValue(size) {}
+
+  uint32_t startIndex = 0;
+  uint32_t endIndex = ONE_BLK_SIZE - 1;
+  uint32_t stride = 0;
+  uint32_t burstLen = ONE_BLK_SIZE;
+  uint32_t shapeValue = 0;  // the axis's size, if the tensor has no ShapeInfo
+};
+
 enum class BlockMode : uint8_t { BLOCK_MODE_NORMAL, BLOCK_MODE_MATRIX, BLOCK_MODE_VECTOR };
 enum class DeqScale : uint8_t { DEQ_NONE, DEQ };
 
@@ -284,6 +299,51 @@ void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2Nd
                             layout.dstDValue * sizeof(T) - bytes, 0));
     }
   }
+}
+
+namespace lowering {
+
+// The innermost axis comes first, in the slices and in the shapes.
+template <class T, class Dst, class Src>
+void copy_slices(Site site, const Dst& dst, const Src& src, const SliceInfo* to,
+                 const SliceInfo* from, uint32_t axes) {
+  const uint32_t axis = axes - 1;
+  const uint32_t length = axis == 0 ? from[0].burstLen * kPerBlock<T> : 1;
+  const uint32_t count = (from[axis].endIndex - from[axis].startIndex + 1 + from[axis].stride) /
+                         (length + from[axis].stride);
+  if (axis == 0) {
+    constexpr bool kLoads = std::is_same_v<Src, GlobalTensor<T>>;
+    const DataCopyExtParams bursts(static_cast<uint16_t>(count), length * sizeof(T),
+                                   from->stride * sizeof(T) / (kLoads ? 1 : ONE_BLK_SIZE),
+                                   to->stride * sizeof(T) / (kLoads ? ONE_BLK_SIZE : 1), 0);
+    return kLoads ? load_padded<T>(site, dst[to->startIndex], src[from->startIndex], bursts,
+                                   DataCopyPadParams())
+                  : store_exactly<T>(site, dst[to->startIndex], src[from->startIndex], bursts);
+  }
+  const auto offset = [axis](const ShapeInfo& shape, const SliceInfo* slices, uint32_t slice) {
+    uint32_t elements = slices[axis].startIndex + slice * (1 + slices[axis].stride);
+    for (uint32_t i = 0; i < axis; ++i) {
+      elements *= slices[i].shapeValue != 0 ? slices[i].shapeValue : shape.shape[i];
+    }
+    return elements;
+  };
+  for (uint32_t i = 0; i < count; ++i) {
+    copy_slices<T>(site, dst[offset(dst.GetShapeInfo(), to, i)],
+                   src[offset(src.GetShapeInfo(), from, i)], to, from, axis);
+  }
+}
+
+}  // namespace lowering
+
+template <class T>
+void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const SliceInfo dstSlices[],
+              const SliceInfo srcSlices[], uint32_t axes = 1, AICSIM_SITE) {
+  lowering::copy_slices<T>(site, dst, src, dstSlices, srcSlices, axes);
+}
+template <class T>
+void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const SliceInfo dstSlices[],
+              const SliceInfo srcSlices[], uint32_t axes = 1, AICSIM_SITE) {
+  lowering::copy_slices<T>(site, dst, src, dstSlices, srcSlices, axes);
 }
 
 template <class T>

@@ -201,6 +201,53 @@ inline void broadcast(Site site, Type type, const Local& dst, const Local& src, 
 
 }  // namespace lowering
 
+enum class TransposeType : uint8_t {
+  TRANSPOSE_TYPE_NONE,
+  TRANSPOSE_ND2ND_B16,
+  TRANSPOSE_NCHW2NHWC,
+  TRANSPOSE_NHWC2NCHW,
+};
+
+struct TransposeParamsExt {
+  uint16_t nSize = 0;
+  uint16_t cSize = 0;
+  uint16_t hSize = 0;
+  uint16_t wSize = 0;
+  TransposeType transposeType = TransposeType::TRANSPOSE_ND2ND_B16;
+};
+
+// A gather, whose offsets the vector unit works out.
+template <class T>
+void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+               const LocalTensor<uint8_t>& tmp, const TransposeParamsExt& shape, AICSIM_SITE) {
+  static_assert(sizeof(T) == 2 || sizeof(T) == 4, "Transpose takes elements of 16 or 32 bits");
+  if (shape.transposeType <= TransposeType::TRANSPOSE_ND2ND_B16) return Transpose(dst, src, site);
+  const lowering::VectorCall call(site);
+  if (!call) return;
+  const int64_t image = shape.cSize * shape.hSize * shape.wSize;
+  const int64_t rows =
+      shape.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC ? shape.cSize : image / shape.cSize;
+  lowering::Room room(site, tmp.local(), 2 * ONE_REPEAT_BYTE_SIZE);
+  const int64_t length = room.bytes() / (2 * ONE_REPEAT_BYTE_SIZE) * B32_DATA_NUM_PER_REPEAT;
+  const lowering::Local at = room.take(length * 4), column = room.take(length * 4);
+  for (int64_t done = 0; done < image; done += length) {
+    const lowering::Steps steps(site, lowering::Type::F32, lowering::smaller(length, image - done));
+    const auto count = static_cast<uint32_t>(steps.count);
+    CreateVecIndex(LocalTensor<float>(at), static_cast<float>(done), count, site);
+    // Element i comes from row i % rows and column i / rows.
+    steps.affine(column, at, 1.0 / rows, 0.5 / rows);
+    steps.round(column, column, RoundMode::CAST_FLOOR);
+    steps.apply("vaxpy", {at, column, steps.bits(-rows)});
+    steps.mul(at, at, image / rows);
+    steps.add(at, at, column);
+    steps.mul(at, at, sizeof(T));
+    steps.convert(at, lowering::Type::S32, at, lowering::Type::F32, RoundMode::CAST_RINT);
+    for (int64_t n = 0; n < shape.nSize; ++n) {
+      Gather(dst[n * image + done], src[n * image], LocalTensor<uint32_t>(at), 0, count, site);
+    }
+  }
+}
+
 struct SumParams {
   uint32_t outter = 1;
   uint32_t inner = 0;

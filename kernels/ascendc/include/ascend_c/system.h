@@ -176,6 +176,38 @@ void IBWait(const GlobalTensor<int32_t>& words, const LocalTensor<int32_t>&, int
   lowering::flip_signal(site, words, blockIdx, eventID, 1);
 }
 
+// Blocks take turns in order. Each counts its turns in its own block of `counts`.
+
+inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& counts,
+                                          const LocalTensor<int32_t>&, AICSIM_SITE) {
+  if (!lowering::has(lowering::Memory::UB)) return;
+  WriteGmByPassDCache(counts.GetPhyAddr(GetBlockIdx() * B32_DATA_NUM_PER_BLOCK), 0, site);
+  SyncAll(site);
+}
+inline void WaitPreBlock(const GlobalTensor<int32_t>& counts, const LocalTensor<int32_t>&,
+                         AICSIM_SITE) {
+  if (!lowering::has(lowering::Memory::UB)) return;
+  const lowering::Composite composite;
+  PipeBarrier<PIPE_ALL>(site);
+  if (GetBlockIdx() == 0) return;
+  const int32_t* const own = counts.GetPhyAddr(GetBlockIdx() * B32_DATA_NUM_PER_BLOCK);
+  const int32_t turns = ReadGmByPassDCache(own, site);
+  while (ReadGmByPassDCache(own - B32_DATA_NUM_PER_BLOCK, site) <= turns) lowering::charge(site, 1);
+}
+inline void NotifyNextBlock(const GlobalTensor<int32_t>& counts, const LocalTensor<int32_t>&,
+                            AICSIM_SITE) {
+  if (!lowering::has(lowering::Memory::UB)) return;
+  const lowering::Composite composite;
+  PipeBarrier<PIPE_ALL>(site);
+  int32_t* const own = counts.GetPhyAddr(GetBlockIdx() * B32_DATA_NUM_PER_BLOCK);
+  WriteGmByPassDCache(own, ReadGmByPassDCache(own, site) + 1, site);
+}
+
+// These let launches overlap when several are fused into one. Here each starts after the last ends.
+template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX>
+void SetNextTaskStart() {}
+inline void WaitPreTaskEnd() {}
+
 // Modes.
 
 template <class T>

@@ -1,0 +1,4 @@
+// Public header. Another name that kernels include.
+#pragma once
+
+#include <kernel_operator.h>
