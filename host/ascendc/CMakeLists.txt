@@ -4,6 +4,7 @@ set_target_properties(aicsim_cxx PROPERTIES OUTPUT_NAME aicsim-c++ INSTALL_RPATH
 add_dependencies(aicsim aicsim_cxx)
 install(TARGETS aicsim_cxx)
 
-configure_file(aicsim-ascend-c.cmake ${PROJECT_BINARY_DIR}/lib/cmake/aicsim/ COPYONLY)
+configure_file(aicsim-ascend-c.cmake ${PROJECT_BINARY_DIR}/lib/cmake/aicsim/aicsim-ascend-c.cmake
+               COPYONLY)
 install(FILES aicsim-ascend-c.cmake DESTINATION lib/cmake/aicsim)
 install(DIRECTORY api DESTINATION include/aicsim/host/ascendc)
