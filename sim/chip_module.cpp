@@ -179,7 +179,7 @@ Cycle ChipModule::run_turns(Cycle until) {
 void ChipModule::run() {
   try {
     const Cycle next = std::max(now(), run_turns(std::min(now() + quantum_, pause_at_)));
-    const bool pauses = next >= pause_at_ || (current_ && current_->scheduler->ended());
+    const bool pauses = next >= pause_at_ || (current_ != nullptr && current_->scheduler->ended());
     if (pauses && current_ != nullptr) current_->scheduler->settle();
     (pauses ? paused_ : wake_).notify(clock_.delay_to(next));
   } catch (...) {

@@ -266,7 +266,7 @@ void print_layer(const graphs::Layer& layer, bool as_json) {
 
 ExitStatus ops_command(const ListArguments& arguments) {
   const configs::Chip chip = configs::load_chip(arguments.chip);
-  if (const graphs::Layer* layer = graphs::find_layer(arguments.name.value_or(""))) {
+  if (const graphs::Layer* layer = arguments.name ? graphs::find_layer(*arguments.name) : nullptr) {
     print_layer(*layer, arguments.json);
   } else if (arguments.name) {
     const kernels::Operator* op = kernels::find_operator(*arguments.name);

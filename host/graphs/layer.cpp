@@ -7,9 +7,11 @@
 #include "host/graphs/builtin_layers.h"
 #include "host/graphs/layer_text.h"
 #include "host/jobs/job.h"
+#include "host/packages/lookup.h"
 #include "host/tensors/tensor.h"
 #include "isa/support/names.h"
 #include "kernels/ops/attribute_text.h"
+#include "kernels/ops/registry.h"
 
 namespace aicsim::host::graphs {
 namespace {
@@ -199,7 +201,8 @@ ValueId LayerBuilder::reshape(ValueId x, const Shape& shape) {
 }
 
 void register_layer(Layer layer) {
-  if (find_node_operator(layer.name)) {
+  // A package may be what calls this, so the packages are not asked.
+  if (kernels::find_builtin_operator(layer.name) || equal_ignoring_case(layer.name, "Reshape")) {
     throw InputError(fmt::format("a layer cannot be called '{}', as an operator is", layer.name));
   }
   const std::string key = to_lower(layer.name);
@@ -207,7 +210,10 @@ void register_layer(Layer layer) {
 }
 
 const Layer* find_layer(std::string_view name) {
-  const auto found = layer_registry().find(to_lower(name));
+  const std::string key = to_lower(name);
+  if (!layer_registry().contains(key) && !find_node_operator(key))
+    packages::load_package_libraries();
+  const auto found = layer_registry().find(key);
   return found == layer_registry().end() ? nullptr : &found->second;
 }
 

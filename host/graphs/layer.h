@@ -101,9 +101,9 @@ class LayerBuilder {
 // From a description with `inputs`, `outputs` and `nodes`. Throws InputError.
 Layer read_layer(const std::string& name, const configs::YamlNode& description);
 
-// Adds a layer, or replaces the one of that name. Throws InputError if an operator has the name.
+// Adds a layer, or replaces the one of that name. Throws InputError for a built-in operator's name.
 void register_layer(Layer layer);
-// In any letter case; null if there is none.
+// In any letter case, and also among the deployed packages' libraries; null if there is none.
 const Layer* find_layer(std::string_view name);
 // Sorted by name.
 std::vector<const Layer*> all_layers();

@@ -15,11 +15,6 @@
 #include "isa/support/input_error.h"
 
 namespace aicsim::host {
-namespace {
-
-// The host waits when this many tasks have not ended, so that its memory does not grow with them.
-constexpr size_t kMostPendingTasks = 1024;
-constexpr size_t kTaskKinds = 6;
 
 // One `record` of an event, and when it happened.
 using EventMark = std::shared_ptr<std::optional<Cycle>>;
@@ -39,6 +34,12 @@ struct StreamTask {
 
 using TaskQueue = std::deque<StreamTask>;  // only its first can have started
 
+namespace {
+
+// The host waits when this many tasks have not ended, so that its memory does not grow with them.
+constexpr size_t kMostPendingTasks = 1024;
+constexpr size_t kTaskKinds = 6;
+
 Cycle cycles_for(double amount, double per_cycle) {
   return per_cycle == 0 ? 0 : static_cast<Cycle>(std::ceil(amount / per_cycle));
 }
@@ -47,7 +48,7 @@ Cycle cycles_for(double amount, double per_cycle) {
 
 std::string_view name_of(TaskKind kind) {
   constexpr std::array<std::string_view, kTaskKinds> kNames{"ai_core", "ai_cpu",    "to_device",
-                                                            "to_host", "on_device", "fill"};
+                                                            "to_host", "on_device", "memset"};
   return kNames[static_cast<size_t>(kind)];
 }
 
@@ -295,7 +296,7 @@ void Runtime::copy_on_device(StreamId stream, uint64_t to, uint64_t from, uint64
 void Runtime::fill(StreamId stream, uint64_t to, std::byte value, uint64_t bytes, TaskHooks hooks) {
   device().bytes_to_read(to, bytes);
   const auto set = [=, this] { std::ranges::fill(device().bytes_to_write(to, bytes), value); };
-  impl_->submit_copy(stream, TaskKind::Fill, bytes, set, std::move(hooks));
+  impl_->submit_copy(stream, TaskKind::Memset, bytes, set, std::move(hooks));
 }
 
 void Runtime::launch(StreamId stream, sim::Launch launch, TaskHooks hooks) {

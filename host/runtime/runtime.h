@@ -22,7 +22,7 @@ namespace aicsim::host {
 enum class StreamId : uint32_t { Default = 0 };
 enum class EventId : uint32_t {};
 
-enum class TaskKind : uint8_t { AiCore, AiCpu, ToDevice, ToHost, OnDevice, Fill };
+enum class TaskKind : uint8_t { AiCore, AiCpu, ToDevice, ToHost, OnDevice, Memset };
 std::string_view name_of(TaskKind kind);  // "ai_core", "ai_cpu", "to_device", ...
 
 // Cycles count from the making of the runtime.

@@ -373,6 +373,31 @@ def test_tuning_fills_a_bank_that_the_network_then_uses(shell):
     assert [each["tuned"] for each in before["nodes"]] == [False] * 3
 
 
+def test_a_second_inference_finds_its_weights_in_l2_and_diff_says_where_it_gains(shell):
+    shell.run((PROJECT / "configs/networks/residual_block.yaml").read_text(), "--no-trace")
+    shell.aicsim("run", "job.yaml", "--set", "l2=warm", "-o", "warm", "--no-trace")
+    cold, warm = shell.summary(), shell.summary("warm")
+    weights = cold["network"]["weight_bytes"]
+    assert cold["memory"]["hbm_read_bytes"] - warm["memory"]["hbm_read_bytes"] >= weights
+    assert warm["cycles"] < cold["cycles"] and len(warm["kernels"]) == len(cold["kernels"])
+    assert "Conv2D+BatchNorm+Relu" in shell.aicsim("diff", "out", "warm").stdout
+
+
+def test_a_models_inputs_may_be_shaped_filled_or_made_constant(shell):
+    tensor = onnx.helper.make_tensor_value_info
+    graph = onnx.helper.make_graph(
+        [onnx.helper.make_node("Exp", ["b"], ["e"]),
+         onnx.helper.make_node("Add", ["a/0", "e"], ["y"])],
+        "sum", [tensor("a/0", 1, ["n", 3]), tensor("b", 1, [3])], [tensor("y", 1, ["n", 3])])
+    onnx.save(onnx.helper.make_model(graph), str(shell.folder / "sum.onnx"))
+    shell.run("{model: sum.onnx, inputs: {a/0: {fill: 2}, b: {fill: 0, constant: true}}}",
+              "--input-shape", "a/0=5x3")
+    assert np.array_equal(shell.output("y"), np.full((5, 3), 3))
+    assert [kernel["op"] for kernel in shell.summary()["kernels"]] == ["Add"]
+    error = shell.aicsim("run", "sum.onnx", "--dim", "n=2", "--input", "b", status=2).stderr
+    assert "--input: error: expected NAME=FILE" in error
+
+
 def test_compiling_writes_a_job_for_each_kernel(shell):
     shell.run(GRAPH)
     shell.aicsim("compile", "job.yaml", "-o", "parts")
