@@ -113,7 +113,21 @@ std::map<std::string, Data> read_given_inputs(const JobOptions& options,
 Graph import_for(const JobOptions& options, const std::filesystem::path& folder, Job& job) {
   const YamlNode& root = job.document;
   importer::ImportOptions wishes{.seed = job.seed};
-  const std::map<std::string, Data> data = read_given_inputs(options, folder, job, true);
+  if (const YamlNode* names = root.find("fetch")) {
+    for (const YamlNode& name : names->is_scalar() ? std::vector{*names} : names->items()) {
+      wishes.outputs.push_back(name.as_string());
+    }
+  }
+  if (const YamlNode* node = root.find("scope_fusion")) wishes.fuses_scopes = node->as_bool();
+  const std::string path = read_path(root.at("model"), folder).string();
+  std::map<std::string, Data> data;
+  try {
+    data = read_given_inputs(options, folder, job, true);
+  } catch (const InputError&) {
+    // A file may hold something that is no tensor because the model takes that.
+    importer::check_model(path, wishes);
+    throw;
+  }
   for (const JobInput& input : job.inputs)
     wishes.inputs[input.name] = {input.desc, data.at(input.name)};
   for (const YamlNode& node : entries_of(root, "inputs")) {
@@ -122,14 +136,7 @@ Graph import_for(const JobOptions& options, const std::filesystem::path& folder,
     if (const YamlNode* shape = node.find("shape")) wishes.shapes[node.key()] = read_shape(*shape);
   }
   for (const YamlNode& dim : entries_of(root, "dims")) wishes.dims[dim.key()] = dim.as_integer(0);
-  if (const YamlNode* names = root.find("fetch")) {
-    for (const YamlNode& name : names->is_scalar() ? std::vector{*names} : names->items()) {
-      wishes.outputs.push_back(name.as_string());
-    }
-  }
-  if (const YamlNode* node = root.find("scope_fusion")) wishes.fuses_scopes = node->as_bool();
-  importer::ImportedModel model =
-      importer::import_model(read_path(root.at("model"), folder).string(), wishes);
+  importer::ImportedModel model = importer::import_model(path, wishes);
   job.files.insert(job.files.end(), model.files.begin(), model.files.end());
   return std::move(model.graph);
 }

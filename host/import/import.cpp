@@ -119,7 +119,8 @@ graphs::Graph live_part(const graphs::Graph& all) {
   return live;
 }
 
-graphs::Graph graph_of(SourceModel& model, const ImportOptions& options) {
+// Leaves the nodes that are to be mapped, in their order.
+void prepare_source(SourceModel& model, const ImportOptions& options) {
   SourceGraph& source = model.graph;
   if (!options.outputs.empty()) choose_outputs(model, options.outputs);
   const size_t declared_inputs = source.inputs.size();
@@ -127,9 +128,12 @@ graphs::Graph graph_of(SourceModel& model, const ImportOptions& options) {
   if (!options.outputs.empty() || source.inputs.size() > declared_inputs) keep_only_needed(source);
   sort_nodes(source);
   if (model.framework == Framework::TensorFlow) keep_only_needed(source);  // not its assertions
-  if (source.outputs.empty()) refuse("the model has no outputs; name some with --output");
+  if (source.outputs.empty()) refuse("the model has no outputs; name some with --fetch");
   if (options.fuses_scopes) fuse_scopes(source, model.framework);
+}
 
+graphs::Graph graph_of(const SourceModel& model, const ImportOptions& options) {
+  const SourceGraph& source = model.graph;
   Construction work;
   work.graph.seed = options.seed;
   Translation translation(work, model.framework);
@@ -153,21 +157,44 @@ graphs::Graph graph_of(SourceModel& model, const ImportOptions& options) {
   return live_part(work.graph);
 }
 
-}  // namespace
-
-ImportedModel import_model(const std::string& path, const ImportOptions& options) {
+void with_source(const std::string& path, const ImportOptions& options,
+                 const std::function<void(const SourceModel&, const ImportOptions&)>& use) {
   packages::load_package_libraries();
   load_deployed_python_plugins();
   try {
     SourceModel model = read_model(path);
-    const bool is_onnx = model.framework == Framework::Onnx;
-    ImportedModel imported{graph_of(model, is_onnx ? options : with_plain_names(options)), {path}};
-    std::ranges::move(model.external_files, std::back_inserter(imported.files));
-    return imported;
+    const ImportOptions own =
+        model.framework == Framework::Onnx ? options : with_plain_names(options);
+    prepare_source(model, own);
+    use(model, own);
   } catch (const InputError& error) {
     if (!error.place().file.empty()) throw;
     throw InputError({path}, error.cause());
   }
+}
+
+}  // namespace
+
+ImportedModel import_model(const std::string& path, const ImportOptions& options) {
+  ImportedModel imported;
+  with_source(path, options, [&](const SourceModel& model, const ImportOptions& own) {
+    imported = {graph_of(model, own), model.external_files};
+  });
+  imported.files.insert(imported.files.begin(), path);
+  return imported;
+}
+
+void check_model(const std::string& path, const ImportOptions& options) {
+  with_source(path, options, [](const SourceModel& model, const ImportOptions&) {
+    Construction work;
+    Translation translation(work, model.framework);
+    for (const SourceInput& input : model.graph.inputs) {
+      const auto* unreadable = std::get_if<Unreadable>(&input.dtype);
+      if (unreadable != nullptr) translation.note_fault("the input", input.name, unreadable->cause);
+    }
+    translation.note_unsupported(model.graph);
+    translation.report_faults();
+  });
 }
 
 }  // namespace aicsim::host::importer

@@ -31,4 +31,8 @@ struct ImportedModel {
 // placed at the file, which lists every node that cannot be imported.
 ImportedModel import_model(const std::string& path, const ImportOptions& options = {});
 
+// Throws the same error for what no input could mend: a damaged file, and operators and kinds of
+// input that are not supported.
+void check_model(const std::string& path, const ImportOptions& options = {});
+
 }  // namespace aicsim::host::importer

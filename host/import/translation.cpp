@@ -130,17 +130,20 @@ Values Translation::inline_graph(const SourceGraph& graph, const Values& inputs,
   return outputs;
 }
 
+void Translation::note_unsupported(const SourceGraph& graph) {
+  for (const SourceNode& node : graph.nodes) {
+    try {
+      mapping_for(node, framework_);
+    } catch (const InputError& error) {
+      note_fault(qualified_type(node), node.name, error.what());
+    }
+    note_unsupported_within(node);
+  }
+}
+
 void Translation::note_unsupported_within(const SourceNode& source) {
   for (const auto& [name, attr] : source.attrs) {
-    if (!std::holds_alternative<NestedGraph>(attr)) continue;
-    for (const SourceNode& inner : std::get<NestedGraph>(attr)->nodes) {
-      try {
-        mapping_for(inner, framework_);
-      } catch (const InputError& error) {
-        note_fault(qualified_type(inner), inner.name, error.what());
-      }
-      note_unsupported_within(inner);
-    }
+    if (const auto* nested = std::get_if<NestedGraph>(&attr)) note_unsupported(**nested);
   }
 }
 

@@ -22,6 +22,8 @@ class Translation {
 
   // Notes that a node or a tensor cannot be imported. Faults of one subject and cause share a line.
   void note_fault(const std::string& subject, const std::string& name, const std::string& cause);
+  // Notes each node that has no mapping, in subgraphs too.
+  void note_unsupported(const SourceGraph& graph);
   // Throws InputError if there were any.
   void report_faults() const;
 

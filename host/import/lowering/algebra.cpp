@@ -1,4 +1,4 @@
-// Arithmetic, reductions and products.
+// Arithmetic, reductions, normalisations and products.
 #include "host/import/lowering/algebra.h"
 
 #include <algorithm>
@@ -9,6 +9,19 @@
 #include "host/import/construction.h"
 
 namespace aicsim::host::importer {
+namespace {
+
+// The mean and the biased variance.
+Values moments(const Value& x, const Ints& axes) {
+  const Value mean = reduce("ReduceMean", x, axes, true);
+  return {mean, reduce("ReduceMean", emit("Square", {x - mean}), axes, true)};
+}
+
+Value standardised(const Value& x, const Values& moments, double epsilon) {
+  return (x - moments[0]) * emit("Rsqrt", {moments[1] + epsilon});
+}
+
+}  // namespace
 
 Ints sequence(int64_t first, int64_t end) {
   if (end > first) require_room_for({DType::Int64, {end - first}});
@@ -103,6 +116,41 @@ Value range(const Value& start, const Value& limit, const Value& delta) {
   if (std::isnan(steps) || steps > INT32_MAX) refuse("a range cannot have {} elements", steps);
   const Ints counter = sequence(0, static_cast<int64_t>(std::max(steps, 0.0)));
   return index_constant(counter, start.dtype()) * reshape(delta, {}) + reshape(start, {});
+}
+
+Values batch_norm(const Value& x, const Values& parameters, double epsilon, int64_t axis) {
+  const bool is_training = parameters.size() == 2;
+  const bool has_kernel = x.dtype() != DType::Float64;
+  Values inputs{x};
+  for (const Value& vector : parameters) {
+    inputs.push_back(has_kernel ? cast(reshape(vector, {-1}), DType::Float32)
+                                : along_axis(cast(vector, x.dtype()), axis, x.rank()));
+  }
+  if (has_kernel) {
+    const std::string format = axis == 1 ? "NCHW" : "NHWC";
+    return add_node("BatchNorm", inputs,
+                    {{"epsilon", epsilon}, {"data_format", format}, {"is_training", is_training}});
+  }
+  Ints others = sequence(0, x.rank());
+  std::erase(others, x.axis(axis));
+  const Values used = is_training ? moments(x, others) : Values{inputs[3], inputs[4]};
+  const Value mean = reshape(used[0], {-1});
+  const Value variance = reshape(used[1], {-1});
+  const double samples = static_cast<double>(x.elements()) / static_cast<double>(x.extent(axis));
+  const double unbiasing = is_training && samples > 1 ? samples / (samples - 1) : 1;
+  return {standardised(x, used, epsilon) * inputs[1] + inputs[2],
+          mean,
+          variance * unbiasing,
+          mean,
+          variance,
+          like(x, 0)};
+}
+
+Values layer_norm(const Value& x, const Value& gamma, const Value& beta, double epsilon) {
+  if (x.dtype() != DType::Float64)
+    return add_node("LayerNorm", {x, gamma, beta}, {{"epsilon", epsilon}});
+  const Values used = moments(x, sequence(x.rank() - gamma.rank(), x.rank()));
+  return {standardised(x, used, epsilon) * gamma + beta, used[0], used[1]};
 }
 
 Value matmul(const Value& a, const Value& b, const Product& product) {

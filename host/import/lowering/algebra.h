@@ -94,6 +94,12 @@ Value pad_from_itself(const Value& x, const Ints& before, const Ints& after,
 // start, start + delta, ..., short of `limit`
 Value range(const Value& start, const Value& limit, const Value& delta);
 
+// The outputs of the operator BatchNorm, also for float64. `parameters` are the scale and the
+// offset, and for inference the mean and the variance. The channels are axis 1 or -1.
+Values batch_norm(const Value& x, const Values& parameters, double epsilon, int64_t axis);
+// Those of LayerNorm, likewise.
+Values layer_norm(const Value& x, const Value& gamma, const Value& beta, double epsilon);
+
 struct Product {
   bool transpose_a = false;
   bool transpose_b = false;

@@ -30,18 +30,6 @@ Value softmax(const Node& node) {
   return reshape(cast(one_hot(best, lines.extent(1), 1), x.dtype()), x.shape());
 }
 
-Value statistic(const Value& vector) { return cast(reshape(vector, {-1}), DType::Float32); }
-
-// The outputs of BatchNorm over axis 1. With no mean, it is in training.
-Values normalise_channels(const Value& x, Values parameters, double epsilon) {
-  for (Value& parameter : parameters) parameter = statistic(parameter);
-  const bool is_training = parameters.size() == 2;
-  parameters.insert(parameters.begin(), x);
-  return add_node(
-      "BatchNorm", parameters,
-      {{"epsilon", epsilon}, {"data_format", std::string("NCHW")}, {"is_training", is_training}});
-}
-
 // ONNX's running variance takes the biased one, and `momentum` weights the old value.
 Values batch_normalisation(const Node& node) {
   const Value& given = node.input(0);
@@ -52,15 +40,16 @@ Values batch_normalisation(const Node& node) {
       node.opset >= 14 ? node.flag("training_mode") : node.wants_output(1) && !node.flag("is_test");
   if (!is_training) {
     const Values parameters{node.input(1), node.input(2), node.input(3), node.input(4)};
-    return {reshape(normalise_channels(x, parameters, epsilon)[0], given.shape())};
+    return {reshape(batch_norm(x, parameters, epsilon, 1)[0], given.shape())};
   }
-  const Values results = normalise_channels(x, {node.input(1), node.input(2)}, epsilon);
+  const Values results = batch_norm(x, {node.input(1), node.input(2)}, epsilon, 1);
   const double momentum = node.real("momentum", 0.9F);
   const auto like_the_old = [&](const Value& batch, const Value& old) {
     return reshape(cast(batch, old.dtype()), old.shape());
   };
   const auto running = [&](const Value& batch, const Value& old) {
-    return like_the_old(statistic(old) * momentum + batch * (1 - momentum), old);
+    return like_the_old(cast(reshape(old, {-1}), batch.dtype()) * momentum + batch * (1 - momentum),
+                        old);
   };
   const Value& mean = results[3];
   const Value& biased_variance = results[4];
@@ -76,10 +65,10 @@ Value normalise_groups(const Node& node, int64_t groups) {
   const double epsilon = node.real("epsilon", kOnnxEpsilon);
   if (node.input(1).elements() == groups) {
     const Values parameters{tile(node.input(1), {x.extent(0)}), tile(node.input(2), {x.extent(0)})};
-    return reshape(normalise_channels(rows, parameters, epsilon)[0], x.shape());
+    return reshape(batch_norm(rows, parameters, epsilon, 1)[0], x.shape());
   }
   const TensorDesc each{DType::Float32, {rows.extent(1)}};
-  const Value y = normalise_channels(rows, {filled(each, 1), filled(each, 0)}, epsilon)[0];
+  const Value y = batch_norm(rows, {filled(each, 1), filled(each, 0)}, epsilon, 1)[0];
   return reshape(y, x.shape()) * along_axis(node.input(1), 1, x.rank()) +
          along_axis(node.input(2), 1, x.rank());
 }
@@ -98,15 +87,16 @@ Value spanning(const Value& parameter, const Shape& shape) {
 Values layer_normalisation(const Node& node) {
   const Value& x = node.input(0);
   const Shape shape = normalised_shape(node);
+  const bool gives_statistics = node.wants_output(1) || node.wants_output(2);
   const DType dtype =
-      node.wants_output(1) || node.wants_output(2) ? DType::Float32 : node.input(1).dtype();
+      gives_statistics && bytes_of(x.dtype()) == 2 ? DType::Float32 : node.input(1).dtype();
   const Value gamma = spanning(cast(node.input(1), dtype), shape);
   const Value beta = node.optional_input(2) ? spanning(cast(node.input(2), dtype), shape)
                                             : filled(gamma.desc(), 0);
   const double epsilon = node.real("epsilon", kOnnxEpsilon);
-  Values results = add_node("LayerNorm", {x, gamma, beta}, {{"epsilon", epsilon}});
-  results[2] = emit("Rsqrt", {results[2] + epsilon});
-  return results;
+  const Values results = layer_norm(x, gamma, beta, epsilon);
+  return {results[0], cast(results[1], DType::Float32),
+          cast(emit("Rsqrt", {results[2] + epsilon}), DType::Float32)};
 }
 
 Values rms_normalisation(const Node& node) {

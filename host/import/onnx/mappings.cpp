@@ -56,10 +56,11 @@ void register_onnx_mappings() {
   register_onnx_indexing();
   register_onnx_layers();
   register_onnx_windows();
+  register_onnx_sampling();
   register_onnx_attention();
   register_onnx_quantised();
   register_onnx_recurrent();
-  register_onnx_training();
+  register_onnx_losses();
   register_onnx_control();
 }
 

@@ -32,10 +32,11 @@ void register_onnx_shapes();
 void register_onnx_indexing();
 void register_onnx_layers();
 void register_onnx_windows();
+void register_onnx_sampling();
 void register_onnx_attention();
 void register_onnx_quantised();
 void register_onnx_recurrent();
-void register_onnx_training();
+void register_onnx_losses();
 void register_onnx_control();
 
 }  // namespace aicsim::host::importer

@@ -25,6 +25,15 @@ Value power(const Node& node) {
   return cast(emit("Pow", {cast(x, dtype), cast(y, dtype)}), x.dtype());
 }
 
+// The standard says how to round from opset 19 on. Before, its conformance cases truncate to
+// bfloat16.
+Value convert(const Node& node) {
+  const Value& x = node.input(0);
+  const DType to = node.type == "Cast" ? node.dtype("to") : node.input(1).dtype();
+  if (node.opset >= 19 || x.dtype() != DType::Float32 || to != DType::BFloat16) return cast(x, to);
+  return emit("Cast", {x}, {{"dst_type", to}, {"truncate", true}});
+}
+
 Value clip(const Node& node) {
   const Value& x = node.input(0);
   Values inputs{x};
@@ -192,10 +201,8 @@ void register_onnx_math() {
        [](const Node& n) {
          return chain("Add", n.operands) * (1.0 / static_cast<double>(n.operands.size()));
        }},
-      {"Cast", "to saturate round_mode",
-       [](const Node& n) { return cast(n.input(0), n.dtype("to")); }},
-      {"CastLike", "saturate round_mode",
-       [](const Node& n) { return cast(n.input(0), n.input(1).dtype()); }},
+      {"Cast", "to saturate round_mode", convert},
+      {"CastLike", "saturate round_mode", convert},
       {"Clip", "min max", clip},
       {"IsInf", "detect_positive detect_negative", is_infinite},
       {"PRelu", "", parametric_relu},

@@ -95,15 +95,12 @@ Value add_bias(const Node& node) {
 // TensorFlow's batch_variance is the unbiased one, and its factor weights the new value.
 Values fused_batch_norm(const Node& node) {
   const bool is_training = node.flag("is_training", true);
-  Values inputs{node.input(0), node.input(1), node.input(2)};
+  Values inputs{node.input(1), node.input(2)};
   if (!is_training) inputs.insert(inputs.end(), {node.input(3), node.input(4)});
   if (node.input(0).rank() < 4)
     refuse("x is {}, but it must have 4 or 5 axes", to_string(node.input(0).shape()));
-  Values results =
-      add_node("BatchNorm", inputs,
-               {{"epsilon", node.real("epsilon", 1e-4F)},
-                {"is_training", is_training},
-                {"data_format", std::string(is_channels_last(node) ? "NHWC" : "NCHW")}});
+  Values results = batch_norm(node.input(0), inputs, node.real("epsilon", 1e-4F),
+                              is_channels_last(node) ? -1 : 1);
   const double factor = node.real("exponential_avg_factor", 1);
   for (size_t i = 1; i <= 2; ++i) {
     if (!is_training) {

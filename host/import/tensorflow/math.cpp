@@ -21,6 +21,14 @@ Value index_of_extreme(const Node& node) {
       {{"dimension", node.input(1).integer()}, {"dtype", node.dtype("output_type", DType::Int64)}});
 }
 
+Value cast_or_truncate(const Node& node) {
+  const Value& x = node.input(0);
+  const DType to = node.dtype("DstT");
+  const bool loses_bits = is_float(x.dtype()) && is_float(to) && bytes_of(to) < bytes_of(x.dtype());
+  if (!loses_bits || !node.flag("Truncate")) return cast(x, to);
+  return emit("Cast", {x}, {{"dst_type", to}, {"truncate", true}});
+}
+
 Value floor_divide(const Node& node) {
   const Value& a = node.input(0);
   const Value& b = node.input(1);
@@ -90,7 +98,7 @@ void register_tensorflow_math() {
       {"Inv", "Reciprocal"},
       {"Rint", "Round"},
       {"AddN", [](const Node& n) { return chain("Add", n.operands); }},
-      {"Cast", [](const Node& n) { return cast(n.input(0), n.dtype("DstT")); }},
+      {"Cast", cast_or_truncate},
       {"Relu6",
        [](const Node& n) {
          return emit("Clip", {n.input(0)}, {{"min", 0.0}, {"max", 6.0}});

@@ -280,6 +280,7 @@ std::vector<WideTensor> clip_on_cpu(const OpCall& call, const WideTensors& input
 std::vector<WideTensor> cast_on_cpu(const OpCall& call, const WideTensors& inputs) {
   const DType from = call.input("x").dtype;
   const DType to = call.attr<DType>("dst_type");
+  if (call.attr<bool>("truncate")) throw KeyError("attrs.truncate", "the AI CPU only rounds");
   WideTensor x = inputs.at("x");
   if (!is_float(from) && !is_float(to) && to != DType::Bool) return result(std::move(x));
   for (const int64_t whole : x.integers) x.reals.push_back(isa::decode_element(from, Word(whole)));

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
+#include "kernels/dsl/nodes.h"
 #include "kernels/ops/dsl_algorithm.h"
 #include "kernels/ops/reference.h"
 
@@ -10,6 +12,10 @@ namespace {
 TensorDesc cast_result(const OpCall& call) {
   const DType to = call.attr<DType>("dst_type");
   if (to == DType::Int4) throw KeyError("attrs.dst_type", "no tensor can be int4");
+  if (call.attr<bool>("truncate") &&
+      (call.input("x").dtype != DType::Float32 || to != DType::BFloat16)) {
+    throw KeyError("attrs.truncate", "only float32 can be truncated, to bfloat16");
+  }
   return {to, call.input("x").shape, call.input("x").format};
 }
 
@@ -31,6 +37,10 @@ std::vector<WideTensor> cast_reference(const OpCall& call, const WideTensors& in
   WideTensor y;
   if (is_float(to)) {
     y.reals = x.reals;
+    for (double& value : y.reals) {
+      if (!call.attr<bool>("truncate") || std::isnan(value)) continue;
+      value = std::bit_cast<float>(std::bit_cast<uint32_t>(static_cast<float>(value)) & 0xFFFF0000);
+    }
     for (const int64_t value : x.integers) {
       y.reals.push_back(call.input("x").dtype == DType::UInt64 ? static_cast<double>(bits_in(value))
                                                                : static_cast<double>(value));
@@ -48,6 +58,10 @@ std::vector<WideTensor> cast_reference(const OpCall& call, const WideTensors& in
 }
 
 Outputs cast_compute(const OpCall& call) {
+  if (call.attr<bool>("truncate")) {
+    return {{"y", dsl::map_node(ir::Op::Convert, {input_of(call, "x")}, DType::BFloat16,
+                                dsl::here(), "z")}};
+  }
   return {{"y", cast_to(input_of(call, "x"), call.attr<DType>("dst_type"))}};
 }
 
@@ -61,7 +75,9 @@ Operator make_cast() {
           "integers; integers wrap",
       .inputs = {{"x", storable_dtypes(), "Any shape"}},
       .outputs = {{"y", "Of x's shape"}},
-      .attrs = {{"dst_type", AttrType::Type, std::nullopt, "The type of y"}},
+      .attrs = {{"dst_type", AttrType::Type, std::nullopt, "The type of y"},
+                {"truncate", AttrType::Bool, false,
+                 "Whether float32 is cut to bfloat16, and not rounded"}},
       .infer = [](const OpCall& call) { return std::vector{cast_result(call)}; },
       .reference = cast_reference,
       .least_vector_bytes =

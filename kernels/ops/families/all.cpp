@@ -1,8 +1,8 @@
-#include "kernels/ops/families/families.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "kernels/ops/families/families.h"
 
 namespace aicsim::kernels::ops {
 namespace {
