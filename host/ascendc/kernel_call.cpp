@@ -9,7 +9,6 @@
 
 #include "isa/element.h"
 #include "isa/support/input_error.h"
-#include "isa/support/names.h"
 #include "kernels/ascendc/kernel.h"
 
 namespace aicsim {
@@ -98,10 +97,9 @@ std::string name_of(const abi::Type& type) {
 std::optional<DType> dtype_of(const abi::Type& type) {
   if (type.kind == TypeKind::Pointer) return std::nullopt;
   if (type.kind == TypeKind::Other) {
-    const std::string name = to_lower(name_of(type));
-    if (type.bytes != 2) return std::nullopt;
-    if (name.find("bfloat") != std::string::npos) return DType::BFloat16;
-    if (name.ends_with("half") || name.ends_with("float16")) return DType::Float16;
+    const std::string name = name_of(type);
+    if (name.ends_with("::ShortFloat<7>")) return DType::BFloat16;
+    if (name.ends_with("::ShortFloat<10>")) return DType::Float16;
     return std::nullopt;
   }
   const char* family = type.kind == TypeKind::Real     ? "float"

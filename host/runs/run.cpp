@@ -9,6 +9,7 @@
 #include "host/runs/device_tensors.h"
 #include "host/runs/diagnosis.h"
 #include "host/runs/host_memory.h"
+#include "host/runs/native_sources.h"
 #include "host/runs/reference.h"
 #include "host/runs/stopwatch.h"
 #include "host/runtime/ai_cpu.h"
@@ -148,6 +149,7 @@ void simulate(Run& run, const RunOptions& options, DeviceTensors& tensors) {
   }
   launch_all(run, options, tensors, "simulate", run.recorder.get());
   run.wall.simulate += watch.lap();
+  add_native_sources(run);
 }
 
 }  // namespace

@@ -82,11 +82,15 @@ class Translator {
         result_.tiling_struct = tokens_.spell(at + 2, close_of(at + 1));
     }
     for (const Declaration& declaration : declarations_) {
+      if (options_.drops_launchers && has_launch(declaration)) {
+        tokens_.erase(declaration.first, declaration.end);
+        continue;
+      }
       const size_t open = find_parameters(tokens_, declaration);
       if (open != declaration.end && tokens_.find("__global__", declaration.first, open) != open)
         rewrite_kernel(declaration, open);
+      for (size_t at = declaration.first; at < declaration.end; ++at) rewrite_token(at);
     }
-    for (size_t at = 0; at < tokens_.size(); ++at) rewrite_token(at);
     result_.text = tokens_.edited();
     return std::move(result_);
   }
@@ -109,6 +113,15 @@ class Translator {
     return tokens_[at] == bracket && tokens_[at + 1] == bracket && tokens_[at + 2] == bracket;
   }
 
+  bool opens_launch(size_t at) const { return is_triple(at, "<") && tokens_[at - 1] != "operator"; }
+
+  bool has_launch(const Declaration& declaration) const {
+    for (size_t at = declaration.first; at < declaration.end; ++at) {
+      if (opens_launch(at)) return true;
+    }
+    return false;
+  }
+
   void rewrite_token(size_t at) {
     const std::string_view text = tokens_[at];
     if (std::ranges::count(kQualifiers, text) > 0) {
@@ -129,7 +142,7 @@ class Translator {
       // What some headers define __aicore__ as.
       const size_t close = tokens_.partner(at);
       if (tokens_[close - 1] == "aicore") tokens_.erase(at, close + 1);
-    } else if (is_triple(at, "<") && tokens_[at - 1] != "operator") {
+    } else if (opens_launch(at)) {
       rewrite_launch(at);
     }
   }

@@ -19,7 +19,8 @@ struct DialectOptions {
   bool has_workspace = false;  // HAVE_WORKSPACE: it is the last parameter
   bool has_tiling = false;     // HAVE_TILING: but for this one
   bool is_cube_only = false;   // ASCENDC_CUBE_ONLY
-  std::string tiling_struct;   // unless the source registers one
+  bool drops_launchers = false;
+  std::string tiling_struct;  // unless the source registers one
 };
 
 struct DefinedKernel {

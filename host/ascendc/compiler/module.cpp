@@ -55,8 +55,10 @@ Module load_module(const std::vector<Unit>& units, const Words& link_flags) {
 }
 
 Unit kernel_unit(const std::filesystem::path& source, const Words& flags, std::string prelude) {
-  Unit unit{
-      .source = source, .flags = {"-O1", "-DAICSIM_TYPE_NUMBERS"}, .prelude = std::move(prelude)};
+  Unit unit{.source = source,
+            .flags = {"-O1", "-DAICSIM_TYPE_NUMBERS"},
+            .prelude = std::move(prelude),
+            .drops_launchers = true};
   for (const Words& more : {flags, flags_from_environment()})
     unit.flags.insert(unit.flags.end(), more.begin(), more.end());
   return unit;

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "host/ascendc/compiler/cache.h"
+#include "host/ascendc/compiler/supplied_headers.h"
 #include "host/installation.h"
 #include "host/packages/files.h"
 #include "isa/support/names.h"
@@ -38,31 +39,6 @@ fs::path find_program(const std::string& name) {
     if (access(program.c_str(), X_OK) == 0) return program;
   }
   return {};
-}
-
-// The header that ACLRT_LAUNCH_KERNEL needs is the same for any kernel but for its name.
-bool supply_launch_header(const std::string& log) {
-  constexpr std::string_view kPrefix = "aclrtlaunch_";
-  const size_t first = log.find(kPrefix, log.find("fatal error"));
-  if (first == std::string::npos) return false;
-  const size_t start = first + kPrefix.size();
-  const std::string name = log.substr(start, log.find(".h", start) - start);
-  const std::string header = fmt::format("{}{}.h", kPrefix, name);
-  if (!is_identifier(name)) return false;
-  cache_text(
-      header,
-      fmt::format("#pragma once\n#include \"acl/acl.h\"\n"
-                  "#ifndef ACLRT_LAUNCH_KERNEL\n"
-                  "#define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel\n#endif\n"
-                  "extern \"C\" const ::aicsim::abi::Entry {0};\n"
-                  "template <typename... A>\n"
-                  "uint32_t aclrtlaunch_{1}(::aicsim::abi::Blocks blocks, aclrtStream stream, "
-                  "A... arguments) {{\n"
-                  "  return ::aicsim::abi::launch_by_name({0}, blocks, stream, arguments...);\n"
-                  "}}\n",
-                  entry_symbol(name, Pass::Only), name),
-      "launchers");
-  return true;
 }
 
 // "file:line:column: ..."
@@ -142,6 +118,7 @@ class Compilation {
                            .has_workspace = is_defined("HAVE_WORKSPACE"),
                            .has_tiling = is_defined("HAVE_TILING"),
                            .is_cube_only = is_defined("ASCENDC_CUBE_ONLY"),
+                           .drops_launchers = unit_.drops_launchers,
                            .tiling_struct = unit_.tiling_struct};
     for (const std::string& file : tokens.files()) {
       if (!fs::is_regular_file(file)) continue;
@@ -203,13 +180,15 @@ class Compilation {
                         "-E",
                         "-D__CCE_AICORE__=220",
                         "-D__NPU_ARCH__=2201",
+                        "-D__aicore__=",
+                        "-D__gm__=",
                         "-include",
                         root / "host/ascendc/api/launch.h"} +
                   marker_flags() + flags_ + unit_.dependency_flags +
                   Words{"-isystem",   root / "kernels/ascendc/include",
                         "-isystem",   root / "host/ascendc/include",
                         "-idirafter", root,
-                        "-idirafter", cache_folder() / "launchers"};
+                        "-idirafter", supplied_headers()};
     if (pass != Pass::Only) {
       const size_t first = pass == Pass::Cube ? 2 : 0;
       for (size_t i = first; i < first + 2; ++i)
@@ -217,13 +196,13 @@ class Compilation {
     }
     if (!unit_.prelude.empty())
       words = words + Words{"-include", cache_text("generated.h", unit_.prelude)};
-    words = words + Words{"-x", "c++", unit_.source, "-o", output};
+    words = words + Words{"-fdiagnostics-color=never", "-x", "c++", unit_.source, "-o", output};
     for (std::string last_log;;) {
       try {
         run_tool(words);
         return read_bytes(output);
       } catch (const CompileError& error) {
-        if (error.log() == last_log || !supply_launch_header(error.log())) throw;
+        if (error.log() == last_log || !supply_missing_header(error.log())) throw;
         last_log = error.log();
       }
     }
@@ -371,7 +350,9 @@ std::string run_tool(const Words& words) {
   if (find_program(words[0]).empty())
     throw InputError(fmt::format("Ascend C needs '{}', which is not on PATH", words[0]));
   const packages::TemporaryFolder scratch(cache_folder());
-  const bool succeeded = packages::run_logged(words, scratch.path() / "log");
+  // What it says is read here too, so it must not be translated.
+  const bool succeeded =
+      packages::run_logged(Words{"env", "LANGUAGE=en"} + words, scratch.path() / "log");
   std::string log = read_bytes(scratch.path() / "log");
   if (!succeeded) throw CompileError(log);
   return log;

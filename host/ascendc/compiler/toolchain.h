@@ -31,6 +31,9 @@ struct Unit {
   std::string compiler;    // empty for default_compiler(), and then clang++ if that refuses
   std::string prelude;     // comes before the source
   bool auto_sync = true;
+  // Leaves out the functions that use <<<...>>>. The vendor's build of a project does, so they need
+  // not even compile.
+  bool drops_launchers = false;
   std::string tiling_struct;
   // C++ to follow the source, once its kernels are known. `epilogue_key` must determine it.
   std::function<std::string(const Translation&)> epilogue;

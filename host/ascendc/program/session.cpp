@@ -12,9 +12,10 @@
 #include "host/ascendc/program/settings.h"
 #include "host/cli/terminal.h"
 #include "host/results/write.h"
+#include "host/runs/native_sources.h"
 #include "host/runs/stopwatch.h"
-#include "isa/native_kernel.h"
 #include "isa/numerics/non_finite.h"
+#include "isa/support/names.h"
 #include "kernels/ascendc/crash_line.h"
 #include "kernels/ascendc/kernel.h"
 
@@ -44,6 +45,24 @@ bool looks_wrong(const sim::LaunchResult& result, const std::vector<Buffer*>& bu
            return isa::find_non_finite(desc_of(*buffer).dtype, {buffer->data, buffer->bytes})
                .has_value();
          });
+}
+
+// A program does not say which tensors are its results. They are those that the launch has changed,
+// but for a workspace.
+void keep_results(Job& replay, const std::vector<Buffer*>& buffers) {
+  std::erase_if(replay.outputs, [&](const JobOutput& output) {
+    const Buffer& buffer = **std::ranges::find(buffers, output.name, &Buffer::name);
+    const std::span now(buffer.data, buffer.bytes);
+    const JobInput* before = replay.find_input(output.name);
+    const bool is_result =
+        to_lower(output.name).find("workspace") == std::string::npos &&
+        (before != nullptr
+             ? !std::ranges::equal(now, std::get<std::vector<std::byte>>(before->source))
+             : std::ranges::any_of(now, [](std::byte byte) { return byte != std::byte{0}; }));
+    if (!is_result && before == nullptr)
+      replay.workspaces.push_back({output.name, output.desc.bytes()});
+    return !is_result;
+  });
 }
 
 }  // namespace
@@ -141,8 +160,10 @@ void Session::launch(StreamId stream, ProgramLaunch launch) {
     run_.recorder->begin_launch(*pending->kernel, run_.totals.cycles);
   };
   const auto on_end = [this, pending](const TaskRecord& record) {
-    if (pending->replay.has_own_kernel() && looks_wrong(record.result, pending->buffers))
+    if (pending->replay.has_own_kernel() && looks_wrong(record.result, pending->buffers)) {
+      keep_results(pending->replay, pending->buffers);
       replays_.emplace_back(std::move(pending->replay), run_.totals.cycles);
+    }
     finish_launch(pending->launch.planned, record.result);
   };
   // A run's launches follow one another, whatever their streams.
@@ -230,15 +251,7 @@ void Session::report_findings() {
 
 void Session::write_results() {
   run_.job.launches = run_.plan.launches;
-  std::set<std::string> sources;
-  for (const auto& kernel : run_.kernels) {
-    const auto* native = dynamic_cast<const isa::NativeKernel*>(kernel.get());
-    if (native == nullptr) continue;
-    for (const isa::Statement& statement : native->statements())
-      sources.insert(statement.source.file);
-  }
-  run_.job.files.assign(sources.begin(), sources.end());
-
+  add_native_sources(run_);
   const ProgramSettings& settings = program_settings();
   const Analysis analysis = analyse(run_);
   const Uninterrupted guard;

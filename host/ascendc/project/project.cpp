@@ -79,6 +79,7 @@ std::vector<Unit> host_units(const std::filesystem::path& folder) {
     }
   }
   Words flags = include_flags(folder);
+  flags.insert(flags.end(), {"-U__CCE_AICORE__", "-U__NPU_ARCH__"});
   for (std::string& flag : flags_from_environment()) flags.push_back(std::move(flag));
   std::vector<Unit> units;
   const auto is_apart = [](const std::filesystem::path& part) {
@@ -102,6 +103,20 @@ void add_functions(const gert::OpImplRegisterV2& more, gert::OpImplRegisterV2& t
   to.value_inputs.insert(to.value_inputs.end(), more.value_inputs.begin(), more.value_inputs.end());
 }
 
+// Where host and device share memory, a tiling function can read an input without ValueDepend.
+// Those that it reads so are lists of sizes or axes.
+void assume_value_inputs(ProjectOperator& op) {
+  const std::deque<::ops::OpParamDef>& inputs = op.definition.inputs;
+  std::vector<int32_t>& chosen = op.definition.op_core.functions.value_inputs;
+  if (!chosen.empty() || std::ranges::any_of(inputs, &::ops::OpParamDef::needs_values)) return;
+  const auto is_index = [](ge::DataType type) {
+    return type == ge::DT_INT32 || type == ge::DT_INT64;
+  };
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (std::ranges::all_of(inputs[i].types, is_index)) chosen.push_back(static_cast<int32_t>(i));
+  }
+}
+
 Project assemble_project(const std::filesystem::path& folder, const Module& module,
                          const Registrations& found) {
   if (found.operators.empty())
@@ -110,12 +125,17 @@ Project assemble_project(const std::filesystem::path& folder, const Module& modu
   Project project{.files = module.sources};
   for (const std::filesystem::path& name : packages::files_below(folder / "op_kernel"))
     project.files.push_back(folder / "op_kernel" / name);
+  const bool reads_values =
+      std::ranges::any_of(module.sources, [](const std::filesystem::path& file) {
+        return read_bytes(file).find("GetData<") != std::string::npos;
+      });
   for (const auto& [make, place] : found.operators) {
     ProjectOperator declared{make(), place, folder, found.structs};
     for (const gert::OpImplRegisterV2& functions : found.functions) {
       if (functions.name == declared.name())
         add_functions(functions, declared.definition.op_core.functions);
     }
+    if (reads_values) assume_value_inputs(declared);
     project.declared.push_back(std::make_shared<const ProjectOperator>(std::move(declared)));
     project.operators.push_back(make_operator(project.declared.back()));
   }
