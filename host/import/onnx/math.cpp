@@ -25,8 +25,8 @@ Value power(const Node& node) {
   return cast(emit("Pow", {cast(x, dtype), cast(y, dtype)}), x.dtype());
 }
 
-// The standard says how to round from opset 19 on. Before, its conformance cases truncate to
-// bfloat16.
+// ONNX leaves the rounding to bfloat16 open. The conformance case of the Cast before opset 19
+// truncates, and the current one rounds.
 Value convert(const Node& node) {
   const Value& x = node.input(0);
   const DType to = node.type == "Cast" ? node.dtype("to") : node.input(1).dtype();
