@@ -50,6 +50,7 @@ class StackPool {
       if (start == MAP_FAILED) throw std::bad_alloc();
       std::byte* stack = static_cast<std::byte*>(start) + kStackGuardBytes;
       if (mprotect(stack, kStackBytes, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
+      forget_frames(stack);
       return stack;
     }
     std::byte* stack = spare_.back();
@@ -58,13 +59,19 @@ class StackPool {
   }
 
   void give_back(std::byte* stack) {
-#ifdef AICSIM_SANITIZED
-    __asan_unpoison_memory_region(stack, kStackBytes);
-#endif
+    forget_frames(stack);
     spare_.push_back(stack);
   }
 
  private:
+  // AddressSanitizer remembers the frames that were dropped at an address, even once it is
+  // unmapped.
+  static void forget_frames([[maybe_unused]] std::byte* stack) {
+#ifdef AICSIM_SANITIZED
+    __asan_unpoison_memory_region(stack, kStackBytes);
+#endif
+  }
+
   std::vector<std::byte*> spare_;
 };
 
@@ -79,23 +86,6 @@ struct LentStack {
     return context;
   }
   static void deallocate(boost::context::stack_context& /*context*/) {}
-};
-
-// AddressSanitizer must be told of every change of stack.
-struct StackSwitch {
-  const void* bottom = nullptr;  // of the other stack
-  size_t bytes = 0;
-  void* fake_stack = nullptr;
-
-#ifdef AICSIM_SANITIZED
-  void leave() { __sanitizer_start_switch_fiber(&fake_stack, bottom, bytes); }
-  void leave_for_good() const { __sanitizer_start_switch_fiber(nullptr, bottom, bytes); }
-  void arrive() { __sanitizer_finish_switch_fiber(fake_stack, &bottom, &bytes); }
-#else
-  void leave() {}
-  void leave_for_good() const {}
-  void arrive() {}
-#endif
 };
 
 void on_signal(int signal, siginfo_t* info, void* context);
@@ -170,6 +160,23 @@ uintptr_t interrupted_at([[maybe_unused]] const ucontext_t& context) {
 }  // namespace
 
 struct Coroutine::State {
+  // AddressSanitizer must be told of every change of stack.
+  struct StackSwitch {
+    const void* bottom = nullptr;  // of the other stack
+    size_t bytes = 0;
+    void* fake_stack = nullptr;
+
+#ifdef AICSIM_SANITIZED
+    void leave() { __sanitizer_start_switch_fiber(&fake_stack, bottom, bytes); }
+    void leave_for_good() const { __sanitizer_start_switch_fiber(nullptr, bottom, bytes); }
+    void arrive() { __sanitizer_finish_switch_fiber(fake_stack, &bottom, &bytes); }
+#else
+    void leave() {}
+    void leave_for_good() const {}
+    void arrive() {}
+#endif
+  };
+
   std::function<void()> body;
   double patience_seconds = 0;
   std::byte* stack = nullptr;

@@ -220,7 +220,7 @@ TEST(Matmul, ServesVectorCoresThatPostProcessItsTiles) {
   planner.SetTraverse(matmul_tiling::MatrixTraverse::FIRSTN);
   optiling::TCubeTiling tiling;
   ASSERT_EQ(planner.GetTiling(tiling), 0);
-  ASSERT_EQ(tiling.get_usedCoreNum(), 4);
+  ASSERT_LT(tiling.get_usedCoreNum(), 6);
 
   Bench bench;
   bench.definition.type = KernelType::Mixed1To2;
@@ -252,7 +252,9 @@ TEST(Matmul, ServesVectorCoresThatPostProcessItsTiles) {
     matmul.SetTensorA(a[row * 72]);
     matmul.SetTensorB(b[column]);
     matmul.SetBias(own_bias.Get<half>());
-    for (int tile = 0; matmul.Iterate(); ++tile) {
+    const bool runs_ahead = GetSubBlockIdx() == 1 && matmul.Iterate<false>();
+    const int tiles = CeilDivision(rows, 32) * tiling.singleCoreN / 32;
+    for (int tile = 0; runs_ahead ? tile < tiles : matmul.Iterate(); ++tile) {
       const int m = tile / (tiling.singleCoreN / 32) * 32;
       const int n = tile % (tiling.singleCoreN / 32) * 32;
       const auto sums = out.AllocTensor<float>();

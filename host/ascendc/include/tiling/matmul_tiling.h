@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 namespace matmul_tiling {
 
@@ -244,7 +245,7 @@ class MatmulApiTilingBase {
     return static_cast<int32_t>(std::min<int64_t>(2, static_cast<int64_t>(capacity) / bytes));
   }
 
-  // As much of C as fits, and then as much of K as leaves L0A and L0B two buffers.
+  // In equal parts, as much of C as fits, and then as much of K as leaves L0A and L0B two buffers.
   Shape choose_base(const Shape& single) const {
     constexpr int64_t kWidest = 256;  // that the bias table holds
     int64_t sums = static_cast<int64_t>(chip_.l0CSize) / kSumBytes;
@@ -253,7 +254,8 @@ class MatmulApiTilingBase {
     }
     const Shape most = most_.or_else({kWidest, kWidest, single.k + granule()});
     const auto at_most = [&](int64_t size, int64_t limit) {
-      return std::min(padded(size, granule()), std::max(granule(), limit / granule() * granule()));
+      const int64_t parts = pieces(size, std::max(granule(), limit / granule() * granule()));
+      return padded(pieces(size, parts), granule());
     };
     Shape base = fixed_;
     if (base.m <= 0) {
@@ -317,19 +319,23 @@ class MultiCoreMatmulTiling : public MatmulApiTilingBase {
   }
 
  private:
-  // The least work for each core, and then the least to load.
+  // The least work for each core, then the least to load, and then bands of rows. Equal shares are
+  // worth a third more work, as many kernels handle no others.
   Shape share_of_one_core(const Shape& shape) const override {
     const Shape unit = multiples_.or_else(fixed_.or_else({granule(), granule(), granule()}));
+    const auto cost = [&](const Shape& one) {
+      const bool is_even = shape.m % one.m == 0 && shape.n % one.n == 0;
+      return std::pair(one.m * one.n * (is_even ? 3 : 4), one.m + one.n);
+    };
     Shape best = single_.or_else(shape);
     for (int64_t along_m = 1; along_m <= cores_; ++along_m) {
-      const int64_t m =
-          single_.m > 0 ? single_.m : std::min(shape.m, padded(pieces(shape.m, along_m), unit.m));
-      const int64_t along_n = std::max<int64_t>(1, cores_ / pieces(shape.m, m));
-      const Shape one = single_.or_else(
-          {m, std::min(shape.n, padded(pieces(shape.n, along_n), unit.n)), shape.k});
-      const int64_t gain = best.m * best.n - one.m * one.n;
-      const bool fits = pieces(shape.m, one.m) * pieces(shape.n, one.n) <= cores_;
-      if (fits && (gain > 0 || (gain == 0 && one.m + one.n < best.m + best.n))) best = one;
+      for (int64_t along_n = 1; along_m * along_n <= cores_; ++along_n) {
+        const Shape one =
+            single_.or_else({std::min(shape.m, padded(pieces(shape.m, along_m), unit.m)),
+                             std::min(shape.n, padded(pieces(shape.n, along_n), unit.n)), shape.k});
+        const bool fits = pieces(shape.m, one.m) * pieces(shape.n, one.n) <= cores_;
+        if (fits && cost(one) <= cost(best)) best = one;
+      }
     }
     return best;
   }

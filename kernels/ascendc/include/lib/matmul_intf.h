@@ -21,7 +21,7 @@ class MatmulState {
     if (m != -1) m_ = m;
     if (n != -1) n_ = n;
     if (k != -1) product_.k = k;
-    tile_ = -1;
+    restart();
   }
   void DisableBias() { product_.bias.pointer = 0; }
   void ClearBias() { DisableBias(); }
@@ -42,31 +42,22 @@ class MatmulState {
   void SetWorkspace(const void*, int) {}
   void SetSubBlockIdx(uint8_t) {}
 
-  template <bool = true>
+  // Without waiting, one call starts all the tiles, and each GetTensorC takes the next.
+  template <bool kWaits = true>
   bool Iterate(bool addsToLast = false, AICSIM_SITE) {
     if (!can_multiply()) return false;
+    if (runs_ahead_) return runs_ahead_ = is_pending_;
     // A tile is computed when it is asked for, unless the next is to add to it.
     if (is_pending_ && addsToLast) run(site, pending_);
-    is_pending_ = ++tile_ < tiles_along_m() * tiles_along_n();
-    if (!is_pending_) {
-      tile_ = -1;
-      return false;
-    }
-    pending_ = whole_product();
-    const int64_t row = product_.goes_along_n ? tile_ / tiles_along_n() : tile_ % tiles_along_m();
-    const int64_t column =
-        product_.goes_along_n ? tile_ % tiles_along_n() : tile_ / tiles_along_m();
-    pending_.first_m = row * product_.base_m;
-    pending_.first_n = column * product_.base_n;
-    pending_.m = smaller(product_.base_m, m_ - pending_.first_m);
-    pending_.n = smaller(product_.base_n, n_ - pending_.first_n);
+    advance();
     pending_.continues = addsToLast;
-    return true;
+    runs_ahead_ = !kWaits && is_pending_;
+    return is_pending_;
   }
   void WaitIterateAll(AICSIM_SITE) { await_product(site); }
   void WaitGetTensorC(AICSIM_SITE) { await_product(site); }
   void End(AICSIM_SITE) {
-    tile_ = -1;
+    restart();
     if (has(Memory::UB)) await_product(site);
   }
 
@@ -99,7 +90,7 @@ class MatmulState {
     matrix.pointer = static_cast<uint64_t>(tensor.value);
     matrix.is_transposed = is_transposed;
     matrix.version = new_matrix_version();
-    tile_ = -1;
+    restart();
   }
 
   // The cube core sees only GM.
@@ -136,8 +127,10 @@ class MatmulState {
     if (!is_pending_ && can_multiply()) {
       fail(site, "illegal", "GetTensorC needs an Iterate that has returned true");
     }
+    const Product tile = pending_;
     is_pending_ = false;
-    return pending_;
+    if (runs_ahead_) advance();
+    return tile;
   }
 
   // With `is_dense` the result starts at `c` and has no gaps, else it is in its place in the whole.
@@ -157,12 +150,18 @@ class MatmulState {
   void deliver_to_ub(Site site, const Product& product, const Local& c) {
     if (!can_multiply()) return;
     const Composite composite;
-    const int64_t row = product.c.is_nz ? padded(product.n, BLOCK_CUBE) : aligned_row(product.n);
-    const auto bytes = static_cast<uint32_t>(product.m * row * bytes_of(product.c.type));
-    const Operand copy = room_in(site, staged_c_, bytes);
-    deliver(site, product, copy, 0, true, true);
+    if (!is_next_staged_) send_to_staging(site, product);
+    await_product(site);
+    const Operand copy(staged_c_[turn_].pointer, Memory::Pointer);
+    is_next_staged_ = runs_ahead_ && is_pending_;
+    if (is_next_staged_) {
+      turn_ = 1 - turn_;
+      send_to_staging(site, pending_);
+    }
+    order(site, {Unit::MTE3, Unit::MTE2});
     order(site, {Unit::V, Unit::MTE2});
-    load_padded<uint8_t>(site, c, copy, DataCopyExtParams(1, bytes, 0, 0, 0), DataCopyPadParams());
+    load_padded<uint8_t>(site, c, copy, DataCopyExtParams(1, dense_bytes(product), 0, 0, 0),
+                         DataCopyPadParams());
     order(site, {Unit::MTE2, Unit::S});
   }
 
@@ -173,6 +172,32 @@ class MatmulState {
   Staging staged_bias_;
 
  private:
+  void restart() {
+    tile_ = -1;
+    runs_ahead_ = is_next_staged_ = false;
+  }
+  void advance() {
+    is_pending_ = ++tile_ < tiles_along_m() * tiles_along_n();
+    if (!is_pending_) {
+      tile_ = -1;
+      return;
+    }
+    const bool along_n = product_.goes_along_n;
+    pending_ = whole_product();
+    pending_.first_m =
+        (along_n ? tile_ / tiles_along_n() : tile_ % tiles_along_m()) * product_.base_m;
+    pending_.first_n =
+        (along_n ? tile_ % tiles_along_n() : tile_ / tiles_along_m()) * product_.base_n;
+    pending_.m = smaller(product_.base_m, m_ - pending_.first_m);
+    pending_.n = smaller(product_.base_n, n_ - pending_.first_n);
+  }
+  uint32_t dense_bytes(const Product& product) const {
+    const int64_t row = product.c.is_nz ? padded(product.n, BLOCK_CUBE) : aligned_row(product.n);
+    return static_cast<uint32_t>(product.m * row * bytes_of(product.c.type));
+  }
+  void send_to_staging(Site site, const Product& product) {
+    deliver(site, product, room_in(site, staged_c_[turn_], dense_bytes(product)), 0, true, false);
+  }
   static void run(Site site, Product product) {
     product.file = site.file;
     product.line = site.line;
@@ -196,7 +221,10 @@ class MatmulState {
   int64_t tile_ = -1;
   bool is_pending_ = false;
   Product pending_;
-  Staging staged_c_;
+  bool runs_ahead_ = false;
+  bool is_next_staged_ = false;
+  int turn_ = 0;
+  Staging staged_c_[2];
 };
 
 template <class Type>
