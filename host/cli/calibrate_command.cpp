@@ -24,9 +24,22 @@ struct Calibration {
   std::string chip_file;
 };
 
-// What a chip file in any folder would extend to get the job's chip.
+// The figures that the job changes, if its `chip` is a map.
+configs::YamlNode own_figures(const Job& job) {
+  const configs::YamlNode* section = job.document.find("chip");
+  configs::YamlNode figures(configs::YamlNode::Kind::Map);
+  if (section != nullptr && section->is_map()) figures = *section;
+  figures.erase("extends");
+  return figures;
+}
+
+// What a chip file in any folder would extend to get the job's chip, but for its own figures.
 std::string chip_reference(const Job& job) {
-  return job.chip_file ? std::filesystem::canonical(*job.chip_file).string() : job.chip.name;
+  if (job.chip_file) return std::filesystem::canonical(*job.chip_file).string();
+  const configs::YamlNode* section = job.document.find("chip");
+  if (section == nullptr || !section->is_map()) return job.chip.name;
+  const configs::YamlNode* base = section->find("extends");
+  return configs::load_chip(base ? base->as_string() : std::string(kDefaultChip)).name;
 }
 
 Calibration compare_timings(const std::vector<Timing>& timings) {
@@ -48,7 +61,13 @@ Calibration fit_timings(const std::vector<Timing>& timings, const CalibrateArgum
   using configs::YamlNode;
   const Job& first = timings.front().job;
   const std::string base = chip_reference(first);
+  const YamlNode own = own_figures(first);
   for (const Timing& timing : timings) {
+    if (configs::emit_yaml(own_figures(timing.job)) != configs::emit_yaml(own)) {
+      throw InputError(timing.place,
+                       "this job and the first set different figures under 'chip'; choose the "
+                       "chip to fit with --chip");
+    }
     if (chip_reference(timing.job) == base) continue;
     throw InputError(
         timing.place,
@@ -61,7 +80,8 @@ Calibration fit_timings(const std::vector<Timing>& timings, const CalibrateArgum
         fmt::format("the fit would replace {}, which it extends; choose another folder with -o",
                     chip_file.string()));
   }
-  const YamlNode chip = configs::load_chip_tree(base);
+  YamlNode chip = configs::load_chip_tree(base);
+  chip.merge(own);
   const std::vector<Figure> figures = choose_figures(chip, arguments.figures);
   const Fit fit = fit_figures(chip, figures, timings, [&](std::string_view stage) {
     if (!arguments.quiet) fmt::print(stderr, "aicsim: {}\n", stage);
@@ -73,8 +93,9 @@ Calibration fit_timings(const std::vector<Timing>& timings, const CalibrateArgum
   }
   YamlNode file(YamlNode::Kind::Map);
   file.put("format_version", YamlNode::scalar("1"));
-  file.put("name", YamlNode::scalar(first.chip.name + "-fitted"));
   file.put("extends", YamlNode::scalar(base));
+  file.merge(own);
+  file.put("name", YamlNode::scalar(first.chip.name + "-fitted"));
   file.put("calibrated",
            YamlNode::scalar(std::filesystem::path(arguments.file).filename().string()));
   set_figures(file, figures, fit.values);

@@ -64,6 +64,24 @@ def test_a_fit_finds_the_figure_of_the_card(shell):
     assert "no job depends" in shell.aicsim(*fit, "cores.cube.cube.latency").stdout
 
 
+@pytest.mark.parametrize("base", ["ascend910b1", "base.yaml"])
+def test_a_fit_keeps_the_figures_that_the_jobs_give_their_chip(shell, base):
+    shell.write("base.yaml", "extends: ascend910b1")
+    job = LOADS % 512 + "chip: {extends: %s, hbm: {gb_per_s: 40}}" % base
+    shell.run(job, "--timing-only", "--set", "chip.hbm.latency=400")
+    measured = shell.summary()["time_us"]
+    shell.write("t.csv", f"job,task_us\njob.yaml,{measured}")
+    fit = ("calibrate", "t.csv", "-o", "fit", "--fit", "--figure", "hbm.latency")
+    shell.aicsim(*fit)
+    assert "gb_per_s: 40" in shell.files("fit")["chip.yaml"].decode()
+    shell.run(job, "--timing-only", "--chip", "fit/chip.yaml")
+    assert shell.summary()["time_us"] == pytest.approx(measured, rel=0.01)
+
+    shell.write("other.yaml", job.replace("40}", "50}"))
+    shell.write("t.csv", "job,task_us\njob.yaml,1\nother.yaml,1")
+    assert "t.csv:3: error: this job and the first set" in shell.aicsim(*fit, status=2).stderr
+
+
 @pytest.mark.parametrize("text, words, message", [
     ("", [], "t.csv: error: expected the header"),
     ("job,time\nj.yaml,1", [], "t.csv:1: error: the header has no column 'task_us'"),
