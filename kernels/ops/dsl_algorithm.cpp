@@ -38,6 +38,10 @@ std::vector<schedule::Candidate> plans_of_kind(Residence residence, const schedu
 schedule::Candidate best_plan(const schedule::Dataflow& flow, Residence residence,
                               const configs::Chip& chip, const Tiling& fixed) {
   const std::vector<schedule::Candidate> ranked = plans_of_kind(residence, flow, chip, fixed);
+  // With nothing to fall back on, building it will say whether it fits.
+  if (ranked.size() == 1 && fixed.contains("buffers") && fixed.contains("tile")) {
+    return ranked.front();
+  }
   try {
     return schedule::best_that_fits(ranked, chip, fixed);
   } catch (const KeyError&) {

@@ -81,13 +81,20 @@ Compiled build(const Schedule& schedule, const std::string& name, const configs:
   int64_t most_elements = 0;
   for (const Dataflow& flow : schedule.kernels) {
     const Tiling fixed = knobs_for(flow, has_several, tiling);
-    const Candidate chosen = best_that_fits(rank_plans(flow, chip, fixed), chip, fixed);
+    const std::vector<Candidate> ranked = rank_plans(flow, chip, fixed);
+    // Lowering shows whether a lone plan fits, and a trial before it would double the work.
+    const Candidate chosen =
+        ranked.size() == 1 ? ranked.front() : best_that_fits(ranked, chip, fixed);
     const std::string kernel =
         has_several ? fmt::format("{}_{}", name, compiled.launches.size()) : name;
     for (LoopNest& nest :
          write_loop_nests(TiledFlow(*chosen.flow, chosen.plan), chip.vector_cores(), kernel)) {
-      compiled.launches.push_back({passes::lower(std::move(nest.kernel), chip, observer),
-                                   static_cast<uint32_t>(nest.blocks), nest.arguments});
+      try {
+        compiled.launches.push_back({passes::lower(std::move(nest.kernel), chip, observer),
+                                     static_cast<uint32_t>(nest.blocks), nest.arguments});
+      } catch (const passes::BufferOverflow& overflow) {
+        refuse_overflow(chosen, fixed, overflow);
+      }
       compiled.workspaces.insert(compiled.workspaces.end(), nest.workspaces.begin(),
                                  nest.workspaces.end());
     }
