@@ -230,6 +230,7 @@ Bank::Bank(const std::filesystem::path& file) : file_(file), document_(load_bank
 BankLookup Bank::find(const configs::Chip& chip, const kernels::Operator& op,
                       const kernels::OpCall& call, bool warm_l2,
                       std::optional<int64_t> workspace_limit) const {
+  BankLookup stale;  // banks that were joined by hand may have a good entry after it
   for (const YamlNode& node : entry_nodes(document_)) {
     try {
       if (!is_entry_for(node, chip, op, call, warm_l2)) continue;
@@ -237,16 +238,16 @@ BankLookup Bank::find(const configs::Chip& chip, const kernels::Operator& op,
       kernels::compile_within(op, call, chip, entry.algorithm, entry.tiling, workspace_limit);
       return {.entry = std::move(entry)};
     } catch (const InputError& error) {
-      return {
-          .warning = traces::Finding{
-              .kind = "stale_bank_entry",
-              .severity = traces::Severity::Warning,
-              .message = fmt::format("the bank's entry for {} no longer fits, and is skipped: {}",
-                                     op.name, error.cause()),
-              .source = {node.place().file, node.place().line}}};
+      if (stale.warning) continue;
+      stale.warning = traces::Finding{
+          .kind = "stale_bank_entry",
+          .severity = traces::Severity::Warning,
+          .message = fmt::format("the bank's entry for {} no longer fits, and is skipped: {}",
+                                 op.name, error.cause()),
+          .source = {node.place().file, node.place().line}};
     }
   }
-  return {};
+  return stale;
 }
 
 std::string Bank::apply(Job& job) const {
@@ -294,8 +295,13 @@ size_t add_to_bank(const Tuning& tuning, const std::filesystem::path& file) {
   for (const TunedCase& tuned : tuning.cases) {
     const Job& job = tuned.job;
     if (!tuned.best || job.has_own_kernel() || job.own_op) continue;
+    if (tuned.is_slower_than_default()) continue;
     const auto old = std::ranges::find_if(entries, [&](const YamlNode& node) {
-      return is_entry_for(node, job.chip, *job.op, job.call, job.warm_l2);
+      try {
+        return is_entry_for(node, job.chip, *job.op, job.call, job.warm_l2);
+      } catch (const InputError&) {
+        return false;  // its attributes are of another version of the operator
+      }
     });
     if (old != entries.end() && is_as_fast(read_entry(*old), tuned)) continue;
     (old != entries.end() ? *old : entries.emplace_back()) = make_entry(tuned);

@@ -15,6 +15,7 @@ constexpr uint64_t kMostForExhaustive = 200'000;
 constexpr double kFirstTrialTimeout = 600;
 constexpr double kVerificationTimeout = 3600;
 constexpr double kLeastTimeout = 30;
+constexpr double kForCompilingCpp = 120;  // which the default did before its trial
 constexpr double kTimesTheDefaults = 20;
 
 }  // namespace
@@ -28,6 +29,8 @@ CaseSearch::CaseSearch(TunedCase blank, size_t index, const TuneRequest& request
       // Compiled kernels are right but for a bug. The user's may well be wrong for some values.
       is_wary_(tuned_.job.has_own_kernel()) {
   tuned_.candidates = space_.size();
+  tuned_.default_is_listed = space_.default_is_listed();
+  options_.trials = std::max<uint64_t>(options.trials, first_candidate() + 1);
   tuned_.is_exhaustive = options.exhaustive || space_.size() < options.trials;
   if (options.exhaustive && space_.size() > kMostForExhaustive) {
     tuned_.job.fail_at("tune", fmt::format("{} candidates are too many for --exhaustive, which "
@@ -42,7 +45,7 @@ CaseSearch::CaseSearch(TunedCase blank, size_t index, const TuneRequest& request
     phase_ = Phase::Done;  // each trial depends on the earlier ones, so one shard has them all
   } else {
     if (tuned_.is_exhaustive) list_candidates();
-    limit_ = tuned_.is_exhaustive ? queue_.size() : options.trials;
+    limit_ = tuned_.is_exhaustive ? queue_.size() : options_.trials;
     start();
   }
 }
@@ -100,6 +103,7 @@ Trial CaseSearch::make_trial(size_t step) const {
     const bool has_run = first.status == TrialStatus::Ok || first.status == TrialStatus::Wrong;
     if (has_run || first.status == TrialStatus::Hung) {
       trial.timeout = std::max(kLeastTimeout, has_run ? kTimesTheDefaults * first.seconds : 0);
+      if (has_native_kernel(tuned_.job)) trial.timeout += kForCompilingCpp;
     }
   }
   trial.timeout = options_.timeout.value_or(trial.timeout);
@@ -109,17 +113,20 @@ Trial CaseSearch::make_trial(size_t step) const {
 // Returns false if the next must wait for a result, or there is none.
 bool CaseSearch::add_step() {
   const size_t step = steps_.size();
-  if (step >= limit_ || results_needed_for(step) >= best_of_first_.size()) return false;
+  if (step >= limit_) return false;
+  // The guide takes a while to fill its pool, and can do so while the default runs.
+  if (step > 0 && !tuned_.is_exhaustive && !guide_) guide_.emplace(space_, tuned_.job.seed);
+  if (results_needed_for(step) >= best_of_first_.size()) return false;
   Step next{make_trial(step)};
   if (step > 0 && tuned_.is_exhaustive) {
     next.is_ours = is_ours(step);
     if (next.is_ours) next.trial.knobs = space_.settings(queue_[step].front());
   } else if (step > 0) {
-    if (!guide_) guide_.emplace(space_, tuned_.job.seed);
+    Guide& guide = guide_.value();
     for (; heard_ < results_needed_for(step); ++heard_) {
-      guide_->hear(steps_[heard_].result.value(), steps_[heard_].trial.cutoff);
+      guide.hear(steps_[heard_].result.value(), steps_[heard_].trial.cutoff);
     }
-    const std::optional<Candidate> candidate = guide_->propose();
+    const std::optional<Candidate> candidate = guide.propose();
     if (!candidate) {
       limit_ = step;
       return false;
@@ -158,7 +165,7 @@ void CaseSearch::tell(const Trial& trial, const TrialResult& result) {
   if (trial.is_final) return hear_verdict(result);
   steps_.at(number_of(trial)).result = result;
   ++told_;
-  if (result.status == TrialStatus::Ok) {
+  if (result.status == TrialStatus::Ok && number_of(trial) >= first_candidate()) {
     fastest_ = std::min(fastest_.value_or(result.cycles), result.cycles);
   }
   settle();
@@ -170,16 +177,15 @@ void CaseSearch::settle() {
   for (size_t step = best_of_first_.size() - 1; step < steps_.size(); ++step) {
     const std::optional<TrialResult>& result = steps_[step].result;
     if (steps_[step].is_ours && !result) break;
-    const bool counts =
-        result && result->status == TrialStatus::Ok && (step > 0 || space_.default_is_listed());
+    const bool counts = result && result->status == TrialStatus::Ok && step >= first_candidate();
     best_of_first_.push_back(std::min(best_of_first_.back(), counts ? result->cycles : kAnyCycles));
   }
 }
 
-std::optional<size_t> CaseSearch::fastest_step(size_t first) const {
+std::optional<size_t> CaseSearch::fastest_step() const {
   std::optional<size_t> fastest;
   Cycle least = kAnyCycles;
-  for (size_t step = first; step < steps_.size(); ++step) {
+  for (size_t step = first_candidate(); step < steps_.size(); ++step) {
     const std::optional<TrialResult>& result = steps_[step].result;
     if (!result || result->status != TrialStatus::Ok || result->cycles >= least) continue;
     fastest = step;
@@ -196,7 +202,7 @@ std::string CaseSearch::find_misfit() const {
     example = describe(space_.settings(refused_.front().first)) + ": " + refused_.front().second;
   }
   // The default's own refusal tells the most, if the lists allow it.
-  for (size_t step = steps_.size(); step-- > (space_.default_is_listed() ? 0 : 1);) {
+  for (size_t step = steps_.size(); step-- > first_candidate();) {
     const TrialResult& result = steps_[step].result.value();
     const bool overflows =
         result.status == TrialStatus::Failed && result.reason.starts_with("out_of_bounds");
@@ -204,14 +210,12 @@ std::string CaseSearch::find_misfit() const {
     example =
         (step == 0 ? "the default" : describe(steps_[step].trial.knobs)) + ": " + result.reason;
   }
-  const bool is_among_them = !queue_.empty() && !queue_.front().empty();
-  if (is_among_them && steps_.front().result.value().status == TrialStatus::Ok) return {};
   return example.empty() ? "" : "for example, " + example;
 }
 
 void CaseSearch::end_search() {
   tuned_.misfit = find_misfit();
-  if (tuned_.misfit.empty()) winner_ = fastest_step(0);
+  if (tuned_.misfit.empty()) winner_ = fastest_step();
   has_retried_ = false;
   phase_ = winner_ ? Phase::ReadyToVerify : Phase::Done;
 }
@@ -252,7 +256,7 @@ void CaseSearch::hear_verdict(const TrialResult& result) {
 }
 
 void CaseSearch::wind_up() {
-  const size_t started = std::max<size_t>(steps_.size(), 1);
+  const size_t started = std::max(steps_.size(), first_candidate() + 1);
   if (is_wound_up_ || phase_ != Phase::Searching || started >= limit_) return;
   is_wound_up_ = true;
   limit_ = started;
@@ -318,8 +322,6 @@ TunedCase CaseSearch::result() const {
   if (phase_ != Phase::Done || !winner_) return tuned;
   tuned.best = row_of[*winner_];
   tuned.best_settings = winning_settings(*winner_);
-  const std::optional<size_t> listed = fastest_step(1);
-  if (*winner_ == 0 && !space_.default_is_listed() && listed) tuned.best_listed = row_of[*listed];
   return tuned;
 }
 

@@ -48,7 +48,8 @@ class CaseSearch {
   void end_search();
   void hear_verdict(const TrialResult& result);
   bool is_ours(size_t number) const;
-  std::optional<size_t> fastest_step(size_t first) const;
+  size_t first_candidate() const { return space_.default_is_listed() ? 0 : 1; }
+  std::optional<size_t> fastest_step() const;
   std::string find_misfit() const;
   Settings winning_settings(size_t step) const;
 

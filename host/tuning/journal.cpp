@@ -95,7 +95,10 @@ class Fingerprint {
   void add_node(const configs::YamlNode& node) {
     add(node.key());
     if (node.is_scalar()) {
-      return add(std::string_view(node.as_string()).substr(node.as_string().rfind('/') + 1));
+      // A define may well be a quotient.
+      const bool may_be_path = node.path().find(".defines.") == std::string::npos;
+      const std::string_view text = node.as_string();
+      return add(may_be_path ? text.substr(text.rfind('/') + 1) : text);
     }
     for (const configs::YamlNode& child : node.is_list() ? node.items() : node.entries()) {
       add_node(child);

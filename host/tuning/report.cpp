@@ -54,6 +54,7 @@ Json case_json(const TunedCase& tuned) {
           {"candidates", tuned.candidates},
           {"statuses", statuses},
           {"default", tuned.rows.empty() ? Json() : row_json(tuned, 0)},
+          {"default_is_listed", tuned.default_is_listed},
           {"best", best}};
 }
 

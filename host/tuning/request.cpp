@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
+#include <fstream>
 
 #include "host/jobs/sections.h"
 #include "host/tuning/settings.h"
@@ -126,8 +128,37 @@ void list_named_values(const YamlNode& node, std::vector<std::string>& keys) {
 
 std::string last_part(const std::string& key) { return key.substr(key.rfind('.') + 1); }
 
+bool has_word(std::string_view text, std::string_view word) {
+  const auto is_letter = [&](size_t at) {
+    return at < text.size() &&
+           (text[at] == '_' || std::isalnum(static_cast<unsigned char>(text[at])) != 0);
+  };
+  for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    if (!is_letter(at - 1) && !is_letter(at + word.size())) return true;
+  }
+  return false;
+}
+
+// A C++ compiler takes any macro without a word. One that the job sets may be for a library.
+bool native_source_mentions(const Job& job, const std::string& key) {
+  if (find_dotted(job.document, key) != nullptr) return true;
+  return std::ranges::any_of(job.files, [&](const std::filesystem::path& file) {
+    constexpr std::array<std::string_view, 4> kNoSources{".yaml", ".yml", ".npy", ".bin"};
+    if (file == job.files.front() ||
+        std::ranges::count(kNoSources, file.extension().string()) > 0) {
+      return false;
+    }
+    std::ifstream stream(file, std::ios::binary);
+    for (std::string line; std::getline(stream, line);) {
+      if (has_word(line, last_part(key))) return true;
+    }
+    return false;
+  });
+}
+
 // A define that only the source gives a value is a knob too.
 bool source_mentions(const Job& job, const KnobRequest& knob, const std::string& key) {
+  if (has_native_kernel(job)) return native_source_mentions(job, key);
   const std::string quoted = fmt::format("'{}'", last_part(key));
   const std::string value = knob.values().front();
   try {
@@ -147,7 +178,10 @@ std::string kernel_key(const Job& job, const KnobRequest& knob) {
   if (kernel.is_map() && kernel.find("blocks") == nullptr) named.emplace_back("kernel.blocks");
   std::vector<std::string> matches;
   for (const std::string& key : named) {
-    if (key == knob.key || key.ends_with("." + knob.key)) matches.push_back(key);
+    const std::string name = "." + knob.key;
+    if (key == knob.key || key.ends_with(name) || without_stated_type(key).ends_with(name)) {
+      matches.push_back(key);
+    }
   }
   if (matches.size() > 1) {
     knob.node.fail(fmt::format("this could be {}; give the whole key", fmt::join(matches, " or ")));
@@ -270,6 +304,11 @@ std::vector<std::string> KnobRequest::values(const std::set<int64_t>& usual) con
 bool KnobRequest::allows(const std::string& value) const {
   const std::optional<int64_t> number = configs::parse_integer(value);
   return std::ranges::count(number ? values({*number}) : values(), value) > 0;
+}
+
+bool has_native_kernel(const Job& job) {
+  return std::ranges::any_of(job.launches,
+                             [](const KernelLaunch& launch) { return launch.native != nullptr; });
 }
 
 const KnobRequest* TuneRequest::find(std::string_view key) const {

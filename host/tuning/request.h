@@ -38,6 +38,9 @@ TuneRequest read_tune_request(const Job& job);
 // The job at one of the request's points. Throws InputError.
 Job job_at(const Job& job, const Settings& point);
 
+// Whether the job's own kernel is C++, which a new define must compile afresh.
+bool has_native_kernel(const Job& job);
+
 // Null if there is none at that dotted key.
 const configs::YamlNode* find_dotted(const configs::YamlNode& root, const std::string& key);
 

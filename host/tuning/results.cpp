@@ -95,13 +95,6 @@ std::string case_text(const TunedCase& tuned) {
   if (const std::string changes = describe_changes(tuned); !changes.empty()) {
     text += summary_row("changes", changes);
   }
-  if (tuned.best_listed) {
-    const TrialRow& listed = tuned.rows[*tuned.best_listed];
-    text += summary_row(
-        "listed", fmt::format("the default is outside the values under 'tune'; the best of those "
-                              "takes {} cycles, with {}",
-                              fmt::group_digits(listed.result.cycles), describe(listed.knobs)));
-  }
   return text +
          summary_row("verified", best.result.verified_against == "nothing"
                                      ? "by the checkers only; the job has no 'op' or 'expect'"
@@ -167,6 +160,13 @@ std::vector<std::string> tuning_diagnostics(const Tuning& tuning) {
       continue;
     }
     add_lost_candidates(tuned, where, lines);
+    if (tuned.is_slower_than_default() && tuning.options.shards == 1) {
+      const TrialRow& usual = tuned.rows.front();
+      lines.push_back(fmt::format(
+          "aicsim: warning: {}the default is faster, but the values under 'tune' leave it out; "
+          "widen them, or keep the job as it is{}",
+          where, usual.knobs.empty() ? "" : fmt::format(" ({})", describe(usual.knobs))));
+    }
     if (!tuned.best && !tuned.rows.empty() && tuning.options.shards == 1) {
       lines.push_back(fmt::format("aicsim: error: {}no candidate runs correctly", where));
     }

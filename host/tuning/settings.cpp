@@ -69,6 +69,13 @@ Settings to_settings(const std::string& algorithm, const kernels::Tiling& tiling
   return settings;
 }
 
+std::string without_stated_type(const std::string& key) {
+  const size_t dot = key.rfind('.');
+  const std::string last = key.substr(dot + 1);
+  const std::optional<DType> dtype = parse_dtype(last);
+  return dtype && aicsim::name_of(*dtype) == last ? key.substr(0, dot) : key;
+}
+
 std::string short_name(const std::string& key) {
   if (key.starts_with(kTilingPrefix)) return key.substr(kTilingPrefix.size());
   // In a list, only the whole path says which item it is.
@@ -76,7 +83,8 @@ std::string short_name(const std::string& key) {
   if (!key.starts_with("kernel.") || std::ranges::adjacent_find(key, starts_number) != key.end()) {
     return key;
   }
-  return key.substr(key.rfind('.') + 1);
+  const std::string name = without_stated_type(key);
+  return name.substr(name.rfind('.') + 1);
 }
 
 std::string describe(const Settings& settings) {

@@ -22,4 +22,7 @@ std::string describe(const Settings& settings);
 // On one line, as --set takes it.
 std::string flow_text(const configs::YamlNode& node);
 
+// The key of `rows`, from that of the number in `rows: {uint64: 5}`.
+std::string without_stated_type(const std::string& key);
+
 }  // namespace aicsim::host

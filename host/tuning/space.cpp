@@ -89,6 +89,8 @@ Space::Space(const Job& job, const TuneRequest& request) : job_(job) {
                          if (knob.key != "algorithm") return knob.allows(used->second);
                          return std::ranges::count(branches_, used->second, &Branch::algorithm) > 0;
                        });
+  // A candidate that compiles as such a default does must have a trial of its own, to win with.
+  if (!default_is_listed_) default_.kernel.clear();
 }
 
 void Space::add_kernel_branch(const TuneRequest& request) {

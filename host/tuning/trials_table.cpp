@@ -62,10 +62,12 @@ std::string trial_line(const Tuning& tuning, const std::vector<std::string>& poi
   if (row.is_default) notes.emplace_back("default");
   if (tuned.best == number) notes.emplace_back("best");
   if (row.same_as) notes.push_back(fmt::format("same kernel as trial {}", *row.same_as));
+  const bool is_baseline =
+      row.is_default && !tuned.default_is_listed && result.status == TrialStatus::Ok;
   return fmt::format(
       "{}{}{},{}{},{},{},{},{}\n", tuning.cases.size() > 1 ? fmt::format("{},", index + 1) : "",
       value_cells(points, tuned.point), number, value_cells(tuning.knobs, row.knobs),
-      name_of(result.status),
+      is_baseline ? "baseline" : name_of(result.status),
       result.status == TrialStatus::Ok
           ? fmt::format("{},{:.3f}", result.cycles, tuned.job.chip.to_microseconds(result.cycles))
           : ",",

@@ -24,6 +24,11 @@ std::string describe_point(const Settings& point) {
 
 }  // namespace
 
+bool TunedCase::is_slower_than_default() const {
+  return best && rows.front().result.status == TrialStatus::Ok &&
+         rows.front().result.cycles < rows[*best].result.cycles;
+}
+
 Tuner::Tuner(const std::vector<Job>& jobs, const SearchOptions& options) : options_(options) {
   if (options.trials == 0) throw InputError("a search needs at least one trial");
   if (options.shard >= options.shards) throw InputError("there is no such shard");

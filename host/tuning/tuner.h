@@ -43,9 +43,11 @@ struct TunedCase {
   std::vector<TrialRow> rows;  // the default's first; none if the case is another shard's
   std::optional<size_t> best;  // verified; none if every candidate fell short
   Settings best_settings;      // that turn `job` into the winner
-  // If the default wins from outside the lists under `tune:`, the fastest within them.
-  std::optional<size_t> best_listed;
+  // If the lists under `tune:` leave it out, the default is only a baseline, and cannot win.
+  bool default_is_listed = true;
   std::string misfit;  // why nothing in the space fits, if nothing does
+
+  bool is_slower_than_default() const;  // whether the winner is
 };
 
 struct Tuning {

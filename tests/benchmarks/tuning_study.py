@@ -1,9 +1,10 @@
 """Measures the guided search against the exhaustive one, and the default tilings against tuned.
 
-search:   for each of SEARCH_CASES, --exhaustive finds the true best and counts the distinct kernels
-          that it takes. The guided search then gets a tenth as many trials, or 50, in a folder of
-          its own. It must come within 2% of the best, and be no slower than the default. Since
-          the default is often the best, the last column leaves its kernel out of both searches.
+search:   in each list of SEARCH_CASES, the default's value replaces the nearest. --exhaustive finds
+          the true best and counts the distinct kernels that it takes. The guided search then gets
+          a tenth as many trials, or 50, in a folder of its own. It must come within 2% of the
+          best, and be no slower than the default. Since the default is often the best, the last
+          column leaves its kernel out of both searches.
 defaults: shapes are drawn at random, and each is tuned over its whole space. The geometric mean
           of default over tuned cycles must be at most 1.10. The cost models were developed on the
           shapes of seed 1, on SEARCH_CASES and on layers of ResNet-50, so other seeds are held out.
@@ -154,12 +155,22 @@ class Study:
                                      default=case["best"]["cycles"])
         return case
 
+    def with_default_listed(self, job: Job) -> Job:
+        usual = self.tune({**job, "tune": {}}, "default", "--trials=1")["default"]["knobs"]
+        lists = {}
+        for knob, given in job["tune"].items():
+            values = given if isinstance(given, list) else [given]
+            own = usual.get(f"tiling.{knob}", values[0])
+            nearest = min((abs(value - own), value) for value in values)[1]
+            lists[knob] = [own if value == nearest else value for value in values]
+        return {**job, "tune": lists}
+
     def search(self, jobs: list[Job], seed: int = 0) -> bool:
         print(f"{'case':<46}{'space':>7}{'kernels':>8}{'trials':>7}{'default':>9}{'guided':>9}"
               f"{'best':>9}{'ratio':>8}{'others':>8}")
         ratios = []
         is_met = True
-        for job in jobs:
+        for job in map(self.with_default_listed, jobs):
             whole = self.tune(job, "exhaustive", "--exhaustive")
             kernels = sum(count for status, count in whole["statuses"].items()
                           if status not in ("same", "rejected"))

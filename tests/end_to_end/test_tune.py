@@ -84,7 +84,7 @@ def test_slow_runs_are_skipped_or_stopped_and_the_winner_is_the_same(shell):
     job = SOFTMAX.replace("[1, 2, 8, 24]", "[1, 4, 6, 8, 12]")
     tune(shell, job, "--no-prune", "--no-trace", out="whole")
     tune(shell, job, "--margin", "0", "--no-trace")
-    assert {"ok", "pruned", "stopped"} == {row["status"] for row in rows_of(shell)}
+    assert {"ok", "pruned", "stopped"} == {row["status"] for row in rows_of(shell)[1:]}
     assert shell.files()["best.yaml"] == shell.files("whole")["best.yaml"]
 
 
@@ -126,10 +126,36 @@ def test_what_does_not_fit_is_rejected_with_its_reason(shell):
     assert "from 1 to 48" in rows["99", "4096"]["reason"]
 
 
-def test_the_result_is_never_slower_than_the_default(shell):
-    printed = tune(shell, RELU + "tune: {cores: 1, buffers: 1, tile: 512}", "--no-trace").stdout
-    assert "the default is outside the values" in printed
-    assert cycles_of(shell, "out/best.yaml") == cycles_of(shell, "job.yaml")
+@pytest.mark.parametrize("budget", ["--exhaustive", "--trials=1", "--seconds=0.001"])
+def test_the_winner_keeps_to_the_lists_even_if_the_default_is_faster(shell, budget):
+    done = tune(shell, RELU + "tune: {cores: [1, 2], buffers: 1, tile: 512}", budget, "--no-trace",
+                "--bank", "bank.yaml")
+    assert "warning: the default is faster" in done.stderr and "0 new or faster" in done.stdout
+    tiling = yaml.safe_load(shell.files()["best.yaml"])["tiling"]
+    assert tiling["cores"] in (1, 2) and (tiling["buffers"], tiling["tile"]) == (1, 512)
+    default, *rows = rows_of(shell)
+    least = min(int(row["cycles"]) for row in rows if row["status"] == "ok")
+    assert default["status"] == "baseline" and int(default["cycles"]) < least
+    assert case_of(shell)["best"]["cycles"] == least
+
+
+def test_a_candidate_that_compiles_as_an_unlisted_default_does_can_win(shell):
+    job = "op: Relu\ninputs: {x: {shape: [64], dtype: float32}}\ntune: {tile: 4096}"
+    assert tune(shell, job, "--trials=3", "--no-trace").stderr == ""
+    case = case_of(shell)
+    assert not case["default_is_listed"] and case["best"]["knobs"]["tiling.tile"] == 4096
+    assert case["best"]["cycles"] <= case["default"]["cycles"]
+
+
+def test_names_and_values_stay_text(shell):
+    with_kernel(shell)
+    name = "=</script><b>&"
+    job = KERNEL + f"tune: {{TILE: [256, '{name}'], chip.name: ['{name}']}}"
+    tune(shell, job)
+    odd, = (row for row in rows_of(shell) if row["status"] == "rejected")
+    assert name in odd["TILE"] and name in odd["chip.name"]
+    assert not any(cell.startswith("=") for cell in odd.values())
+    assert b"</script><b>" not in shell.files()["report.html"]
 
 
 def test_a_warm_job_is_cut_off_by_its_second_launch_only(shell):
@@ -160,7 +186,6 @@ tune:
   shapes: [[120000], {x1: [50, 300], x2: [300]}]
   chip.cores.vector.buffers.UB.bytes: [6144, 196608]
   cores: 2
-tiling: {cores: 2}
 """
     tune(shell, job, "--trials", "5")
     cases = rows_of(shell, "out/cases.csv")
@@ -204,7 +229,7 @@ def test_knobs_can_move_together(shell):
     tune(shell, "op: Add\n" + KERNEL + "tune:\n  blocks, args.3: [[2, 16384], [16, 2048]]\n",
          "--no-trace", "--no-prune")
     assert [(row["blocks"], row["kernel.args.3"], row["status"]) for row in rows_of(shell)] == [
-        ("4", "8192", "ok"), ("2", "16384", "ok"), ("16", "2048", "ok")]
+        ("4", "8192", "baseline"), ("2", "16384", "ok"), ("16", "2048", "ok")]
 
 
 def test_a_race_fails_its_trial(shell):

@@ -175,6 +175,17 @@ def test_a_stale_entry_is_skipped_with_a_warning(shell):
     errors = shell.run(RELU, "--bank", "bank.yaml").stderr
     assert "bank.yaml:3" in errors and "warning" in errors and "no longer fits" in errors
     assert shell.summary()["cycles"] == cycles_of(shell, "job.yaml")
+    shell.write("bank.yaml", BANK.replace("8192", "81920") + BANK.partition("entries:\n")[2])
+    assert "from the bank bank.yaml:7" in shell.run(RELU, "--bank", "bank.yaml").stdout
+
+
+def test_an_entry_with_a_damaged_attribute_does_not_keep_a_winner_out(shell):
+    job = "op: Softmax\ninputs: {x: {shape: [32, 32], dtype: float32}}\n"
+    tune(shell, job, "--trials", "1", "--no-trace", "--bank", "bank.yaml")
+    shell.write("bank.yaml", (shell.folder / "bank.yaml").read_text().replace("[-1]", "last"))
+    assert "no longer fits" in shell.run(job, "--bank", "bank.yaml").stderr
+    tune(shell, job, "--trials", "1", "--no-trace", "--bank", "bank.yaml")
+    assert "from the bank" in shell.run(job, "--bank", "bank.yaml").stdout
 
 
 def test_an_entry_gives_way_only_to_a_faster_one(shell):

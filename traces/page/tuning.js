@@ -10,7 +10,7 @@ import { View } from "./view.js";
 /**
  * @typedef {{trial: number, status: string, cycles: number, time_us: number, verified_against?: string, bound?: string, parts?: Record<string, number>}} Side
  * @typedef {[status: string, cycles: number, bound: number, sameAs: number | null, reason: string, ...values: (string | null)[]]} Cells
- * @typedef {{title: string, name: string, search: string, complete: boolean, candidates: number, statuses: Record<string, number>, misfit: string, default: Side | null, best: Side | null, rows: Cells[]}} Case
+ * @typedef {{title: string, name: string, search: string, complete: boolean, candidates: number, statuses: Record<string, number>, misfit: string, default_is_listed: boolean, default: Side | null, best: Side | null, rows: Cells[]}} Case
  * @typedef {import("./tuning_charts.js").Trial} Trial
  */
 
@@ -29,7 +29,8 @@ function headline(tuned) {
   if (tuned.rows.length === 0) return ["", "Another shard has this case"];
   if (!tuned.best) return ["error", "No candidate runs correctly"];
   if (gain === null) return ["good", `${count(tuned.best.cycles)} cycles`];
-  return gain === 1 ? ["", "The default is the fastest"] : ["good", `${gain.toFixed(gain < 1.01 ? 3 : 2)}× the default's speed`];
+  if (gain < 1) return ["", `${gain.toFixed(gain > 0.99 ? 3 : 2)}× the speed of the default, which the lists leave out`];
+  return gain === 1 ? ["", "Nothing beats the default"] : ["good", `${gain.toFixed(gain < 1.01 ? 3 : 2)}× the default's speed`];
 }
 
 /** Those that ran, the default first. @param {Case} tuned @returns {[string, Side][]} */
@@ -69,7 +70,7 @@ function outcome(tuned, trials) {
 function progress(tuned, trials) {
   const parts = Object.entries(tuned.statuses).map(([status, value]) => ({ label: STATUSES[status].label, value, fill: STATUSES[status].fill }));
   const how = `${tuned.search === "guided" ? "Guided" : "Exhaustive"}, over ${plural(tuned.candidates, "candidate")} and the default`;
-  return card("search", "The search", `${how}${tuned.complete ? "" : ", until time ran out"}.`, searchProgress(trials, knobs), legend(parts));
+  return card("search", "The search", `${how}${tuned.complete ? "" : ", until time ran out"}.`, searchProgress(trials, knobs, tuned.default_is_listed), legend(parts));
 }
 
 /** @param {Case} tuned @param {number} index */
@@ -108,8 +109,9 @@ function caseCards(index) {
   const trials = tuned.rows.map(([status, cycles, bound, sameAs, reason, ...values], number) =>
     ({ number, status, cycles, bound, isTwin: sameAs !== null, reason, values }));
   if (trials.length === 0) return [outcome(tuned, trials)];
-  return [outcome(tuned, trials), el("div", { class: "pair" }, progress(tuned, trials), heatMap(trials, knobs)),
-    knobEffects(trials, knobs), timelines(tuned, index), trialTable(trials)];
+  const listed = tuned.default_is_listed ? trials : trials.slice(1);
+  return [outcome(tuned, trials), el("div", { class: "pair" }, progress(tuned, trials), heatMap(listed, knobs)),
+    knobEffects(listed, knobs), timelines(tuned, index), trialTable(trials)];
 }
 
 const shown = el("div", { class: "case" });

@@ -80,8 +80,8 @@ function groupText({ best, isSlower, trials }, knobs) {
   return isSlower ? `Of ${count(trials)}, none was fast enough to be run to its end` : `Of ${count(trials)}, none fits and runs correctly`;
 }
 
-/** @param {Trial[]} all @param {string[]} knobs */
-export function searchProgress(all, knobs) {
+/** @param {Trial[]} all @param {string[]} knobs @param {boolean} defaultMayWin */
+export function searchProgress(all, knobs, defaultMayWin) {
   const trials = all.filter(({ isTwin, status }) => !isTwin && status !== "rejected");
   const least = summarise(trials).best?.cycles;
   if (!least) return el("p", { class: "note" }, "No trial ran to its end.");
@@ -103,7 +103,7 @@ export function searchProgress(all, knobs) {
   let line = "";
   const every = Math.ceil(trials.length / MOST_DOTS);
   const dots = trials.flatMap((trial, index) => {
-    const isRecord = trial.status === "ok" && trial.cycles < best;
+    const isRecord = trial.status === "ok" && trial.cycles < best && (defaultMayWin || trial.number > 0);
     if (isRecord) line += line ? `H${x(trial.number)}V${y(trial.cycles)}` : `M${x(trial.number)} ${y(trial.cycles)}`;
     if (isRecord) best = trial.cycles;
     if (!isRecord && index % every !== 0) return [];
@@ -118,7 +118,7 @@ export function searchProgress(all, knobs) {
     ticks(0, last, Math.max(roundStep(last / 8), 1)).map((number) => text(count(number), x(number), bottom + 15, "middle")),
     text("no time", left - 6, top - 16, "end"), text("cycles by trial, and the best so far", (left + right) / 2, bottom + 32, "middle"),
     usual !== null && [svg("path", { d: `M${left} ${usual}H${right}`, stroke: "var(--soft)", "stroke-dasharray": "4 4" }), text("default", right, usual - 5, "end")],
-    svg("path", { d: `${line}H${right}`, fill: "none", stroke: "var(--good)", "stroke-width": 2 }), dots);
+    line !== "" && svg("path", { d: `${line}H${right}`, fill: "none", stroke: "var(--good)", "stroke-width": 2 }), dots);
 }
 
 /** @param {Trial[]} trials @param {string[]} knobs */
