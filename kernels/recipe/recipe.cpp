@@ -94,13 +94,18 @@ class Recipe {
                    const IrObserver& observer) const {
     Compiled all{.workspaces = workspaces_};
     Tiling used;
+    std::shared_ptr<const TilingModel> model;
     for (const Stage& stage : stages_) {
       const bool is_steered = &stage == steered_stage();
       Compiled next = compile_stage(stage, chip, is_steered ? tiling : Tiling{}, observer);
-      if (is_steered) used = next.tiling;
+      if (is_steered) {
+        used = next.tiling;
+        model = next.model;
+      }
       schedule::cube::append_launches(all, std::move(next));
     }
     all.tiling = used;
+    all.model = model;
     return all;
   }
 

@@ -107,6 +107,9 @@ def test_the_commands_workers_do_too(command, write):
         tune: {cores: [1, 8]}""")
     command("tune", "job.yaml", "-o", "out", "--trials", "4", "--no-trace")
     assert aicsim.run("out/best.yaml").tiling["cores"] == 8
+    # The scheduler's model keeps the search from tilings that cannot compile.
+    with open("out/tuning.json") as file:
+        assert "rejected" not in json.load(file)["cases"][0]["statuses"]
 
 
 def test_ctrl_c_leaves_no_worker_and_a_second_call_resumes(folder):
