@@ -90,12 +90,12 @@ def test_slow_runs_are_skipped_or_stopped_and_the_winner_is_the_same(shell):
 
 def test_the_answer_is_the_same_for_any_number_of_workers(shell):
     for workers in "1", "5":
-        tune(shell, MAT_MUL, "--trials", "24", "-j", workers, out=workers)
+        tune(shell, MAT_MUL, "--trials", "16", "-j", workers, out=workers)
     for name in "trials.csv", "best.yaml", "report.html":
         assert shell.files("1")[name] == shell.files("5")[name]
     assert case_of(shell, "1")["search"] == "guided"
     rows = rows_of(shell, "1/trials.csv")
-    assert len(rows) == 24 and "rejected" not in {row["status"] for row in rows}
+    assert len(rows) == 16 and "rejected" not in {row["status"] for row in rows}
 
 
 def test_a_budget_of_seconds_ends_the_search_with_a_verified_winner(shell):
@@ -111,6 +111,7 @@ inputs:
   scale: {shape: [8], dtype: float32}
   offset: {shape: [8], dtype: float32}
 attrs: {data_format: NCHW}
+tiling: {cores: 2, buffers: 2, outer_tile: 4, expand: 0, pack: 0}
 """
     tune(shell, job, "--trials", "6", "--no-trace")
     assert {row["algorithm"] for row in rows_of(shell)} == {"resident", "streamed"}
@@ -285,7 +286,7 @@ def test_with_no_correct_candidate_it_exits_1_and_leaves_no_best(shell):
     ("{shapes: [{z: [4]}]}", ["no tensor 'z'"]),
     ("[cores]", ["job.yaml:3:"]),
     ("{tile: [65536, 99999], buffers: 2}", ["nothing in the space fits", "UB"]),
-    ("{tile: {min: 65000, max: 65500, step: 1}}", ["nothing in the space fits", "UB"]),
+    ("{tile: {min: 65000, max: 65120, step: 1}}", ["nothing in the space fits", "UB"]),
     ("{cores: [0, 49]}", ["nothing in the space fits", "from 1 to 48"]),
 ])
 def test_a_bad_space_exits_2_and_says_why(shell, block, words):

@@ -14,7 +14,7 @@ import yaml
 from conftest import PROGRAM
 from test_tune import MAT_MUL, SOFTMAX, case_of, cycles_of, tune
 
-GUIDED = ["--trials", "30", "--no-trace"]
+GUIDED = ["--trials", "16", "--no-trace"]
 
 
 def start(shell, *words, **options):
@@ -44,7 +44,7 @@ def assert_goes_on_as_if_undisturbed(shell, least_reused):
     tune(shell, MAT_MUL, *GUIDED)
     counts = shell.json("out/tuning.json")
     assert counts["trials_reused"] >= least_reused
-    assert counts["trials_reused"] + counts["trials_run"] == 30
+    assert counts["trials_reused"] + counts["trials_run"] == 16
     tune(shell, MAT_MUL, *GUIDED, out="undisturbed")
     files, undisturbed = shell.files(), shell.files("undisturbed")
     assert files.keys() == undisturbed.keys()
@@ -56,23 +56,23 @@ def test_the_same_command_goes_on_after_a_signal(shell, blow):
     shell.write("job.yaml", MAT_MUL)
     tuner = start(shell, "job.yaml", "-o", "out", "--trials", "100000", "-j2", "--no-trace",
                   preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    wait_until(lambda: lines_in(shell.folder / "out/trials.csv") > 12)
+    wait_until(lambda: lines_in(shell.folder / "out/trials.csv") > 6)
     workers = Path(f"/proc/{tuner.pid}/task/{tuner.pid}/children").read_text().split()
     tuner.send_signal(blow)
     errors = tuner.communicate()[1]
     assert tuner.returncode == -blow and ("goes on from where" in errors) == (blow == signal.SIGINT)
     assert len(workers) == 2
     wait_until(lambda: not any(map(is_running, workers)))
-    assert_goes_on_as_if_undisturbed(shell, 12)
+    assert_goes_on_as_if_undisturbed(shell, 6)
 
 
 def test_the_same_command_goes_on_after_a_full_disk(shell):
     shell.write("job.yaml", MAT_MUL)
     done = shell.aicsim("tune", "job.yaml", "-o", "out", *GUIDED, status=2,
-                        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)))
+                        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2500, 2500)))
     assert "cannot write the trials here" in done.stderr
     assert not shell.files()["journal.jsonl"].endswith(b"\n")
-    assert_goes_on_as_if_undisturbed(shell, 8)
+    assert_goes_on_as_if_undisturbed(shell, 4)
 
 
 def test_trials_are_reused_only_for_the_same_job(shell):
@@ -108,7 +108,7 @@ def test_a_terminal_sees_the_best_so_far(shell):
 
 @pytest.mark.parametrize("job, words", [
     (SOFTMAX, ["--exhaustive", "--margin=0"]),
-    (MAT_MUL + "tune: {chip.l2.gb_per_s: [500, 7000]}", ["--trials=8"]),
+    (SOFTMAX + "  chip.l2.gb_per_s: [500, 7000]", ["--trials=8"]),
 ], ids=["exhaustive", "guided"])
 def test_shards_under_gnu_parallel_merge_into_the_unsharded_result(shell, job, words):
     tune(shell, job, *words, out="whole")

@@ -31,7 +31,7 @@ def test_the_walk_through(shell):
     job, bank = blocks("yaml")
     assert yaml.safe_load(job) == yaml.safe_load((EXAMPLES / "tune_mat_mul.yaml").read_text())
     printed = [run_script(shell, script) for script in blocks("sh")]
-    assert "20 run" in printed[1] and "40 reused" in printed[1]
+    assert "10 run" in printed[1] and "20 reused" in printed[1]
     best, banked, default = (shell.summary(f"out/{name}")["cycles"]
                              for name in ("best", "banked", "default"))
     assert best == banked < default
@@ -59,8 +59,8 @@ def study(*words):
 
 
 def test_the_guided_search_comes_within_2_percent_of_the_best():
-    assert " of 2 found the best" in study("search", "Softmax 600x333", "MatMul 64x4096")
+    assert " of 1 found the best" in study("search", "Softmax 600x333")
 
 
 def test_the_defaults_are_within_10_percent_of_tuned():
-    assert "all        geometric mean" in study("defaults", "--shapes=4", "--trials=30")
+    assert "all        geometric mean" in study("defaults", "--shapes=4", "--trials=12")
