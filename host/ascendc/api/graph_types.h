@@ -111,6 +111,10 @@ class Shape {
 
 }  // namespace ge
 
+namespace AscendC {
+using TensorShape = ge::Shape;  // its newer name in the tiling functions
+}  // namespace AscendC
+
 namespace gert {
 
 class Shape {

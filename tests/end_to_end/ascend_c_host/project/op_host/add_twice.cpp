@@ -28,7 +28,8 @@ static ge::graphStatus choose(gert::TilingContext* context) {
   for (volatile bool spins = is_fault("spin"); spins;) continue;                         // SPIN
 
   AddTwiceTiling tiling;
-  tiling.sizes.set_total(context->GetInputShape(0)->GetStorageShape().GetShapeSize());
+  const AscendC::TensorShape flat({context->GetInputShape(0)->GetStorageShape().GetShapeSize()});
+  tiling.sizes.set_total(flat.GetShapeSize());
   const gert::Tensor* tile = context->GetOptionalInputTensor(2);
   tiling.sizes.set_tile(tile == nullptr ? 128 : *tile->GetData<int64_t>());
   gert::TilingData* raw = context->GetRawTilingData();
