@@ -169,3 +169,32 @@ def test_refined_shapes_compute_the_same(seed):
     y = chance.integers(0, 99, [extent if chance.random() < 0.5 else 1 for extent in shape][1:])
     first, second = shapes.refine_shapes_for_broadcast(shape, y.shape)
     assert list((x.reshape(first) - y.reshape(second)).flat) == list((x - y).flat)
+
+
+def fractals(matrix):
+    rows, columns = matrix.shape
+    return matrix.reshape(rows // 16, 16, columns // 16, 16).transpose(2, 0, 1, 3)
+
+
+def test_gemm():
+    a, b = (rng.integers(-3, 4, shape).astype(np.float16) for shape in [(16, 32), (32, 48)])
+    c, alpha, beta = rng.integers(-9, 9, (16, 48)).astype(np.float16), *np.float16([[0.5], [-2]])
+    blocked = {"format_a": "FRACTAL_NZ", "format_b": "FRACTAL_NZ", "trans_a": True, "trans_b": True}
+
+    def scaled(options):
+        return lambda d, tvm, a, b, c, alpha, beta: d.gemm(
+            a, b, {"tensor_c": c, "alpha": alpha, "beta": beta, **options})
+
+    wanted = a @ b / 2 - 2 * c
+    check(run(scaled({"trans_b": True}), a, b.T, c, alpha, beta), [wanted])
+    check(run(scaled(blocked), *map(fractals, (a, b, c)), alpha, beta), [fractals(wanted)])
+    check(run(lambda d, tvm, a, b, c: d.gemm(a, b, {
+        "tensor_c": c, "alpha": tvm.const(0.5, "float16"), "beta": -2}), a, b, c), [wanted])
+    check(run(lambda d, tvm, a, b, bias: d.gemm(a, b, {"tensor_c": bias, "dst_dtype": "float32"}),
+              a, b, c[0].astype(np.float32)), [a @ b + c[0]])
+
+
+@pytest.mark.parametrize("key", ["offset_a", "offset_b", "compress_index"])
+def test_gemm_refuses_what_would_change_its_values(key):
+    with pytest.raises(aicsim.InputError, match=f"does not support .*{key}"):
+        run(lambda d, tvm, a: d.gemm(a, a, {key: 3}), np.ones((16, 16), np.float16))

@@ -449,3 +449,81 @@ def test_the_cube_of_a_split_chip_cannot_wait_for_a_value_in_ub():
     check(body, [X], [X[:16]], "ascend910a")
     with pytest.raises(Exception, match="depends on a value from UB, which only a coupled chip"):
         run(body, [X], [X[:16]])
+
+
+def records(scores, indices, dtype=np.float32):
+    """As the sorts keep them, in descending order: a score in four bytes, and then its index."""
+    order = np.argsort(-scores, kind="stable")
+    bits = scores.astype(dtype).view(f"uint{np.dtype(dtype).itemsize * 8}")
+    return np.stack([bits[order], indices[order]], 1).astype(np.uint32).ravel()
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_sorting_and_merging(dtype):
+    scores, indices = rng.permutation(128).astype(dtype) - 60, np.arange(128, dtype=np.uint32)
+    run_length = 256 // scores.itemsize
+
+    def body(t, x, index, runs, whole, three, two, taken):
+        runs, whole, three, two = (each.reinterpret_cast_to(dtype)
+                                   for each in (runs, whole, three, two))
+        t.vsort32(runs, x, index, 4)
+        lists = [runs[at * run_length:(at + 1) * run_length] for at in range(4)]
+        t.vmrgsort(whole, lists, 32, False)
+        t.vmrgsort(three, lists[:3], [32, t.Scalar(init_value=32), 32, 0], False, 1)
+        counts = [t.Scalar("int32") for _ in range(2)]
+        t.vmrgsort(two, lists[:2], [32, 32], True, 1, counts)
+        for at, count in enumerate(counts):
+            taken[at].set_as(count)
+
+    def sort(first, last):
+        return records(scores[first:last], indices[first:last], dtype)
+
+    # The merge that stops does so at the higher of the two lists' last scores.
+    taken = (scores[:64].reshape(2, 32) >= max(scores[:32].min(), scores[32:64].min())).sum(1)
+    check_in_ub(body, [scores, indices], [
+        np.concatenate([sort(at, at + 32) for at in range(0, 128, 32)]), sort(0, 128), sort(0, 96),
+        sort(0, 64) * (np.arange(128) < 2 * taken.sum()), np.int32([*taken, 0, 0, 0, 0, 0, 0])])
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "uint32"])
+def test_gathering_and_filling_blocks(dtype):
+    lanes = 32 // np.dtype(dtype).itemsize
+    x, order = rng.integers(1, 999, (16, lanes)).astype(dtype), rng.permutation(16)
+
+    def body(t, x, offsets, gathered, filled):
+        t.vgatherb(gathered, x, offsets, 2, 1, 8)
+        t.vbcb(filled, x, 2, 2, 1)
+
+    check_in_ub(body, [x, (order * 32).astype(np.int32)],
+                [x[order], x.ravel()[:16].reshape(2, 8).T.repeat(lanes).reshape(16, lanes)])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "int64"])
+def test_padded_moves(dtype):
+    x, lanes = rng.integers(1, 99, (3, 5)).astype(dtype), 32 // np.dtype(dtype).itemsize
+    size, row = x.itemsize, -(-6 // lanes) * lanes
+    value = 0 if dtype == "int64" else -7
+
+    def body(t, x, padded, packed):
+        rows = t.Tensor(dtype, [3, row], UB, "rows")
+        t.data_move_pad(rows, x, 3, 3 * size, 0, 2 * size, 1, 2, value)
+        t.data_move(padded, rows, 0, 1, blocks_of(rows), 0, 0)
+        t.data_move_pad(packed, rows, 3, 5 * size, 0, 0)
+
+    wanted = np.pad(x[:, :3], [(0, 0), (2, row - 5)], constant_values=value)
+    check(body, [x], [wanted, wanted[:, :5]])
+
+
+@pytest.mark.parametrize("call, cause", [
+    (lambda t, x, ub: t.vmrgsort(ub, [ub], [4], False), "vmrgsort takes two to four lists"),
+    (lambda t, x, ub: t.vmrgsort(ub, [ub] * 3, [4, 4], False), "3 lists, but 2 counts"),
+    (lambda t, x, ub: t.vsort32(ub, ub, ub, 1), "vsort32's indices are uint32, not float32"),
+    (lambda t, x, ub: t.vgatherb(ub, ub, ub, 1, 1, 8), "vgatherb's offsets are .* not float32"),
+    (lambda t, x, ub: t.vbcb(*[ub.reinterpret_cast_to("int8")] * 2, 1, 1, 8), "vbcb takes 16-bit"),
+    (lambda t, x, ub: t.data_move_pad(ub.reinterpret_cast_to("int64"), x, 1, 8, 0, 0, 1, 0, 5),
+     "does not support data_move_pad with a 64-bit padding_value"),
+])
+def test_misused_sorts_gathers_and_pads_are_refused_by_name(call, cause):
+    with pytest.raises(aicsim.InputError, match=cause) as raised:
+        run(lambda t, x, y: call(t, x, t.Tensor("float32", [256], UB, "ub")), [X], [X])
+    assert raised.value.file.endswith("test_tik.py")

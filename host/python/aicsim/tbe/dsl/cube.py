@@ -16,6 +16,12 @@ def _matrix_format(name: str) -> str:
     return name
 
 
+def _refuse_offsets(call: str, options: Mapping[str, Any], *keys: str) -> None:
+    for key in keys:
+        if isinstance(options.get(key), Tensor) or options.get(key):
+            unsupported(f"{call} with {key}")
+
+
 def matmul(tensor_a: Any, tensor_b: Any, trans_a: bool = False, trans_b: bool = False,
            format_a: str = "ND", format_b: str = "ND", alpha_num: float = 1.0,
            beta_num: float = 1.0, dst_dtype: str = "float16", tensor_bias: Any = None,
@@ -24,6 +30,7 @@ def matmul(tensor_a: Any, tensor_b: Any, trans_a: bool = False, trans_b: bool = 
     """In FRACTAL_NZ the flags describe the order of the fractals, so True means as it stands."""
     if quantize_params or compress_index is not None or (alpha_num, beta_num) != (1, 1):
         unsupported("matmul with quantize_params, compress_index, alpha_num or beta_num")
+    _refuse_offsets("matmul", attrs or {}, "offset_x", "offset_w")
     formats = [_matrix_format(format_a), _matrix_format(format_b)]
     usual = "FRACTAL_NZ" if "FRACTAL_NZ" in formats else "ND"
     formats.append(_matrix_format(format_out or usual))
@@ -31,15 +38,27 @@ def matmul(tensor_a: Any, tensor_b: Any, trans_a: bool = False, trans_b: bool = 
                  bool(trans_a) == (format_a == "ND"), bool(trans_b) == (format_b == "ND"), *formats)
 
 
+def _scaled(tensor: Any, factor: Any) -> Tensor:
+    wide = require_tensor(tensor, "gemm").astype("float32")
+    if isinstance(factor, Tensor):
+        return elementwise.vmul(wide, factor.astype("float32"))
+    return wide if factor is None else elementwise.vmuls(wide, factor)
+
+
 def gemm(tensor_a: Any, tensor_b: Any, para_dict: Mapping[str, Any]) -> Tensor:
-    keys = "trans_a trans_b format_a format_b dst_dtype quantize_params format_out".split()
+    """alpha x a x b + beta x c. Without the two factors, c is a bias."""
+    _refuse_offsets("gemm", para_dict, "offset_a", "offset_b")
+    keys = ("trans_a trans_b format_a format_b dst_dtype quantize_params format_out "
+            "compress_index").split()
     options = {key: para_dict[key] for key in keys if para_dict.get(key) is not None}
     alpha, beta, addend = (para_dict.get(key) for key in ("alpha", "beta", "tensor_c"))
-    if not isinstance(alpha, Tensor):
+    if not any(isinstance(factor, Tensor) for factor in (alpha, beta)) and (
+            alpha is None or beta is None or (alpha, beta) == (1, 1)):
         return matmul(tensor_a, tensor_b, tensor_bias=addend, **options)
     dtype, options["dst_dtype"] = options.get("dst_dtype", "float16"), "float32"
-    product = matmul(tensor_a, tensor_b, **options)
-    total = elementwise.vadd(elementwise.vmul(product, alpha), elementwise.vmul(addend, beta))
+    total = _scaled(matmul(tensor_a, tensor_b, **options), alpha)
+    if addend is not None:
+        total = elementwise.vadd(total, _scaled(addend, beta))
     return total.astype(dtype)
 
 
@@ -48,6 +67,7 @@ def conv(data: Any, weight: Any, para_dict: Mapping[str, Any], optim_dict: Any =
     """NC1HWC0 by FRACTAL_Z. The result is [N, C1, H * W, C0]."""
     if para_dict.get("group", 1) != 1 or (optim_dict or {}).get("c0_optim_flg"):
         unsupported("conv with groups or with C0 of 4")
+    _refuse_offsets("conv", para_dict, "offset_x", "offset_w_tensor")
 
     def pair(key: str, default: int | None = None) -> list[Any]:
         values = [para_dict.get(f"{key}_{axis}", default) for axis in "hw"]

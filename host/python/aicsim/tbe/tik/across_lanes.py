@@ -178,6 +178,8 @@ class AcrossLanes(Vector):
     def vgatherb(self, dst: Tensor, src: Tensor, src_offsets: Tensor, repeat_times: Any,
                  dst_blk_stride: Any, dst_rep_stride: Any) -> None:
         require_tensors("vgatherb", dst, src, src_offsets)
+        if src_offsets.dtype not in ("int32", "uint32"):
+            raise TbeError(f"vgatherb's offsets are int32 or uint32, not {src_offsets.dtype}")
         self._set_mask(128, 128)
         self._call("vgatherb.b16", dst=dst, offsets=src_offsets, base=src, dst_rep=dst_rep_stride,
                    dst_blk=dst_blk_stride, repeat=repeat_times)
@@ -185,17 +187,30 @@ class AcrossLanes(Vector):
     def vbcb(self, dst: Tensor, src: Tensor, repeat_times: Any, dst_blk_stride: Any,
              dst_rep_stride: Any) -> None:
         require_tensors("vbcb", dst, src)
+        if bits_of(dst.dtype) not in (16, 32) or src.dtype != dst.dtype:
+            raise TbeError("vbcb takes 16-bit or 32-bit tensors of one type, not "
+                           f"{src.dtype} and {dst.dtype}")
         self._set_mask(128, 128)
         self._call(f"vbrcb.b{bits_of(dst.dtype)}", dst=dst, src=src, dst_blk=dst_blk_stride,
                    dst_rep=dst_rep_stride, repeat=repeat_times)
 
     def vsort32(self, dst: Tensor, src0: Tensor, src1: Tensor, repeat_times: Any) -> None:
+        require_tensors("vsort32", dst, src0, src1)
+        if src1.dtype not in ("int32", "uint32"):
+            raise TbeError(f"vsort32's indices are uint32, not {src1.dtype}")
         self._call(self._typed("vbitsort", dst, src0), dst=dst, src0=src0, src1=src1,
                    repeat=repeat_times)
 
-    def vmrgsort(self, dst: Tensor, src_list: Sequence[Tensor], element_count_list: Sequence[Any],
+    def vmrgsort(self, dst: Tensor, src_list: Sequence[Tensor], element_count_list: Any,
                  if_exhausted_suspension: bool, repeat_times: Any = 1,
                  vms4_sr_scalar_array: Any = None) -> None:
+        if not 2 <= len(src_list) <= 4:
+            raise TbeError(f"vmrgsort takes two to four lists, not {len(src_list)}")
+        if not isinstance(element_count_list, (list, tuple)):
+            element_count_list = [element_count_list] * len(src_list)
+        if len(element_count_list) < len(src_list):
+            raise TbeError(f"vmrgsort has {len(src_list)} lists, but {len(element_count_list)} "
+                           "counts")
         lists = list(enumerate(zip(src_list, element_count_list)))
         self._call(self._typed("vmrgsort4", dst, *src_list),
                    *((f"src{index}", source) for index, (source, _) in lists),

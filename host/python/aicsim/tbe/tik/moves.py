@@ -100,6 +100,11 @@ class Moves(AcrossLanes):
         require_tensors("data_move_pad", dst, src, space=None)
         if {dst.buffer.space, src.buffer.space} != {"GM", "UB"}:
             raise TbeError("data_move_pad goes between GM and UB")
+        if bits_of(dst.dtype) == 64:  # moved as pairs of 32 bits
+            if padding_value is not None and known(padding_value) != 0:
+                unsupported("data_move_pad with a 64-bit padding_value other than 0")
+            dst, src = dst.reinterpret_cast_to("int32"), src.reinterpret_cast_to("int32")
+            left_padding, right_padding = left_padding * 2, right_padding * 2
         if padding_value is not None:
             self._call("set_mov_pad_val", core="vector",
                        value=self._element(padding_value, dst.dtype))
