@@ -70,6 +70,20 @@ kernels::Operator operator_of_build(const PythonBuild& built, Job& job) {
   return op;
 }
 
+// For a function written against an older prototype, which lacks the last outputs.
+void keep_first_outputs(size_t count, kernels::Operator& op) {
+  const auto shortened = [count](auto whole) {
+    return [count, whole](const auto&... arguments) {
+      auto results = whole(arguments...);
+      results.resize(count);
+      return results;
+    };
+  };
+  if (op.outputs.size() > count) op.outputs.resize(count);
+  op.infer = shortened(op.infer);
+  if (op.reference) op.reference = shortened(op.reference);
+}
+
 }  // namespace
 
 void read_python_kernel(const std::vector<TensorDesc>& inferred,
@@ -79,16 +93,19 @@ void read_python_kernel(const std::vector<TensorDesc>& inferred,
   for (const TensorDesc& desc : inferred) {
     outputs.emplace_back(job.op->output_name(outputs.size()), desc);
   }
-  const Json arguments =
+  Json arguments =
       job.op ? python_arguments(*job.op, job.call, outputs) : arguments_as_written(job);
+  if (job.op) arguments["may_omit_outputs"] = true;
   const PythonBuild built = build_for_job(entry, arguments, job);
 
   kernels::Operator op = job.op ? *job.op : operator_of_build(built, job);
+  const bool omits_outputs = built.outputs.size() < inferred.size();
+  if (omits_outputs) keep_first_outputs(built.outputs.size(), op);
   op.algorithms = {algorithm_of_build(entry, arguments, built, job.chip)};
   op.ai_cpu.reset();
   job.own_op = std::make_shared<const kernels::Operator>(std::move(op));
   job.op = job.own_op.get();
-  read_outputs(inferred.empty() ? job.op->infer(job.call) : inferred, folder, job);
+  read_outputs(inferred.empty() || omits_outputs ? job.op->infer(job.call) : inferred, folder, job);
 }
 
 }  // namespace aicsim::host

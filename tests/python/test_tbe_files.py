@@ -61,6 +61,24 @@ def test_batch_norm_matches_the_built_in_one(layout, is_training):
         np.testing.assert_allclose(ours[name], expected, rtol=tolerance, atol=tolerance)
 
 
+def test_a_function_may_lack_the_operators_last_outputs(write):
+    unbuilt = BATCH_NORM.read_text().replace(", unused]", "]")
+    older = unbuilt.replace("reserve_space_3, ", "").replace("OUTPUT] * 6", "OUTPUT] * 5")
+    inputs = {"x": aicsim.TensorSpec((2, 2, 2, 16), "float16"), "scale": np.ones(16, np.float32),
+              "offset": np.ones(16, np.float32)}
+
+    def run(name, text):
+        kernel = {"source": str(write(name, text)), "entry": "batch_norm"}
+        return aicsim.run("BatchNorm", inputs, kernel=kernel, trace=False, check=False)
+
+    for result in (run("older.py", older),
+                   run("optional.py", unbuilt.replace("REQUIRED_OUTPUT", "OPTION_OUTPUT"))):
+        assert result.passed and list(result.outputs)[3:] == ["reserve_space_1", "reserve_space_2"]
+    assert not run("swapped.py", older.replace("mean, variance]", "variance, mean]")).passed
+    with pytest.raises(aicsim.InputError, match="does not build 'reserve_space_3'"):
+        run("required.py", unbuilt)
+
+
 @pytest.mark.parametrize("spelling", [
     {},
     {"imports": "import te.lang.cce; from te import tvm; from topi import generic",
@@ -69,6 +87,9 @@ def test_batch_norm_matches_the_built_in_one(layout, is_training):
     {"imports": "from impl.util.platform_adapter import tbe, tvm, tbe_platform, shape_util",
      "formula": "tbe.vmuls(data, 1 + tbe_platform.cce_conf.api_check_support("
                 "'tbe.dsl.vmuls', 'float16') * (shape_util.shape_to_list(data.shape) == [5]))"},
+    {"imports": "from tbe import dsl as tbe, tvm; from tbe.common import platform",
+     "formula": "tbe.vmuls(data, 1 + platform.cce_conf.api_check_support("
+                "'te.lang.cce.vmuls', 'float16'))"},
 ])
 def test_every_spelling_of_the_modules(write, spelling):
     x = np.arange(5, dtype=np.float16)

@@ -12,6 +12,7 @@ from typing import Any
 from aicsim import _core, declarations, tbe
 from aicsim._bridge import error_in, like_default
 from aicsim.errors import InputError
+from aicsim.tbe.support.checks import declared_kinds
 
 Entry = Callable[..., Any]
 _BYTES = {"bool", "int8", "uint8"}  # the vendor's functions hold a bool in any of these
@@ -91,9 +92,15 @@ def _check_output(function: Any, tensor: tbe.Argument, given: dict[str, Any]) ->
                              f"but the output is {given['dtype']} {given['shape']}")
 
 
+def _outputs_taken(outputs: dict[str, Any], parameters: set[str]) -> dict[str, Any]:
+    """Without the last ones, if the function names all the others and has no parameter to spare."""
+    first = list(outputs)[:len(parameters)]
+    return {name: outputs[name] for name in first} if first and parameters == {*first} else outputs
+
+
 def build(entry: dict[str, str], inputs: dict[str, Any], outputs: dict[str, Any],
           attrs: dict[str, Any], chip: str, tiling: dict[str, int], defaulted: Sequence[str] = (),
-          is_untyped: bool = False) -> dict[str, Any]:
+          is_untyped: bool = False, may_omit_outputs: bool = False) -> dict[str, Any]:
     function = _find(entry)
     knobs: dict[str, int] = {}
     if isinstance(function, tbe.Built):
@@ -106,6 +113,9 @@ def build(entry: dict[str, str], inputs: dict[str, Any], outputs: dict[str, Any]
             inputs = {name: tensor for name, tensor in inputs.items() if name in parameters}
         knobs = {name: tiling.get(name, attrs.get(name, parameters[name].default))
                  for name in getattr(function, "aicsim_knobs", ())}
+        if may_omit_outputs:
+            outputs = _outputs_taken(outputs, parameters.keys() - inputs.keys() - attrs.keys()
+                                     - knobs.keys() - {"kernel_name", "impl_mode"})
         facts = _core.chip_facts(chip)  # two variants of a chip may share a name
         built = _call(function, chip, json.dumps([inputs, outputs, attrs | knobs, facts]))
 
@@ -117,6 +127,11 @@ def build(entry: dict[str, str], inputs: dict[str, Any], outputs: dict[str, Any]
             _check_output(function, tensor, wanted)
         made[tensor.name] = {"name": tensor.name, "dtype": tensor.dtype, "format": tensor.format,
                              "shape": tensor.shape} | (wanted or {})
+    if may_omit_outputs and not isinstance(function, tbe.Built):
+        kinds = declared_kinds(function)
+        while (len(asked) > 1 and (last := list(asked)[-1]) not in made
+               and kinds.get(last) == "option_output"):
+            del asked[last]
     names = []
     for name in asked:
         members = [f"{name}{i}" for i in range(len(made)) if f"{name}{i}" in made]

@@ -47,6 +47,8 @@ _MODULES = {
 # Names that are another vendor module, or something in one.
 _ALIASES = {
     "topi": {"cast": "tbe.dsl:cast_to"},
+    "tbe.common.platform": {"cce_conf": "te.platform.cce_conf",
+                            "cce_params": "te.platform.cce_params"},
     "tbe.common.utils": {"log": "te.platform:log"},
     "impl.util.platform_adapter": {
         "tbe": "tbe.dsl", "tik": "tbe.tik", "tvm": "tbe.tvm", "tbe_tik": "tbe.tik",
