@@ -72,7 +72,9 @@ void use_project(const fs::path& project, bool quiet, FoundTests& found) {
 }
 
 void find_in_folder(const fs::path& folder, const TestArguments& arguments, FoundTests& found) {
-  if (fs::exists(folder / packages::kProjectFile)) use_project(folder, arguments.quiet, found);
+  const bool is_own_project = fs::exists(folder / packages::kProjectFile);
+  if (is_own_project) use_project(folder, arguments.quiet, found);
+  const size_t earlier_cases = found.system_cases.size();
   for (const fs::path& name : packages::files_below(folder, packages::is_generated_folder)) {
     const fs::path file = (folder / name).lexically_normal();
     if (looks_like_unit_tests(file)) found.unit_files.push_back(file.string());
@@ -85,6 +87,11 @@ void find_in_folder(const fs::path& folder, const TestArguments& arguments, Foun
       found.system_cases.push_back(
           {.name = stem, .family = stem, .place = {file.string()}, .fault = error});
     }
+  }
+  // A project made for CANN is built only for its system tests, as unit tests need no package.
+  if (!is_own_project && found.system_cases.size() > earlier_cases &&
+      fs::is_directory(folder / "tbe/op_info_cfg")) {
+    use_project(folder, arguments.quiet, found);
   }
 }
 
@@ -120,8 +127,13 @@ void print_result(const CaseResult& result, bool quiet) {
                result.is_bad() || result.message.empty() ? "" : ": " + result.message);
     std::fflush(stdout);
   }
-  if (result.is_bad())
-    fmt::print(stderr, "{}{}\n", quiet ? result.name + ": " : "  ", result.message);
+  if (!result.is_bad()) return;
+  std::string text = quiet ? result.name + ": " : "  ";
+  for (const char letter : result.message) {
+    text += letter;
+    if (letter == '\n') text += "  ";
+  }
+  fmt::print(stderr, "{}\n", text);
 }
 
 // One that no earlier case has.

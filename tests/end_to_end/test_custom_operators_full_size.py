@@ -100,6 +100,14 @@ def test_an_operator_that_hides_a_built_in_one_is_held_to_its_reference(shell):
     assert "no expectation" in other["message"]
 
 
+def test_a_project_made_for_cann_is_tested_as_it_is_and_not_the_built_in_operator(shell):
+    shell.write("old/tbe/op_info_cfg/ai_core/ascend910/scale.ini",
+                SCALE_INFO.format(op="Relu", dtypes="float"))
+    shell.write("old/tbe/impl/scale.py", SCALE)
+    shell.write("old/testcases/st/relu/relu_case.json", json.dumps([case()]))
+    assert "400 of 400 elements" in shell.aicsim("test", "old", "--no-trace", status=1).stderr
+
+
 def test_a_running_python_finds_a_package_and_its_replacement(shell):
     install_scale(shell)
     script = f"""
