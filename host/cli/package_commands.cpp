@@ -19,6 +19,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// So that a suggested command can be pasted.
+std::string as_shell_word(const fs::path& path) {
+  std::string word = path.string();
+  if (word.find_first_of(" \t\n!\"#$&'()*;<>?[\\]`{|}~") == std::string::npos) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + "'";
+}
+
 struct PackageArguments {
   std::string source = ".";
   std::optional<std::string> output;
@@ -55,7 +64,7 @@ ExitStatus new_command(const PackageArguments& arguments) {
   }
   if (arguments.quiet) return ExitStatus::Fine;
   for (const fs::path& file : files) fmt::print("  {}\n", (folder / file).string());
-  fmt::print("Next: aicsim test {}\n", folder.string());
+  fmt::print("Next: aicsim test {}\n", as_shell_word(folder));
   return ExitStatus::Fine;
 }
 
@@ -76,7 +85,7 @@ ExitStatus package_command(const PackageArguments& arguments) {
   write_archive(built.folder, kVendorsFolder / built.folder.filename(), file);
   if (!arguments.quiet)
     fmt::print("Packaged {}.\nNext: aicsim install {}\n", fmt::join(built.operators, ", "),
-               file.string());
+               as_shell_word(file));
   return ExitStatus::Fine;
 }
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <clocale>
 #include <fstream>
 #include <memory>
 #include <sstream>
@@ -22,6 +23,22 @@ using Archive = std::unique_ptr<archive, int (*)(archive*)>;
 constexpr size_t kMostUnpackedBytes = size_t{1} << 30;
 constexpr size_t kMostArchiveEntries = 100'000;
 constexpr size_t kArchiveBlockBytes = size_t{64} << 10;
+
+// libarchive gives names in the thread's character set, and none that it cannot hold.
+class Utf8Names {
+ public:
+  Utf8Names() = default;
+  Utf8Names(const Utf8Names&) = delete;
+  Utf8Names& operator=(const Utf8Names&) = delete;
+  ~Utf8Names() {
+    uselocale(earlier_);
+    if (utf8_ != nullptr) freelocale(utf8_);
+  }
+
+ private:
+  locale_t utf8_ = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  locale_t earlier_ = uselocale(utf8_);  // null changes nothing
+};
 
 [[noreturn]] void fail_with_archive(const fs::path& file, std::string_view doing, archive* handle) {
   const char* cause = archive_error_string(handle);
@@ -76,6 +93,7 @@ void write_archive(const fs::path& folder, const fs::path& prefix, const fs::pat
 }
 
 void extract_archive(const fs::path& file, const fs::path& folder) {
+  const Utf8Names names;
   const Archive reader(archive_read_new(), archive_read_free);
   archive_read_support_format_zip(reader.get());
   archive_read_support_format_tar(reader.get());

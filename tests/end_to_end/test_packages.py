@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shlex
 import subprocess
 import tarfile
 import zipfile
@@ -176,6 +177,24 @@ def test_a_refused_archive_changes_nothing(shell, opp, tmp_path):
         assert everything() == before
     shell.aicsim("install", tar_with(shell, "vendors/a/notes.txt"))
     assert (opp / "vendors/a/notes.txt").exists()
+
+
+def test_an_archive_may_have_names_in_any_script(shell, opp, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    name = "vendors/a/说明.txt"
+    zipped = package(shell, "a")
+    shell.aicsim("install", tar_with(shell, name))
+    assert (opp / name).read_text() == ""
+    with zipfile.ZipFile(shell.folder / zipped, "a") as archive:
+        archive.writestr(name, "zipped")
+    shell.aicsim("install", zipped)
+    assert (opp / name).read_text() == "zipped"
+
+
+def test_the_next_command_can_be_pasted(shell):
+    package(shell, "a")
+    said = shell.aicsim("package", "a", "-o", "it's my $HOME.zip").stdout
+    assert shlex.split(said.partition("Next:")[2]) == ["aicsim", "install", "it's my $HOME.zip"]
 
 
 def test_an_installed_package_is_always_there_and_whole(shell, opp):
