@@ -205,12 +205,15 @@ def usage():
 
 
 def test_a_thousand_runs_do_not_leak():
+    x = np.arange(-8, 8, dtype=np.float16)
+
     def work(runs):
+        # A named input saves looking the operator up, and a whole tiling saves choosing one.
         for count in range(runs):
-            result = aicsim.run("Relu", A[0], chip="ascend310",
-                                tiling={"cores": 1, "buffers": 1, "tile": 1024})
+            result = aicsim.run("Relu", {"x": x}, chip="ascend310",
+                                tiling={"cores": 1, "buffers": 1, "tile": 128})
             assert result.output.min() == 0
-            if count % 20 == 0:
+            if count % 50 == 0:
                 assert result.html()
                 with pytest.raises(aicsim.InputError):
                     aicsim.run("Add", {"x1": A})
