@@ -70,12 +70,14 @@ bool Block::issue(Site site, const Mnemonic& mnemonic, std::span<const Operand> 
   const uint32_t addresses = fill(site, call, operands, instruction);
   follow(site, instruction);
   scalar_work_ += addresses * kWorkPerAddress;
-  if (scalar_work_ > 0 && call.scalar_pc == Call::kNoPc) {
+  if (addresses > 0 && call.scalar_pc == Call::kNoPc) {
     call.scalar_pc = statements_.scalar_pc(site);
   }
   if (call.pc == Call::kNoPc) statements_.number(call, instruction);
 
   Pending& pending = push();
+  // Scalar work waits for an instruction with an address, so that it makes few records.
+  if (addresses == 0) scalar_work_ = std::exchange(pending.scalar_work, 0);
   pending.opcode = call.opcode;
   pending.pc = call.pc;
   pending.scalar_pc = pending.scalar_work > 0 ? call.scalar_pc : call.pc;
