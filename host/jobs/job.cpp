@@ -110,7 +110,6 @@ Job read_job(YamlNode document, const JobOptions& options, const std::filesystem
   if (graphs::is_network_job(root)) {
     graphs::read_network(options, folder, job);
     give_expected(options, job);
-    check_output_names(job);
     return job;
   }
   if (root.find("project") != nullptr)

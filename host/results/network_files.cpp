@@ -6,6 +6,7 @@
 #include "host/graphs/onnx_dump.h"
 #include "host/jobs/portable.h"
 #include "host/results/network.h"
+#include "host/results/output_files.h"
 #include "host/results/output_folder.h"
 #include "host/results/profile_files.h"
 #include "host/results/report_page.h"
@@ -120,7 +121,7 @@ Written write_network_run(const graphs::NetworkRun& run, const std::filesystem::
   check_run_folder(run.job, run.timing_only, folder);
   NetworkFolder files(run.job, folder);
   for (const RunOutput& output : run.outputs) {
-    files.stage(output_file_name(output.name),
+    files.stage(file_of_output(run.job, output.name),
                 [&](std::ostream& out) { write_npy(output.tensor, out); });
   }
   files.stage_graphs(run.compiled.stages);

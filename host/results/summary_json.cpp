@@ -4,6 +4,7 @@
 #include <map>
 
 #include "host/results/json.h"
+#include "host/results/output_files.h"
 #include "host/results/roofline.h"
 #include "host/results/summary.h"
 #include "host/results/summary_parts.h"
@@ -226,7 +227,7 @@ Json outputs_json(const Job& job, bool has_files) {
   for (const JobOutput& output : job.outputs) {
     outputs[output.name] = {{"dtype", name_of(output.desc.dtype)},
                             {"shape", output.desc.shape},
-                            {"file", has_files ? Json(output_file_name(output.name)) : Json()}};
+                            {"file", has_files ? Json(file_of_output(job, output.name)) : Json()}};
   }
   return outputs;
 }

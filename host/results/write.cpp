@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "host/results/kernel_files.h"
+#include "host/results/output_files.h"
 #include "host/results/output_folder.h"
 #include "host/results/profile_files.h"
 #include "host/results/report_page.h"
@@ -84,7 +85,7 @@ void check_run_folder(const Job& job, bool timing_only, const std::filesystem::p
   refuse_to_overwrite(job, folder / kReportFile);
   if (timing_only) return;
   for (const JobOutput& output : job.outputs)
-    refuse_to_overwrite(job, folder / output_file_name(output.name));
+    refuse_to_overwrite(job, folder / file_of_output(job, output.name));
 }
 
 Written write_run(const Run& run, const Analysis& analysis, const std::filesystem::path& folder,
