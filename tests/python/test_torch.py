@@ -99,3 +99,20 @@ def test_what_cannot_be_exported_is_bad_input():
 
     with pytest.raises(aicsim.InputError, match="cannot export .*fft_rfft"):
         aicsim.torch.simulate(Spectrum(), torch.ones(8))
+
+
+def test_a_frozen_transformer_with_a_causal_mask_is_simulated():
+    class Causal(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layer = torch.nn.TransformerEncoderLayer(16, 2, 16, batch_first=True)
+
+        def forward(self, x):
+            x = self.layer(x)
+            return (x @ x.transpose(1, 2)).tril()
+
+    torch.manual_seed(0)
+    module, x = Causal().eval().requires_grad_(False), torch.randn(2, 4, 16)
+    run = aicsim.torch.simulate(module, x)
+    torch.testing.assert_close(run.returned, module(x), rtol=1e-4, atol=1e-4)
+    assert any("LayerNorm" in kernel["op"] for kernel in run.summary["kernels"])

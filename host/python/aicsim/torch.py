@@ -27,7 +27,7 @@ except ImportError as error:
 
 __all__ = ["Operation", "Simulation", "export", "simulate"]
 
-_OPSET = 13
+_OPSET = 17  # triu needs 14, and LayerNorm stays one node from 17
 _NARROW = (torch.float16, torch.bfloat16)
 
 
@@ -104,6 +104,14 @@ def _evaluating(module: Any) -> Iterator[None]:
             one.training = training
 
 
+class _WithoutFastPaths(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+    """Under any mode, attention avoids PyTorch's fused kernels, which cannot be exported."""
+
+    def __torch_function__(self, function: Any, types: Any, args: Sequence[Any] = (),
+                           kwargs: Mapping[str, Any] | None = None) -> Any:
+        return function(*args, **(kwargs or {}))
+
+
 def _numbered(stem: str, leaves: Sequence[Any]) -> dict[str, Any]:
     tensors = [leaf for leaf in leaves if torch.is_tensor(leaf)]
     return {f"{stem}{i}": tensor for i, tensor in enumerate(tensors)}
@@ -123,6 +131,7 @@ def _export(module: Any, inputs: Sequence[Any], file: StrPath) -> tuple[Job, Any
         leaves = [leaf.cpu().to(torch.float32 if leaf.dtype in _NARROW else leaf.dtype)
                   if torch.is_tensor(leaf) else leaf for leaf in leaves]
     tensors = _numbered("input", leaves)
+    attends = any(isinstance(one, torch.nn.MultiheadAttention) for one in module.modules())
 
     class Flat(torch.nn.Module):  # type: ignore[misc]
         """With only tensors going in and out, and none of the caller's changed in place."""
@@ -133,8 +142,10 @@ def _export(module: Any, inputs: Sequence[Any], file: StrPath) -> tuple[Job, Any
 
         def call(self, given: Sequence[Any]) -> Any:
             fresh = (tensor.clone() for tensor in given)
-            return self.model(*_pytree.tree_unflatten(
-                [next(fresh) if torch.is_tensor(leaf) else leaf for leaf in leaves], structure))
+            arguments = _pytree.tree_unflatten(
+                [next(fresh) if torch.is_tensor(leaf) else leaf for leaf in leaves], structure)
+            with _WithoutFastPaths() if attends else contextlib.nullcontext():
+                return self.model(*arguments)
 
         def forward(self, *given: Any) -> tuple[Any, ...]:
             return tuple(filter(torch.is_tensor, _pytree.tree_flatten(self.call(given))[0]))
@@ -142,6 +153,7 @@ def _export(module: Any, inputs: Sequence[Any], file: StrPath) -> tuple[Job, Any
     flat = Flat()
     with _evaluating(flat), warnings.catch_warnings():
         warnings.simplefilter("ignore", torch.jit.TracerWarning)  # it runs on just these inputs
+        warnings.filterwarnings("ignore", "The shape inference of prim::Constant")
         returned = flat.call(list(tensors.values()))
         count = sum(map(torch.is_tensor, _pytree.tree_flatten(returned)[0]))
         if count == 0:
