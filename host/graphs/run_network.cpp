@@ -99,14 +99,22 @@ class Executor {
       try {
         compute();
       } catch (const WrongSize& error) {
-        stop(
-            {{.kind = "shape", .message = fmt::format("node '{}': {}", node.name, error.cause())}});
+        stop(wrong_size(node, error));
       } catch (const InputError& error) {
         fail_at_node(node, error.cause());
       }
     };
     const TaskHooks noted = hooks(index, task.bytes);
     runtime_.launch(stream_of(index), std::move(task), noted);
+  }
+
+  traces::Finding wrong_size(const Node& node, const WrongSize& error) const {
+    return {
+        .kind = "shape",
+        .message = fmt::format(
+            "node '{}': {}. Its shape was worked out from the reference's "
+            "values, and the chip's differ; {}end the network before it, as --fetch does",
+            node.name, error.cause(), run_.job.network->in_float16 ? "run without fp16, or " : "")};
   }
 
   // The address of each of a kernel's tensors. One that it updates in place is first copied to the

@@ -222,6 +222,44 @@ def test_float16_spares_a_constant_that_it_cannot_hold_and_warns_of_overflow(net
     assert (finding["kind"], finding["severity"]) == ("overflow", "warning")
 
 
+def test_float16_leaves_arithmetic_on_integers_exact(net):
+    counts = net.input("counts", 8, 8, dtype=np.int32, low=-90000)
+    net.input("x", 64)
+    net.inputs["half"] = {"shape": [1], "dtype": "float32", "fill": 0.5, "constant": True}
+    net.run([node("Cast", "counts", "reals", dst_type="float32"),
+             node("Reshape", "reals", "row", shape=[64]), node("Mul", "row half", "halves"),
+             node("Floor", "halves", "y"), node("Exp", "x", "z")],
+            "--precision", "fp16", outputs="y z")
+    net.check(counts.ravel() // 2, 0)
+    narrowed = net.shell.output("z")
+    assert (narrowed == narrowed.astype(np.float16)).all()
+
+
+def test_a_small_scale_is_neither_folded_nor_narrowed_out_of_float16s_range(net):
+    x, w = net.input("x", 4, 32, low=-1000), net.tensor("w", 32, 8)
+    net.inputs["scale"] = {"shape": [8], "dtype": "float32", "fill": 1e-7, "constant": True}
+    net.run([node("MatMul", "x w", "sums"), node("Mul", "sums scale", "y")], "--precision", "fp16")
+    net.check(x @ w * 1e-7, 2e-3)
+
+
+def test_a_shape_that_rounding_changes_stops_the_run_and_says_why(net):
+    net.input("x", 8, low=0.9999)
+    nodes = [node("Relu", "x", "near"), node("Unique", "near", "y")]
+    net.run(nodes)
+    net.run(nodes, "--precision", "fp16", status=1)
+    assert "run without fp16" in net.done.stderr
+
+
+def test_outputs_whose_names_give_one_file_name_are_all_saved(net):
+    x = net.input("x", 8)
+    names = ["输出", "概率", "n" * 300, "n" * 301]
+    net.run([node("Exp", "x", name, scale=i) for i, name in enumerate(names)],
+            outputs=" ".join(names))
+    for i, name in enumerate(names):
+        saved = np.load(net.shell.folder / "out" / net.summary["outputs"][name]["file"])
+        np.testing.assert_allclose(saved, np.exp(x * i), 1e-5)
+
+
 def test_a_chain_compiles_one_kernel_and_reuses_two_buffers(net):
     net.input("x", 16, 64)
     net.run([node("Softmax", "x", "x")] * 30, outputs="x")

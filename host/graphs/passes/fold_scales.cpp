@@ -116,6 +116,12 @@ std::optional<Product> product_of(const Graph& graph, const Node& node) {
   return product;
 }
 
+// Whether the scales have left the weights so small that float16 would lose their digits.
+bool vanishes(DType dtype, const Data& scaled, const Reals& scales) {
+  return std::ranges::all_of(scales, [](double scale) { return std::abs(scale) < 0.25; }) &&
+         largest_magnitude(dtype, scaled) < kLeastNormalFloat16;
+}
+
 // Returns the nodes that it took in.
 std::vector<size_t> fold_into(const Graph& graph, const Node& node, Product product,
                               const Readers& readers, Rewriter& rewriter) {
@@ -145,7 +151,7 @@ std::vector<size_t> fold_into(const Graph& graph, const Node& node, Product prod
   const Data scaled = std::ranges::count(scales, 1) == std::ssize(scales)
                           ? weights.data
                           : scaled_weights(weights.desc.dtype, weights.data, scales, product.run);
-  if (!scaled) return {};
+  if (!scaled || vanishes(weights.desc.dtype, scaled, scales)) return {};
 
   Inputs inputs = rewriter.plain_inputs(node);
   inputs[product.weights] = rewriter.graph.add_constant(weights.name, weights.desc, scaled);

@@ -1,7 +1,6 @@
 #include <algorithm>
-#include <cmath>
+#include <set>
 
-#include "host/graphs/evaluate.h"
 #include "host/graphs/passes/cut.h"
 #include "host/graphs/passes/passes.h"
 #include "host/graphs/passes/rewriter.h"
@@ -16,16 +15,26 @@ TensorDesc as_float16(TensorDesc desc) {
   return desc;
 }
 
+bool does_arithmetic(const Node& node) {
+  return node.op->least_vector_bytes || node.op->least_cube_macs;
+}
+
 class PrecisionPass {
  public:
-  explicit PrecisionPass(const Graph& graph)
-      : graph_(graph), rewriter_(graph, [this](ValueId old, ValueId other, Form wanted) {
+  PrecisionPass(const Graph& graph, const configs::Chip& chip)
+      : graph_(graph),
+        chip_(chip),
+        rewriter_(graph, [this](ValueId old, ValueId other, Form wanted) {
           return convert(old, other, wanted);
         }) {}
 
   Graph run() {
     std::vector<Change> changes;
-    for (const Node& node : graph_.nodes()) changes.push_back(change_of(node));
+    for (const Node& node : graph_.nodes()) {
+      const bool stays = works_on_integers(node);
+      if (stays) from_integers_.insert(node.outputs.begin(), node.outputs.end());
+      changes.push_back(stays ? Change{} : change_of(node));
+    }
     const std::vector<bool> chosen =
         cheapest_changes(graph_, changes, [&](ValueId id) { return launch_cost(graph_.desc(id)); });
     for (size_t index = 0; index < changes.size(); ++index) {
@@ -41,24 +50,50 @@ class PrecisionPass {
  private:
   using Form = Rewriter::Form;
 
-  // Null for a mask that would become infinite, or an epsilon that would lose its digits.
+  // Float16 counts only to 2048, which would spoil positions and a quantised product's sums.
+  bool works_on_integers(const Node& node) const {
+    if (node.op->name == "Cast") {
+      const DType from = node.call.input("x").dtype;
+      if (!is_float(from))
+        return bytes_of(from) > 1 && is_float(graph_.desc(node.outputs[0]).dtype);
+    }
+    bool reads_one = false;
+    for (const auto& [name, id] : node.inputs) {
+      if (!is_float(graph_.desc(id).dtype)) continue;
+      if (from_integers_.contains(id)) {
+        reads_one = true;
+      } else if (!graph_.value(id).is_constant()) {
+        return false;
+      }
+    }
+    return reads_one &&
+           (!does_arithmetic(node) || role_of(graph_, node, chip_) == Role::Elementwise);
+  }
+
+  // A mask would become infinite, and an epsilon or a small scale would lose its digits. A product
+  // takes small weights all the same, since its chip may have no wider one.
+  bool can_narrow(const Node& node, ValueId constant) {
+    const Value& value = graph_.value(constant);
+    if (!node.op->least_cube_macs) {
+      const double largest = largest_magnitude(value.desc.dtype, value.data);
+      if (largest > 0 && largest < kLeastNormalFloat16) return false;
+    }
+    return narrowed(constant) != nullptr;
+  }
+
+  // Null if an element would overflow.
   const Data& narrowed(ValueId constant) {
     const auto [entry, is_new] = narrowed_.try_emplace(constant);
-    if (!is_new) return entry->second;
-    constexpr double kLeastNormal = 0x1p-14;
-    const Value& value = graph_.value(constant);
-    const double only =
-        value.desc.elements() == 1 ? widen_data(value.desc, value.data).reals[0] : 0;
-    if (only == 0 || std::abs(only) >= kLeastNormal) entry->second = float16_weights(value.data);
+    if (is_new) entry->second = float16_weights(graph_.value(constant).data);
     return entry->second;
   }
 
   Change change_of(const Node& node) {
     // A model's own casts say what it wants.
     if ((!node.is_view() && !is_for_ai_core(graph_, node)) || node.op->name == "Cast") return {};
-    const bool computes = node.op->least_vector_bytes || node.op->least_cube_macs;
     const bool gives_floats = is_float(graph_.desc(node.outputs.front()).dtype);
-    Change change{computes && gives_floats ? Change::Need::Always : Change::Need::Free};
+    Change change{does_arithmetic(node) && gives_floats ? Change::Need::Always
+                                                        : Change::Need::Free};
     std::map<std::string, TensorDesc> inputs;
     for (const auto& [name, id] : node.inputs) {
       const Value& input = graph_.value(id);
@@ -68,7 +103,7 @@ class PrecisionPass {
         continue;
       }
       // A rounded threshold would change which elements pass it.
-      if (input.is_constant() && (!gives_floats || !narrowed(id))) return {};
+      if (input.is_constant() && (!gives_floats || !can_narrow(node, id))) return {};
       change.inputs.insert(name);
       inputs[name] = as_float16(input.desc);
     }
@@ -107,14 +142,16 @@ class PrecisionPass {
   }
 
   const Graph& graph_;
+  const configs::Chip& chip_;
   Rewriter rewriter_;
+  std::set<ValueId> from_integers_;
   std::map<ValueId, Data> narrowed_;
 };
 
 }  // namespace
 
-Graph lower_precision(const Graph& graph, const PassContext& /*context*/) {
-  return PrecisionPass(graph).run();
+Graph lower_precision(const Graph& graph, const PassContext& context) {
+  return PrecisionPass(graph, context.chip).run();
 }
 
 }  // namespace aicsim::host::graphs

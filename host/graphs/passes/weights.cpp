@@ -60,6 +60,18 @@ Data float16_weights(const Data& data) {
   return transformed(DType::Float32, data, DType::Float16, [](size_t, std::span<double>) {});
 }
 
+double largest_magnitude(DType dtype, const Data& data) {
+  const size_t count = data->size() / bytes_of(dtype);
+  std::array<double, kPieceElements> buffer{};
+  double largest = 0;
+  for (size_t at = 0; at < count; at += kPieceElements) {
+    const std::span piece = std::span(buffer).first(std::min(kPieceElements, count - at));
+    widen(dtype, &(*data)[at * bytes_of(dtype)], piece);
+    for (const double x : piece) largest = std::max(largest, std::abs(x));
+  }
+  return largest;
+}
+
 TensorDesc blocked_desc(const TensorDesc& nchw, int64_t c0) {
   const Shape& shape = nchw.shape;
   return {nchw.dtype,

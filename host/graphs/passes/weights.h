@@ -15,6 +15,9 @@ Data scaled_weights(DType dtype, const Data& data, std::span<const double> scale
 // From float32. Null if a finite element would overflow.
 Data float16_weights(const Data& data);
 
+inline constexpr double kLeastNormalFloat16 = 0x1p-14;
+double largest_magnitude(DType dtype, const Data& data);
+
 // From NCHW to NC1HWC0, with zeros for padding.
 kernels::TensorDesc blocked_desc(const kernels::TensorDesc& nchw, int64_t c0);
 Data blocked_weights(const kernels::TensorDesc& nchw, const Data& data, int64_t c0);
