@@ -144,7 +144,8 @@ def _export(module: Any, inputs: Sequence[Any], file: StrPath) -> tuple[Job, Any
             fresh = (tensor.clone() for tensor in given)
             arguments = _pytree.tree_unflatten(
                 [next(fresh) if torch.is_tensor(leaf) else leaf for leaf in leaves], structure)
-            with _WithoutFastPaths() if attends else contextlib.nullcontext():
+            mode: Any = _WithoutFastPaths() if attends else contextlib.nullcontext()
+            with mode:
                 return self.model(*arguments)
 
         def forward(self, *given: Any) -> tuple[Any, ...]:
