@@ -197,17 +197,18 @@ void store_exactly(Site site, Operand dst, Operand src, const Bursts& bursts) {
 
 }  // namespace lowering
 
+// As on the device, a count of int4b_t is one of bytes here, though elsewhere it is of nibbles.
 template <class T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count, AICSIM_SITE) {
-  lowering::copy_bytes(site, dst, src, lowering::bytes_in<T>(count));
+  lowering::copy_bytes(site, dst, src, count * int64_t{sizeof(T)});
 }
 template <class T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, AICSIM_SITE) {
-  lowering::copy_bytes(site, dst, src, lowering::bytes_in<T>(count));
+  lowering::copy_bytes(site, dst, src, count * int64_t{sizeof(T)});
 }
 template <class T, class U = T>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, uint32_t count, AICSIM_SITE) {
-  lowering::copy_bytes(site, dst, src, lowering::bytes_in<U>(count), sizeof(T) > sizeof(U));
+  lowering::copy_bytes(site, dst, src, count * int64_t{sizeof(U)}, sizeof(T) > sizeof(U));
 }
 
 template <class T>
