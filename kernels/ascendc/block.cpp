@@ -130,7 +130,7 @@ Block::Failure Block::failure_of(const Coroutine::Accident& accident) {
     }
   }
   if (const std::optional<isa::SourceLine> line = users_line(accident.frames)) {
-    failure.pc = statements_.scalar_pc(*line);
+    failure.pc = statements_.scalar_pc(as_calls_name_it(*line, statements_.all()));
   } else {
     failure.pc = statements_.scalar_pc(last_site_);
     failure.cause += " (somewhere after this line, which made its last call)";

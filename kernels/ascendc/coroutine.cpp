@@ -27,6 +27,8 @@ namespace {
 constexpr size_t kStackBytes = size_t{1} << 20;
 // A large array can step over a single page.
 constexpr size_t kStackGuardBytes = size_t{16} << 20;
+// With a guard above it too, for a write past the end of a local array.
+constexpr size_t kStackMappingBytes = kStackGuardBytes + kStackBytes + (size_t{1} << 20);
 constexpr size_t kSignalStackBytes = size_t{128} << 10;
 constexpr int kTicksPerSecond = 10;
 constexpr std::array kHandledSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGVTALRM};
@@ -38,14 +40,13 @@ class StackPool {
   StackPool(const StackPool&) = delete;
   StackPool& operator=(const StackPool&) = delete;
   ~StackPool() {
-    for (std::byte* stack : spare_)
-      munmap(stack - kStackGuardBytes, kStackGuardBytes + kStackBytes);
+    for (std::byte* stack : spare_) munmap(stack - kStackGuardBytes, kStackMappingBytes);
   }
 
   // Returns its lowest byte.
   std::byte* take() {
     if (spare_.empty()) {
-      void* start = mmap(nullptr, kStackGuardBytes + kStackBytes, PROT_NONE,
+      void* start = mmap(nullptr, kStackMappingBytes, PROT_NONE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
       if (start == MAP_FAILED) throw std::bad_alloc();
       std::byte* stack = static_cast<std::byte*>(start) + kStackGuardBytes;
@@ -194,11 +195,23 @@ struct Coroutine::State {
   uintptr_t fault_address = 0;
   uintptr_t fault_pc = 0;
   std::array<void*, 64> frames{};
-  int frame_count = 0;
+  std::vector<std::byte> own_frames;
+
+  // A write past a local array ruins the frames above the kernel's, and the way out of a crash is
+  // through them. They do not change while it runs, so a copy can be put back.
+  [[gnu::noinline]] void save_own_frames() {
+#ifndef AICSIM_SANITIZED
+    own_frames.assign(static_cast<std::byte*>(__builtin_frame_address(0)), stack + kStackBytes);
+#endif
+  }
+  void restore_own_frames() const {
+    std::ranges::copy(own_frames, stack + kStackBytes - own_frames.size());
+  }
 
   void run() {
     if (sigsetjmp(exit, 0) != 0 || is_dropped) return;
     try {
+      save_own_frames();
       running_coroutine.store(this, std::memory_order_relaxed);
       body();
     } catch (const std::exception& error) {
@@ -206,6 +219,11 @@ struct Coroutine::State {
     } catch (...) {
       exception = "the kernel throws an exception";
     }
+  }
+
+  bool overruns_array() const {
+    return fault_address - reinterpret_cast<uintptr_t>(stack + kStackBytes) <
+           kStackMappingBytes - kStackGuardBytes - kStackBytes;
   }
 
   std::string cause_of_signal() const {
@@ -222,6 +240,7 @@ struct Coroutine::State {
       case SIGILL:
         return "the kernel crashes on a trap; a function may lack its `return`";
       default:
+        if (overruns_array()) return "the kernel writes past the end of a local array";
         return bottom - fault_address <= kStackGuardBytes
                    ? fmt::format("the kernel overflows its stack of {} KiB", kStackBytes >> 10)
                    : "the kernel crashes on a bad pointer";
@@ -249,8 +268,9 @@ void on_signal(int signal, siginfo_t* info, void* context) {
     state->signal = signal;
     state->fault_address = reinterpret_cast<uintptr_t>(info->si_addr);
     state->fault_pc = interrupted_at(*static_cast<const ucontext_t*>(context));
-    state->frame_count = backtrace(state->frames.data(), static_cast<int>(state->frames.size()));
+    backtrace(state->frames.data(), static_cast<int>(state->frames.size()));
   }
+  state->restore_own_frames();
   siglongjmp(state->exit, 1);
 }
 
@@ -317,13 +337,15 @@ std::optional<Coroutine::Accident> Coroutine::accident() const {
                     .frames = {state.fault_pc}};
   const bool overflows =
       reinterpret_cast<uintptr_t>(state.stack) - state.fault_address <= kStackGuardBytes;
-  if ((state.signal == SIGSEGV || state.signal == SIGBUS) && !overflows) {
+  if ((state.signal == SIGSEGV || state.signal == SIGBUS) && !overflows &&
+      !state.overruns_array()) {
     accident.address = state.fault_address;
   }
   // The handler's own frames come first, and the rest are addresses to return to.
   bool is_past_handler = false;
-  for (int i = 0; i < state.frame_count; ++i) {
-    const auto frame = reinterpret_cast<uintptr_t>(state.frames[static_cast<size_t>(i)]);
+  for (const void* address : state.frames) {
+    if (address == nullptr) break;  // where the walk ended, or met a ruined frame
+    const auto frame = reinterpret_cast<uintptr_t>(address);
     if (is_past_handler) accident.frames.push_back(frame - 1);
     is_past_handler = is_past_handler || frame == state.fault_pc;
   }

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <link.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -85,6 +86,19 @@ std::optional<isa::SourceLine> users_line(std::span<const uintptr_t> frames) {
     }
   }
   return std::nullopt;
+}
+
+isa::SourceLine as_calls_name_it(isa::SourceLine line, std::span<const isa::Statement> calls) {
+  struct stat wanted {};
+  if (stat(line.file.c_str(), &wanted) != 0) return line;
+  for (const isa::Statement& call : calls) {
+    struct stat found {};
+    if (stat(call.source.file.c_str(), &found) == 0 && found.st_dev == wanted.st_dev &&
+        found.st_ino == wanted.st_ino) {
+      return {call.source.file, line.line};
+    }
+  }
+  return line;
 }
 
 }  // namespace aicsim::ascendc

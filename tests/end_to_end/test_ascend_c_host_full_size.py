@@ -142,6 +142,68 @@ def test_a_program_s_findings(shell, app, scenario, status, kind, source, words)
         assert done.stdout.startswith("status 507015")
 
 
+def test_a_crash_names_its_file_as_the_calls_do(shell):
+    shell.write("crash.asc", """\
+#include "kernel_operator.h"
+#include "tikicpulib.h"
+__global__ __aicore__ void crash(int* nowhere) {
+  AscendC::PipeBarrier<PIPE_ALL>();
+  *nowhere = 1;
+}
+int main() { ICPU_RUN_KF(crash, 1, nullptr); }
+""")
+    call(shell.folder, COMPILER, "crash.asc", "-o", "app")
+    assert call(shell.folder, "./app", status=1).stderr.startswith("crash.asc:5: error")
+
+
+def test_a_write_past_a_local_array_ends_only_its_launch(shell):
+    shell.write("smash.asc", """\
+#include "kernel_operator.h"
+#include "tikicpulib.h"
+#include <cstdlib>
+__global__ __aicore__ void smash(int count) {
+  AscendC::TPipe pipe;
+  volatile float few[4];
+  for (int i = 0; i < count; ++i) few[i] = 1;
+}
+int main(int, char** words) { ICPU_RUN_KF(smash, 2, atoi(words[1])); }
+""")
+    call(shell.folder, COMPILER, "smash.asc", "-o", "app")
+    call(shell.folder, "./app", 4)
+    # The first is seen as the function returns, and the last as it leaves the stack.
+    for count, lines in (16, "8"), (200, "78"), (100000, "7"):
+        call(shell.folder, "./app", count, status=1)
+        assert finding(shell.summary("out/app"), "crash")["source"] in [
+            f"smash.asc:{line}" for line in lines]
+
+
+def test_data_copy_counts_int4_in_bytes(shell):
+    shell.write("nibbles.cpp", """\
+#include "kernel_operator.h"
+using namespace AscendC;
+__global__ __aicore__ void nibbles(__gm__ int4b_t* x, __gm__ int4b_t* y) {
+  GlobalTensor<int4b_t> from, to;
+  from.SetGlobalBuffer(x);
+  to.SetGlobalBuffer(y);
+  LocalTensor<int4b_t> local(TPosition::VECIN, 0, 64);
+  DataCopy(local, from, 32);
+  PipeBarrier<PIPE_ALL>();
+  DataCopy(to, local, 32);
+}
+""")
+    np.save(shell.folder / "x.npy", np.arange(1, 33, dtype=np.uint8))
+    shell.run("kernel: {source: nibbles.cpp, args: [x, y]}\n"
+              "inputs: {x: x.npy}\noutputs: {y: {expect: x.npy}}\n")
+    assert shell.output("y").tolist() == list(range(1, 33))
+
+
+def test_a_macro_that_rewrites_the_headers_is_named(shell):
+    shell.write("empty.cpp", '#include "kernel_operator.h"\n')
+    done = call(shell.folder, COMPILER, "-c", "empty.cpp", "-DN=2", "-DTILE=8", status=1)
+    assert done.stderr.startswith("error: the macro 'N' is also a name")
+    assert "TILE'" not in done.stderr
+
+
 def test_a_bad_runtime_call_fails_and_names_its_line(shell, app):
     done = call(shell.folder, app, "misuse")
     assert done.stdout.split() == ["100000", "100000", "107001", "100000", "207001"]

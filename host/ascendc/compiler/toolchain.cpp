@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstdlib>
 #include <optional>
 #include <sstream>
@@ -84,6 +85,44 @@ std::string excerpt(const std::string& log) {
   return text;
 }
 
+bool has_identifier(const std::string& text, const std::string& name) {
+  const auto is_within_word = [&](size_t at) {
+    return at < text.size() &&
+           (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+  };
+  for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
+    if ((at == 0 || !is_within_word(at - 1)) && !is_within_word(at + name.size())) return true;
+  }
+  return false;
+}
+
+// A macro such as N or T rewrites the interface's headers, and the compiler then blames them.
+CompileError blame_macros(const CompileError& error, const Words& flags) {
+  if (!error.place().file.empty()) return error;
+  std::optional<Place> place;
+  std::istringstream log(error.log());
+  for (std::string line; !place && std::getline(log, line);) {
+    if (mentions(line, "error: ")) place = place_of(line);
+  }
+  if (!place) return error;
+  std::string code;
+  std::istringstream header(read_bytes(place->file));
+  for (std::string line; std::getline(header, line);) {
+    if (!line.starts_with("#if")) code += line.substr(0, line.find("//")) + "\n";
+  }
+  std::string causes;
+  for (const std::string& flag : flags) {
+    if (!flag.starts_with("-D")) continue;
+    const std::string name = flag.substr(2, flag.find_first_of("=(") - 2);
+    if (name.empty() || !has_identifier(code, name)) continue;
+    causes += fmt::format(
+        "error: the macro '{0}' is also a name in the Ascend C headers; call it something else, "
+        "such as 'MY_{0}'\n",
+        name);
+  }
+  return CompileError(causes + error.log());
+}
+
 class Compilation {
  public:
   Compilation(const Unit& unit, const std::string& compiler)
@@ -101,6 +140,7 @@ class Compilation {
                    "-fPIC",
                    "-fno-strict-aliasing",
                    "-fwrapv",
+                   "-fstack-protector-strong",
                    "-ffp-contract=off",
                    "-fvisibility-inlines-hidden",
                    "-Wno-narrowing",
@@ -285,17 +325,18 @@ CompileError::CompileError(std::pair<Place, std::string> first, std::string log)
     : InputError(std::move(first.first), first.second + excerpt(log)), log_(std::move(log)) {}
 
 Object compile(const Unit& unit) {
-  if (!unit.compiler.empty()) return Compilation(unit, unit.compiler).run();
   try {
-    return Compilation(unit, default_compiler()).run();
+    return Compilation(unit, unit.compiler.empty() ? default_compiler() : unit.compiler).run();
   } catch (const CompileError& error) {
     // The vendor's compiler is a clang, and kernels count on what clang lets pass.
     const std::string second = "clang++";
-    if (std::getenv("AICSIM_CXX") != nullptr || find_program(second).empty()) throw;
+    if (!unit.compiler.empty() || std::getenv("AICSIM_CXX") != nullptr ||
+        find_program(second).empty())
+      throw blame_macros(error, unit.flags);
     try {
       return Compilation(unit, second).run();
     } catch (const CompileError&) {
-      throw error;
+      throw blame_macros(error, unit.flags);
     }
   }
 }
