@@ -75,7 +75,7 @@ BAD_JOBS = [
     ("chip: ascend910b1", 1, "'op' or 'kernel'"),
     ("[op, Add]", 1, "not a job"),
     (KERNEL.replace("k.s", "absent.s"), 2, "absent.s.*No such file"),
-    (KERNEL.replace("k.s", "k.cpp"), 2, "Ascend C"),
+    (KERNEL.replace("k.s", "k.cpp"), 2, "there is no file k.cpp"),
     (KERNEL.replace("[x]", "[xx]"), 3, "no tensor 'xx'"),
     (KERNEL.replace("args: [x]", "blocks: 0"), 3, "1 to 65535"),
     (KERNEL.replace("args: [x]", "entry: other"), 3, "no kernel 'other'"),

@@ -17,7 +17,7 @@ void PrintTo(const ResNetLayer& layer, std::ostream* out) {
   *out << layer.channels << "x" << layer.side << "x" << layer.side;
 }
 
-class ResNet50FullSize : public testing::TestWithParam<ResNetLayer> {};
+class ResNet50FullSize : public ::testing::TestWithParam<ResNetLayer> {};
 
 TEST_P(ResNet50FullSize, BatchNormMatchesTheReference) {
   for (const bool is_training : {true, false}) {
@@ -41,18 +41,18 @@ TEST_P(ResNet50FullSize, BatchNormMatchesTheReference) {
 
 // Those of the original network, and of the common variant that strides in its 3x3 convolutions.
 INSTANTIATE_TEST_SUITE_P(Layers, ResNet50FullSize,
-                         testing::ValuesIn(std::vector<ResNetLayer>{{64, 112},
-                                                                    {64, 56},
-                                                                    {128, 56},
-                                                                    {256, 56},
-                                                                    {128, 28},
-                                                                    {256, 28},
-                                                                    {512, 28},
-                                                                    {256, 14},
-                                                                    {512, 14},
-                                                                    {1024, 14},
-                                                                    {512, 7},
-                                                                    {2048, 7}}));
+                         ::testing::ValuesIn(std::vector<ResNetLayer>{{64, 112},
+                                                                      {64, 56},
+                                                                      {128, 56},
+                                                                      {256, 56},
+                                                                      {128, 28},
+                                                                      {256, 28},
+                                                                      {512, 28},
+                                                                      {256, 14},
+                                                                      {512, 14},
+                                                                      {1024, 14},
+                                                                      {512, 7},
+                                                                      {2048, 7}}));
 
 }  // namespace
 }  // namespace aicsim::host

@@ -13,7 +13,7 @@
 namespace aicsim::host {
 namespace {
 
-using testing::HasSubstr;
+using ::testing::HasSubstr;
 
 Job relu_job(int64_t elements, std::vector<std::string> settings = {}) {
   return parse_job(
@@ -33,7 +33,7 @@ Run run_assembly(const std::string& assembly, const std::string& rest_of_job,
 TEST(RunJob, GivesOutputsAndCountersWithoutFiles) {
   const host::Run run = run_job(relu_job(1024, {"inputs.x.fill=2.5"}));
   EXPECT_TRUE(run.passed());
-  EXPECT_THAT(widen(run.output("y").tensor).reals, testing::Each(2.5));
+  EXPECT_THAT(widen(run.output("y").tensor).reals, ::testing::Each(2.5));
   EXPECT_EQ(run.totals.gm_read_bytes(), 4096);
   EXPECT_EQ(run.totals.gm_write_bytes(), 4096);
 }
@@ -69,7 +69,7 @@ TEST(RunJob, RefusesWhatCannotFitInMemory) {
   EXPECT_NO_THROW(check_host_memory(job, true, 24'000));
   EXPECT_NO_THROW(check_host_memory(job, false, 8'000));
   EXPECT_THAT([&] { check_host_memory(job, true, 23'999); },
-              testing::ThrowsMessage<InputError>(HasSubstr("--no-reference")));
+              ::testing::ThrowsMessage<InputError>(HasSubstr("--no-reference")));
 }
 
 TEST(Roofline, CountsColdReadsAtHbmAndAllBytesAtL2) {

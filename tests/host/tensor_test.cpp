@@ -18,7 +18,7 @@
 namespace aicsim::host {
 namespace {
 
-using testing::ElementsAre;
+using ::testing::ElementsAre;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
@@ -94,8 +94,8 @@ TEST(Fill, EachSeedAndNameHasItsOwnStream) {
 TEST(Fill, KeepsItsValues) {
   EXPECT_THAT(filled(UniformIntegers{0, 999}, DType::Int32, 3).integers, ElementsAre(62, 518, 460));
   EXPECT_THAT(filled(Normal{}, DType::Float64, 2).reals,
-              ElementsAre(testing::DoubleNear(-0.7252487838, 1e-9),
-                          testing::DoubleNear(0.0306206761, 1e-9)));
+              ElementsAre(::testing::DoubleNear(-0.7252487838, 1e-9),
+                          ::testing::DoubleNear(0.0306206761, 1e-9)));
 }
 
 TEST(Compare, ScalesTheToleranceByTheElementOrTheRootMeanSquare) {

@@ -16,7 +16,7 @@
 namespace aicsim::host {
 namespace {
 
-using testing::HasSubstr;
+using ::testing::HasSubstr;
 
 std::vector<std::string> jobs_of_every_template() {
   const auto half = [](const char* shape) {
