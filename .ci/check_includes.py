@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 SYSTEMC_FOLDERS = ("memory", "cores", "sim")
 SYSTEMC_FREE_DOOR = "sim/device.h"
+USERS_CODE = "examples"  # written as a user would, and not part of the library
 SYSTEMC_HEADER = re.compile(r"(systemc|tlm)(\.h)?$|(sysc|tlm_utils|tlm_core)/")
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)[>"]')
 
@@ -46,7 +47,7 @@ def find_faults(root: Path) -> Iterator[str]:
         source.relative_to(root).as_posix(): read_includes(source)
         for folder in order
         for source in sorted((root / folder).rglob("*"))
-        if source.suffix in (".h", ".cpp", ".inc")
+        if source.suffix in (".h", ".cpp", ".inc") and source.parent.name != USERS_CODE
     }
     for name, includes in graph.items():
         folder = name.split("/")[0]
