@@ -30,7 +30,9 @@ void append_formatted(std::string& text, const std::string& format, Value value)
 void append_argument(std::string& text, std::string format, char conversion,
                      const Printed& argument) {
   using Kind = Printed::Kind;
-  const auto is_one_of = [&](std::string_view set) { return set.find(conversion) != set.npos; };
+  const auto is_one_of = [&](std::string_view set) {
+    return set.find(conversion) != std::string_view::npos;
+  };
   const auto whole = static_cast<long long>(argument.bits);
   if (argument.kind == Kind::Real) {
     format += is_one_of("aAeEfFgG") ? conversion : 'f';

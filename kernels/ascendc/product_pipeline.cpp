@@ -130,6 +130,25 @@ void ProductPipeline::drain() {
 
 void ProductPipeline::pass(Unit from, Unit to) { order(site_, {from, to}); }
 
+void ProductPipeline::fill_l0(const Tile& tile, int64_t k, int64_t depth, size_t l0) {
+  const Product& product = product_;
+  const Layout layout = layout_.value_or(Layout{});
+  Pools& pools = block_.pools();
+  const bool is_last = k + depth == product.k;
+  for (const Side side : {A, B}) {
+    if (k % layout.chunk_k[side] != 0) continue;
+    fetch(side, {matrix_of(side).pointer, matrix_of(side).version,
+                 side == A ? tile.first_m : tile.first_n, side == A ? tile.m : tile.n, k,
+                 std::min(layout.chunk_k[side], product.k - k)});
+  }
+  pools.await(site_, l0_freed_[l0]);
+  for (const Side side : {A, B}) {
+    feed(side, k % layout.chunk_k[side], depth, l0 * static_cast<uint64_t>(layout.l0_bytes[side]));
+    if (!is_last && (k + depth) % layout.chunk_k[side] != 0) continue;
+    l1_[side][current_l1_[side]].freed = pools.raise(site_, {Unit::MTE1, Unit::MTE2});
+  }
+}
+
 void ProductPipeline::run_tile(const Tile& tile) {
   const Product& product = product_;
   const Layout layout = layout_.value_or(Layout{});
@@ -148,19 +167,7 @@ void ProductPipeline::run_tile(const Tile& tile) {
     const int64_t depth = std::min(product.base_k, product.k - k);
     const bool is_last = k + depth == product.k;
     const auto l0 = static_cast<size_t>(steps_ % layout.l0_buffers);
-    for (const Side side : {A, B}) {
-      if (k % layout.chunk_k[side] != 0) continue;
-      fetch(side, {matrix_of(side).pointer, matrix_of(side).version,
-                   side == A ? tile.first_m : tile.first_n, side == A ? tile.m : tile.n, k,
-                   std::min(layout.chunk_k[side], product.k - k)});
-    }
-    pools.await(site_, l0_freed_[l0]);
-    for (const Side side : {A, B}) {
-      feed(side, k % layout.chunk_k[side], depth,
-           l0 * static_cast<uint64_t>(layout.l0_bytes[side]));
-      if (!is_last && (k + depth) % layout.chunk_k[side] != 0) continue;
-      l1_[side][current_l1_[side]].freed = pools.raise(site_, {Unit::MTE1, Unit::MTE2});
-    }
+    fill_l0(tile, k, depth, l0);
     pass(Unit::MTE1, Unit::M);
     const bool starts = k == 0 && !product.continues;
     if (is_small && !starts) block_.barrier(site_, Unit::M, Block::Origin::Implied);

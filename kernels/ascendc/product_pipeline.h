@@ -62,6 +62,7 @@ class ProductPipeline {
 
   Layout plan() const;
   void run_tile(const Tile& tile);
+  void fill_l0(const Tile& tile, int64_t k, int64_t depth, size_t l0);
   void fetch(Side side, const Chunk& chunk);
   void load_rows(const GlobalMatrix& matrix, uint64_t to, int64_t row, int64_t column, int64_t rows,
                  int64_t columns, int64_t pitch);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "isa/native_kernel.h"
+
 namespace aicsim::sim {
 namespace {
 
@@ -22,7 +24,7 @@ std::string name_side(const Race::Side& side, bool with_core, const isa::Kernel&
       source.file.empty() ? "" : fmt::format(" at {}:{}", source.file, source.line));
 }
 
-std::string remedy_for(const Race& race) {
+std::string remedy_for(const Race& race, bool is_ascend_c) {
   Pipe from = race.earlier.toucher.pipe;
   Pipe to = race.later.toucher.pipe;
   if (race.is_of_cache_line) {
@@ -43,6 +45,15 @@ std::string remedy_for(const Race& race) {
   // The program says which should come first, whichever did.
   if (static_cast<int32_t>(race.later.toucher.dispatched - race.earlier.toucher.dispatched) < 0) {
     std::swap(from, to);
+  }
+  if (is_ascend_c && from == to)
+    return fmt::format("put `PipeBarrier<PIPE_{}>()` between them", name_of(to));
+  if (is_ascend_c) {
+    return fmt::format(
+        "pass the tensor through a queue, or put `SetFlag<HardEvent::{0}_{1}>(ID)` after the one "
+        "on "
+        "{0} and `WaitFlag<HardEvent::{0}_{1}>(ID)` before the one on {1}",
+        name_of(from), name_of(to));
   }
   if (from == to) return fmt::format("put `pipe_barrier {}` between them", name_of(to));
   return fmt::format(
@@ -68,7 +79,8 @@ traces::Finding describe_race(const Race& race, const cores::Task& task) {
               "{}: it {} {}, which {} {}, and nothing orders the two; {}",
               name_side(race.later, true, kernel), verb_of(race.later.toucher), describe(bytes),
               name_side(race.earlier, race.earlier.agent != race.later.agent, kernel),
-              verb_of(race.earlier.toucher), remedy_for(race)),
+              verb_of(race.earlier.toucher),
+              remedy_for(race, dynamic_cast<const isa::NativeKernel*>(&kernel) != nullptr)),
           .core = race.later.agent->core,
           .pipe = race.later.toucher.pipe,
           .instruction = race.later.toucher.opcode->name,

@@ -75,6 +75,8 @@ def test_the_checkers_locate_an_examples_bug(shell, name):
     findings = run_example(shell, name, "kernel.defines.BUG=1", status=1)["findings"]
     assert any(finding["kind"] == CASES[name][3] and f"{name}.cpp:{marked}" in finding["message"]
                for finding in findings), findings
+    if name == "add":
+        assert any("SetFlag<HardEvent::V_MTE3>" in finding["message"] for finding in findings)
 
 
 def builder_cycles(shell, job):
