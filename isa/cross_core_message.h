@@ -16,7 +16,7 @@ struct CrossCoreMessage {
   }
   int64_t encoded() const { return 1 | mode << 4 | flag << 8; }
 
-  auto operator<=>(const CrossCoreMessage&) const = default;
+  bool operator<(const CrossCoreMessage& other) const { return encoded() < other.encoded(); }
 };
 
 }  // namespace aicsim::isa

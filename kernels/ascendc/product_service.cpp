@@ -26,7 +26,7 @@ constexpr uint64_t kToPartners = 1 | 2 << 4;
 uint32_t read_count(Site site, const uint8_t* at) {
   return static_cast<uint32_t>(ask(site, {"ld_dev", Type::U32}, {at}));
 }
-void write_count(Site site, uint8_t* at, uint32_t count) {
+void write_count(Site site, const uint8_t* at, uint32_t count) {
   issue(site, {"st_dev", Type::U32}, {at, count});
 }
 

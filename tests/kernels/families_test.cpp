@@ -201,6 +201,24 @@ class CpuKernels : public ::testing::Test {
   }
 
   Dice dice_{7};
+  // Those that have not been checked take any tensors that broadcast.
+  void expect_agreement_of_the_rest() {
+    const std::set<std::string> special = checked_;
+    for (const Operator* op : all_operators()) {
+      if (!op->ai_cpu || special.contains(op->name)) continue;
+      for (const DType dtype :
+           op->algorithms.empty() ? op->inputs[0].dtypes : op->ai_cpu->more_dtypes) {
+        OpCall call;
+        for (const InputSpec& input : op->inputs) {
+          call.inputs[input.name] = {input.name == "condition" ? DType::Bool : dtype,
+                                     call.inputs.empty() ? Shape{3, 4, 5} : Shape{4, 1}};
+        }
+        if (op->name.starts_with("Reduce")) call.attrs["axes"] = Shape{0, 2};
+        for (const double spread : {1.0, 30.0}) expect_agreement(op->name, call, spread);
+      }
+    }
+  }
+
   std::set<std::string> checked_;
 };
 
@@ -261,21 +279,7 @@ TEST_F(CpuKernels, AgreeWithTheReferences) {
     expect_agreement("Cast", {{{"x", {other, {50}}}}, {{"dst_type", DType::Float64}}}, 100);
   }
 
-  // The rest take any tensors that broadcast.
-  const std::set<std::string> special = checked_;
-  for (const Operator* op : all_operators()) {
-    if (!op->ai_cpu || special.contains(op->name)) continue;
-    for (const DType dtype :
-         op->algorithms.empty() ? op->inputs[0].dtypes : op->ai_cpu->more_dtypes) {
-      OpCall call;
-      for (const InputSpec& input : op->inputs) {
-        call.inputs[input.name] = {input.name == "condition" ? DType::Bool : dtype,
-                                   call.inputs.empty() ? cube.shape : Shape{4, 1}};
-      }
-      if (op->name.starts_with("Reduce")) call.attrs["axes"] = Shape{0, 2};
-      for (const double spread : {1.0, 30.0}) expect_agreement(op->name, call, spread);
-    }
-  }
+  expect_agreement_of_the_rest();
 }
 
 }  // namespace
