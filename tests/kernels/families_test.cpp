@@ -200,7 +200,6 @@ class CpuKernels : public ::testing::Test {
     checked_.insert(op.name);
   }
 
-  Dice dice_{7};
   // Those that have not been checked take any tensors that broadcast.
   void expect_agreement_of_the_rest() {
     const std::set<std::string> special = checked_;
@@ -219,6 +218,7 @@ class CpuKernels : public ::testing::Test {
     }
   }
 
+  Dice dice_{7};
   std::set<std::string> checked_;
 };
 
