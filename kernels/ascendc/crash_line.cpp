@@ -67,6 +67,20 @@ const link_map* users_module_at(uintptr_t address) {
   return name.starts_with("/lib/") || name.starts_with("/usr/lib/") ? nullptr : module;
 }
 
+// The innermost of the user's lines that an address stands for. Its number is 0 if it has none.
+std::optional<isa::SourceLine> users_line_at(const std::string& binary, uintptr_t offset) {
+  std::istringstream lines(
+      output_of({"addr2line", "-i", "-e", binary, fmt::format("{:#x}", offset)}));
+  for (std::string text; std::getline(lines, text);) {
+    const size_t colon = text.rfind(':');
+    if (colon == std::string::npos) continue;
+    const auto line = static_cast<int>(std::strtol(text.c_str() + colon + 1, nullptr, 10));
+    text.resize(colon);
+    if (is_users_file(text)) return isa::SourceLine{text, line};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<isa::SourceLine> users_line(std::span<const uintptr_t> frames) {
@@ -75,14 +89,11 @@ std::optional<isa::SourceLine> users_line(std::span<const uintptr_t> frames) {
     if (module == nullptr) continue;
     const std::string binary =
         *module->l_name != '\0' ? module->l_name : fmt::format("/proc/{}/exe", getpid());
-    std::istringstream lines(
-        output_of({"addr2line", "-i", "-e", binary, fmt::format("{:#x}", frame - module->l_addr)}));
-    for (std::string text; std::getline(lines, text);) {
-      const size_t colon = text.rfind(':');
-      if (colon == std::string::npos) continue;
-      const auto line = static_cast<int>(std::strtol(text.c_str() + colon + 1, nullptr, 10));
-      text.resize(colon);
-      if (line > 0 && is_users_file(text)) return isa::SourceLine{text, line};
+    // clang gives some instructions no line, and those just before them stand in.
+    for (uintptr_t back = 0; back <= 32; back += 4) {
+      std::optional<isa::SourceLine> line = users_line_at(binary, frame - module->l_addr - back);
+      if (!line) break;
+      if (line->line > 0) return line;
     }
   }
   return std::nullopt;

@@ -114,7 +114,7 @@ def test_ops_and_chips_describe_themselves(shell):
     assert batch_norm in ops
     assert {a["name"]: a["default"] for a in batch_norm["attrs"]} == {
         "epsilon": 1e-4, "data_format": "NHWC", "is_training": True, "exponential_avg_factor": None}
-    assert "Cast(x; dst_type)" in shell.aicsim("ops").stdout
+    assert "Cast(x; dst_type, truncate)" in shell.aicsim("ops").stdout
     assert "buffers" in shell.aicsim("ops", "Add").stdout
 
     assert "ascend910b1" in shell.aicsim("chips").stdout
