@@ -61,7 +61,7 @@ function(aicsim_tests name)
     # Starting a sanitized program takes longer than most tests do.
     foreach(shard RANGE 3)
       add_test(NAME ${name}.part${shard} COMMAND ${name}_tests --gtest_filter=-*FullSize*)
-      set_tests_properties(${name}.part${shard} PROPERTIES TIMEOUT 900 ENVIRONMENT
+      set_tests_properties(${name}.part${shard} PROPERTIES TIMEOUT 900 COST 100 ENVIRONMENT
                            "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
     endforeach()
     return()

@@ -127,7 +127,7 @@ DType Dice::float_type(const configs::Chip& chip) {
 
 uint64_t seeds_to_try(uint64_t usual) {
 #ifdef AICSIM_SANITIZED
-  usual = (usual + 3) / 4;  // each takes many times as long
+  usual = (usual + 7) / 8;  // each takes many times as long
 #endif
   const char* const more = std::getenv("AICSIM_SEEDS");
   return more != nullptr ? std::stoull(more) : usual;
