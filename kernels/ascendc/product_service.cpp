@@ -5,6 +5,7 @@
 #include <array>
 #include <cstring>
 
+#include "isa/cross_core_message.h"
 #include "isa/support/arithmetic.h"
 #include "kernels/ascendc/block.h"
 
@@ -21,7 +22,7 @@ static_assert(sizeof(Product) <= kStaging - kRequest);
 
 constexpr uint32_t kClosed = UINT32_MAX;
 constexpr int kMailboxesAreClear = 15;  // a cross-core flag
-constexpr uint64_t kToPartners = 1 | 2 << 4;
+constexpr int64_t kToPartners = 2;      // the mode of a cross-core message
 
 uint32_t read_count(Site site, const uint8_t* at) {
   return static_cast<uint32_t>(ask(site, {"ld_dev", Type::U32}, {at}));
@@ -96,7 +97,7 @@ void ProductService::serve(Site site, uint8_t* workspace) {
     write_count(site, mailboxes[i] + kRequestCount, 0);
     write_count(site, mailboxes[i] + kAnswerCount, 0);
   }
-  signal_cores(site, Unit::MTE3, kToPartners | kMailboxesAreClear << 8);
+  signal_cores(site, Unit::MTE3, isa::CrossCoreMessage{kToPartners, kMailboxesAreClear}.encoded());
   for (size_t open = clients, i = 0; open > 0; i = (i + 1) % clients) {
     if (answered[i] == kClosed) continue;
     const uint32_t count = read_count(site, mailboxes[i] + kRequestCount);

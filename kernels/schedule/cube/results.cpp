@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "isa/cross_core_message.h"
 #include "isa/support/arithmetic.h"
 
 namespace aicsim::kernels::schedule::cube {
@@ -70,9 +71,10 @@ Expr Handover::offset_of(const TileWalk& walk, const Tile& tile) const {
 }
 
 void Handover::signal(Pipe after, int64_t flag) {
-  constexpr int64_t kAcrossTheGroup = 1 | 2 << 4;
+  constexpr int64_t kAcrossTheGroup = 2;
   builder_.call("ffts_cross_core_sync",
-                {{"pipe", ir::pipe_operand(after)}, {"message", kAcrossTheGroup | flag << 8}});
+                {{"pipe", ir::pipe_operand(after)},
+                 {"message", isa::CrossCoreMessage{kAcrossTheGroup, flag}.encoded()}});
 }
 
 void Handover::send(const TileWalk& walk, const Tile& tile, const Transfer& write) {
