@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "isa/native_kernel.h"
 #include "isa/opcode.h"
 
 namespace aicsim::cores {
@@ -64,11 +63,9 @@ std::string describe_stray(const Access& access, const memory::GlobalMemory& ten
   const bool rounded_up = tensor != nullptr && offset < tensor->bytes && may_overrun &&
                           access.run_bytes % kBlockBytes == 0 &&
                           access.extent - (tensor->bytes - offset) < kBlockBytes;
-  // Ascend C and TIK are written for an allocator that pads every tensor, and often count on that.
-  const bool is_in_padding =
-      tensor != nullptr && offset <= tensor->mapped_bytes &&
-      access.extent <= tensor->mapped_bytes - offset &&
-      (kernel->is_padded() || dynamic_cast<const isa::NativeKernel*>(kernel) != nullptr);
+  const bool is_in_padding = tensor != nullptr && offset <= tensor->mapped_bytes &&
+                             access.extent <= tensor->mapped_bytes - offset &&
+                             kernel->counts_on_padding();
   if (!rounded_up && !is_in_padding) throw Fault(Fault::Kind::OutOfBounds, cause());
   context.report("out_of_bounds", traces::Severity::Warning, now, [&] {
     return cause() + (rounded_up ? "; the last block is only partly in the tensor"

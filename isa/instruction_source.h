@@ -63,6 +63,18 @@ class Kernel {
   virtual std::string_view partner_kind() const { return {}; }
   // Whether it may store a last block that ends past its tensor.
   virtual bool is_padded() const { return false; }
+  // Whether it was written for an allocator that pads every tensor, and may touch that padding.
+  virtual bool counts_on_padding() const { return is_padded(); }
+  // Whether, in a mixed launch, a block takes only one of its group's partner cores.
+  virtual bool has_single_partner() const { return false; }
+  // Whether it reuses a flag as soon as it has dispatched the wait, as Ascend C's queues do. Its
+  // sets then line up behind one another, and it reports a set with no wait between itself.
+  virtual bool lines_up_sets() const { return false; }
+  // Whether the author did not write this flag or barrier, and so cannot remove it.
+  virtual bool is_implied(uint32_t /*pc*/) const { return false; }
+  // The terms in which advice is given.
+  enum class Language : uint8_t { Assembly, AscendC };
+  virtual Language language() const { return Language::Assembly; }
   // The kernel and the block's arguments must outlive the source.
   virtual std::unique_ptr<InstructionSource> start(const BlockContext& block) const = 0;
   virtual SourceLine source_of(uint32_t pc) const = 0;

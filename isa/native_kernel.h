@@ -48,19 +48,13 @@ class NativeFault : public Fault {
 };
 
 // Its program counters number the pairs of a source line and an opcode, as they first occur. Later
-// launches keep those numbers. It reuses a flag as soon as it has dispatched the wait, as Ascend
-// C's queues do, so its sets line up behind one another. It reports a set with no wait between
-// itself.
+// launches keep those numbers.
 class NativeKernel : public Kernel {
  public:
   virtual std::unique_ptr<InstructionSource> start_on(const BlockContext& block,
                                                       std::unique_ptr<CoreView> core) const = 0;
   // By program counter, each with the operands that it first had. Valid until the next launch.
   virtual std::span<const Statement> statements() const = 0;
-  // The kernel's author did not write this flag or barrier, and cannot remove it.
-  virtual bool is_implied(uint32_t pc) const = 0;
-  // In a mixed launch, a block takes only one of its group's vector cores.
-  virtual bool has_single_partner() const = 0;
 
   std::unique_ptr<InstructionSource> start(const BlockContext&) const final {
     throw std::logic_error("a native kernel needs a view of its core");

@@ -6,7 +6,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "isa/native_kernel.h"
 #include "isa/support/input_error.h"
 #include "isa/support/names.h"
 
@@ -51,8 +50,7 @@ cores::Crew crew_for(const configs::Chip& chip, const isa::Kernel& kernel) {
 
   const configs::CoreKind& partner = kind_named(chip, kernel, kernel.partner_kind());
   crew.first_partner = first_core_of(chip, partner);
-  const auto* native = dynamic_cast<const isa::NativeKernel*>(&kernel);
-  crew.partners = native && native->has_single_partner() ? 1 : partner.cross_core.group_size;
+  crew.partners = kernel.has_single_partner() ? 1 : partner.cross_core.group_size;
   crew.groups = std::min(kind.count, partner.count / crew.partners);
   if (&partner == &kind || crew.groups == 0) {
     throw InputError(fmt::format(

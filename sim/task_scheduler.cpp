@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/native_kernel.h"
 #include "sim/checkers/race_checker.h"
 
 namespace aicsim::sim {
@@ -36,7 +35,7 @@ TaskScheduler::TaskScheduler(const Launch& launch, const Resources& resources, C
             .effects = &effects_,
             .observer = launch.checks.observer,
             .poisons_buffers = launch.checks.poison_buffers,
-            .lines_up_sets = dynamic_cast<const isa::NativeKernel*>(launch.kernel) != nullptr,
+            .lines_up_sets = launch.kernel->lines_up_sets(),
             .start = now,
             .deadline = now + std::min(launch.max_cycles.value_or(cores::kNever),
                                        std::max(resources.last_cycle, now) - now)},

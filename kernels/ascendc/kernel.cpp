@@ -24,6 +24,9 @@ class AscendCKernel final : public isa::NativeKernel {
   const std::string& core_kind() const override { return core_kind_; }
   std::string_view partner_kind() const override { return is_mixed_ ? "vector" : ""; }
   bool has_single_partner() const override { return definition_.type == KernelType::Mixed1To1; }
+  bool counts_on_padding() const override { return true; }
+  bool lines_up_sets() const override { return true; }
+  Language language() const override { return Language::AscendC; }
 
   std::unique_ptr<isa::InstructionSource> start_on(
       const isa::BlockContext& block, std::unique_ptr<isa::CoreView> core) const override {

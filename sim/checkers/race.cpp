@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/native_kernel.h"
-
 namespace aicsim::sim {
 namespace {
 
@@ -24,7 +22,7 @@ std::string name_side(const Race::Side& side, bool with_core, const isa::Kernel&
       source.file.empty() ? "" : fmt::format(" at {}:{}", source.file, source.line));
 }
 
-std::string remedy_for(const Race& race, bool is_ascend_c) {
+std::string remedy_for(const Race& race, isa::Kernel::Language language) {
   Pipe from = race.earlier.toucher.pipe;
   Pipe to = race.later.toucher.pipe;
   if (race.is_of_cache_line) {
@@ -46,13 +44,11 @@ std::string remedy_for(const Race& race, bool is_ascend_c) {
   if (static_cast<int32_t>(race.later.toucher.dispatched - race.earlier.toucher.dispatched) < 0) {
     std::swap(from, to);
   }
-  if (is_ascend_c && from == to)
-    return fmt::format("put `PipeBarrier<PIPE_{}>()` between them", name_of(to));
-  if (is_ascend_c) {
+  if (language == isa::Kernel::Language::AscendC) {
+    if (from == to) return fmt::format("put `PipeBarrier<PIPE_{}>()` between them", name_of(to));
     return fmt::format(
         "pass the tensor through a queue, or put `SetFlag<HardEvent::{0}_{1}>(ID)` after the one "
-        "on "
-        "{0} and `WaitFlag<HardEvent::{0}_{1}>(ID)` before the one on {1}",
+        "on {0} and `WaitFlag<HardEvent::{0}_{1}>(ID)` before the one on {1}",
         name_of(from), name_of(to));
   }
   if (from == to) return fmt::format("put `pipe_barrier {}` between them", name_of(to));
@@ -79,8 +75,7 @@ traces::Finding describe_race(const Race& race, const cores::Task& task) {
               "{}: it {} {}, which {} {}, and nothing orders the two; {}",
               name_side(race.later, true, kernel), verb_of(race.later.toucher), describe(bytes),
               name_side(race.earlier, race.earlier.agent != race.later.agent, kernel),
-              verb_of(race.earlier.toucher),
-              remedy_for(race, dynamic_cast<const isa::NativeKernel*>(&kernel) != nullptr)),
+              verb_of(race.earlier.toucher), remedy_for(race, kernel.language())),
           .core = race.later.agent->core,
           .pipe = race.later.toucher.pipe,
           .instruction = race.later.toucher.opcode->name,

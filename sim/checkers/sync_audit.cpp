@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/native_kernel.h"
-
 namespace aicsim::sim {
 
 SyncAudit::Site SyncAudit::site_of(const cores::Context& core, const cores::Culprit& who) {
@@ -39,10 +37,8 @@ void SyncAudit::credit(Route route) {
 }
 
 void SyncAudit::report(cores::Task& task) {
-  if (const auto* native = dynamic_cast<const isa::NativeKernel*>(task.kernel)) {
-    for (uint32_t pc = 0; pc < site_at_.size(); ++pc) {
-      if (site_at_[pc] != kNoSite && native->is_implied(pc)) sites_[site_at_[pc]].has_credit = true;
-    }
+  for (uint32_t pc = 0; pc < site_at_.size(); ++pc) {
+    if (task.kernel->is_implied(pc)) sites_[site_at_[pc]].has_credit = true;
   }
   const auto count = static_cast<Site>(sites_.size());
   for (Site site = 0; site < count; ++site) {
