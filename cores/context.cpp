@@ -24,24 +24,6 @@ std::string text_of(const Culprit& who, const isa::Kernel& kernel) {
 Context::Context(int core_id, const Wiring& wiring)
     : Wiring(wiring), agenda(count_queues(wiring.kind)), id(core_id) {}
 
-void Context::record(const Slot& slot, Pipe pipe) const {
-  const isa::Action action = slot.instruction.opcode->action;
-  const bool is_flag = action == isa::Action::SetFlag || action == isa::Action::WaitFlag;
-  const bool is_work = slot.instruction.opcode->pipe != Pipe::S;
-  const traces::Record record{.instruction = &slot.instruction,
-                              .pc = slot.instruction.pc,
-                              .block = block,
-                              .core = static_cast<uint16_t>(id),
-                              .pipe = pipe,
-                              .dispatched = slot.dispatched - task->start,
-                              .start = slot.start - task->start,
-                              .end = slot.end - task->start,
-                              .flag_serial = is_flag ? slot.detail : 0,
-                              .bytes = is_work ? slot.detail : 0,
-                              .delays = is_work ? slot.delays : traces::Delays{}};
-  publish(record);
-}
-
 std::string Context::describe(const Culprit& who) const {
   const isa::SourceLine source = task->kernel->source_of(who.instruction->pc);
   return fmt::format("core {} (block {}), pipe {}, `{}`{}", id, block, name_of(who.pipe),

@@ -53,8 +53,25 @@ struct Context : Wiring {
     if (observer != nullptr) observer->on_control(slot, pipe);
   }
 
-  // Gives the listeners an instruction's record.
-  void record(const Slot& slot, Pipe pipe) const;
+  void observe_effect(const Slot& slot, Pipe pipe) const {
+    if (observer != nullptr) observer->on_effect(slot, pipe);
+  }
+
+  // These give the listeners the record of a flag, a barrier or a scalar instruction; or of work.
+  void record(const Slot& slot, Pipe pipe, Cycle end, uint64_t flag_serial = 0) const {
+    if (!listening) return;
+    traces::Record made = record_of(slot, pipe, end);
+    made.flag_serial = flag_serial;
+    publish(made);
+  }
+  void record_work(const Slot& slot, Pipe pipe, Cycle end, uint64_t bytes,
+                   const traces::Delays& delays) const {
+    if (!listening) return;
+    traces::Record made = record_of(slot, pipe, end);
+    made.bytes = bytes;
+    made.delays = delays;
+    publish(made);
+  }
   void publish(const traces::Record& record) const {
     for (traces::Listener* listener : task->listeners) listener->on_record(record);
   }
@@ -82,6 +99,18 @@ struct Context : Wiring {
   SlotPool slots;
   traces::CoreCounters counters;
   isa::CoreState state;
+
+ private:
+  traces::Record record_of(const Slot& slot, Pipe pipe, Cycle end) const {
+    return {.instruction = &slot.instruction,
+            .pc = slot.instruction.pc,
+            .block = block,
+            .core = static_cast<uint16_t>(id),
+            .pipe = pipe,
+            .dispatched = slot.dispatched - task->start,
+            .start = slot.start - task->start,
+            .end = end - task->start};
+  }
 };
 
 }  // namespace aicsim::cores

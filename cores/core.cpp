@@ -66,7 +66,7 @@ void Core::join(Task& task, Cycle now) {
   failure_.reset();
   needs_values_ = false;
   if (task.poisons_buffers && context_.with_values && !is_poisoned_) {
-    task.effects->poison(context_.state);
+    task.effects->poison(context_.id, context_.state);
     is_poisoned_ = true;
   }
 }
@@ -76,9 +76,8 @@ void Core::start_block(uint32_t block, int member, Cycle now) {
   context_.block = block;
   context_.observer = task.observer ? &task.observer->on_block(context_) : nullptr;
   // So that what a block computes does not depend on which one had the core before it.
-  if (block >= static_cast<uint32_t>(task.crew.groups)) task.effects->settle();
+  task.effects->clear_vector_registers(context_.id, context_.state);
   context_.state.control = {};
-  context_.state.vector = {};
   context_.state.cube = {};
   isa::BlockContext place{block, task.blocks, task.arguments, context_.kind.scalar};
   if (member > 0) {
@@ -87,8 +86,9 @@ void Core::start_block(uint32_t block, int member, Cycle now) {
     place.is_partner = true;
   }
   const auto* native = dynamic_cast<const isa::NativeKernel*>(task.kernel);
-  scalar_.start(
-      native ? native->start_on(place, view_of(context_, now_)) : task.kernel->start(place), now);
+  scalar_.start(native ? native->start_on(place, view_of(context_, scalar_.fetched_at()))
+                       : task.kernel->start(place),
+                now);
 }
 
 traces::CoreCounters Core::counters(Cycle now) const {

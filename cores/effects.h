@@ -1,41 +1,62 @@
 #pragma once
 
-#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
-#include <exception>
-#include <mutex>
-#include <thread>
-#include <vector>
+#include <memory>
 
 #include "isa/opcode.h"
 
 namespace aicsim::cores {
 
-// Applies the effects of a launch's instructions on values. Timing rarely depends on those, so a
-// second thread of the host works through them while the first goes on. They keep the order in
-// which they were given, so the bits are the same either way, even in a kernel with a race.
+// What one instruction, or one chunk of a transfer, does to values.
+struct Effect {
+  struct Target {
+    int core;
+    isa::CoreState* state;
+    isa::ExecuteFunction execute;  // null for a transfer, which has the rest
+    std::byte* global = nullptr;
+    uint64_t first = 0;
+    uint64_t bytes = 0;
+
+    void apply(const isa::Instruction& instruction) const {
+      if (execute != nullptr) {
+        execute(instruction, *state);
+      } else {
+        instruction.opcode->move(instruction, *state, global, first, bytes);
+      }
+    }
+  };
+
+  Target target;
+  isa::Instruction instruction;
+};
+
+class EffectQueue;
+
+// Applies the effects of a launch's instructions on values. Timing rarely depends on those, so
+// other threads of the host work through them while the first goes on. The bits are always those of
+// the order in which they were given, even in a kernel with a race.
 class Effects {
  public:
-  explicit Effects(bool may_use_thread);
+  explicit Effects(bool may_use_threads);
   ~Effects();
   Effects(const Effects&) = delete;
   Effects& operator=(const Effects&) = delete;
 
-  void execute(const isa::Instruction& instruction, isa::CoreState& state) {
+  void execute(const isa::Instruction& instruction, int core, isa::CoreState& state) {
     // These may fault, or decide later footprints.
     const isa::Opcode& opcode = *instruction.opcode;
     if (opcode.steers_addresses || opcode.indirect_footprint != nullptr) settle();
-    apply(instruction, {&state});
+    apply(instruction, {core, &state, opcode.execute});
   }
-  void move(const isa::Instruction& instruction, isa::CoreState& state, std::byte* global,
+  void move(const isa::Instruction& instruction, int core, isa::CoreState& state, std::byte* global,
             uint64_t first, uint64_t bytes) {
-    apply(instruction, {&state, global, first, bytes});
+    apply(instruction, {core, &state, nullptr, global, first, bytes});
   }
 
   // Fills a core's buffers with NaN of every floating type.
-  void poison(isa::CoreState& state);
+  void poison(int core, isa::CoreState& state);
+  void clear_vector_registers(int core, isa::CoreState& state);
 
   // Call it before anything else reads or writes a buffer, a tensor or a vector register.
   void settle() {
@@ -44,50 +65,18 @@ class Effects {
   }
 
  private:
-  struct Target {
-    isa::CoreState* state;
-    std::byte* global = nullptr;  // null unless it is a transfer
-    uint64_t first = 0;
-    uint64_t bytes = 0;
-  };
-  struct Effect {
-    Target target;
-    isa::Instruction instruction;  // with no opcode, it poisons
-  };
-  using Batch = std::vector<Effect>;
-
-  static void fill_with_nan(const isa::CoreState& state);
-  static void perform(const isa::Instruction& instruction, const Target& target) {
-    if (instruction.opcode == nullptr) [[unlikely]] {
-      fill_with_nan(*target.state);
-    } else if (target.global == nullptr) {
-      instruction.opcode->execute(instruction, *target.state);
-    } else {
-      instruction.opcode->move(instruction, *target.state, target.global, target.first,
-                               target.bytes);
-    }
-  }
-  void apply(const isa::Instruction& instruction, const Target& target) {
-    if (++streak_ <= patience_) return perform(instruction, target);
+  void apply(const isa::Instruction& instruction, const Effect::Target& target) {
+    if (++streak_ <= patience_) return target.apply(instruction);
     defer(instruction, target);
   }
-  void defer(const isa::Instruction& instruction, const Target& target);
+  void defer(const isa::Instruction& instruction, const Effect::Target& target);
   void drain();
-  void work();
 
-  // A kernel that often looks at its values would only wait for the thread, so effects are deferred
-  // only after this many in a row.
+  // A kernel that often looks at its values would only wait for the threads, so effects are
+  // deferred only after this many in a row.
   uint64_t patience_;
   uint64_t streak_ = 0;
-  Batch open_;
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<Batch> queued_;  // the first may be in progress
-  std::vector<Batch> spare_;
-  std::exception_ptr failure_;
-  bool is_closing_ = false;
-  std::thread worker_;
+  std::unique_ptr<EffectQueue> queue_;  // once one has been
 };
 
 }  // namespace aicsim::cores

@@ -11,18 +11,28 @@ void Flags::reset() {
   lined_up_.clear();
 }
 
-void Flags::line_up(Slot& set, Cycle now) {
-  set.detail = ++context_.task->flag_serials;
-  lined_up_.emplace_back(index_of_flag(set.instruction),
-                         Flag{.setter = set.instruction.opcode,
-                              .setter_pc = set.instruction.pc,
-                              .visible_at = now + context_.kind.flag_latency,
-                              .serial = set.detail});
+bool Flags::raise_again(const isa::Instruction& set, Cycle now, uint64_t serial) {
+  const bool is_up = flags_[index_of_flag(set)].setter != nullptr;
+  if (context_.task->lines_up_sets) {
+    if (is_up) {
+      lined_up_.emplace_back(
+          index_of_flag(set),
+          Flag{.setter = set.opcode, .setter_pc = set.pc, .raised_at = now, .serial = serial});
+    }
+    return !is_up;
+  }
+  context_.culprit = {&set, setter_of(set)};
+  context_.report("flag", traces::Severity::Error, now, [] {
+    return "the flag is already set; it is one bit, so every set_flag needs a wait_flag before the "
+           "next";
+  });
+  return is_up;
 }
 
 void Flags::raise_next(size_t index) {
   const auto next = std::ranges::find(lined_up_, index, &std::pair<size_t, Flag>::first);
   if (next == lined_up_.end()) return;
+  next->second.sets_due = flags_[index].sets_due;
   flags_[index] = next->second;
   lined_up_.erase(next);
 }
@@ -36,14 +46,6 @@ void Flags::fail_check(const isa::Instruction& flag) const {
                                      kind.event_ids - 1, id)
                        : fmt::format("a {} core has no flags from {} to {}", kind.name,
                                      name_of(setter_of(flag)), name_of(waiter_of(flag))));
-}
-
-void Flags::report_set_twice(const Slot& set, Cycle now) {
-  context_.culprit = {&set.instruction, setter_of(set.instruction)};
-  context_.report("flag", traces::Severity::Error, now, [] {
-    return "the flag is already set; it is one bit, so every set_flag needs a wait_flag before the "
-           "next";
-  });
 }
 
 void Flags::report_those_left_set(Cycle now) {

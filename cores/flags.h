@@ -15,7 +15,7 @@ class Flags {
   static constexpr size_t kMostIds = 8;
   static constexpr size_t kCount = kPipeCount * kPipeCount * kMostIds;
 
-  explicit Flags(Context& context) : context_(context) {}
+  explicit Flags(Context& context) : context_(context), latency_(context.kind.flag_latency) {}
 
   void reset();
 
@@ -36,47 +36,65 @@ class Flags {
     }
   }
 
-  void raise(Slot& set, Cycle now) {
-    Flag& flag = flags_[index_of_flag(set.instruction)];
-    if (flag.setter != nullptr) [[unlikely]] {
-      if (context_.task->lines_up_sets) return line_up(set, now);
-      report_set_twice(set, now);
+  // What a wait finds.
+  struct Raised {
+    Cycle visible_at = kNever;
+    uint64_t serial = 0;
+  };
+  static constexpr Agenda::Event kNoWaiter = ~Agenda::Event{0};
+
+  // A flag that is clear can be raised before its time, since a pipe that finds it so only learns
+  // sooner when its wait will end. Otherwise, call `raise_when_due` at that time.
+  bool can_raise_early(const isa::Instruction& set, Cycle at) {
+    Flag& flag = flags_[index_of_flag(set)];
+    if (flag.setter == nullptr && flag.sets_due == 0 && flag.raised_at != at &&
+        waiter_of(set) != Pipe::S) {
+      return true;
     }
-    flag.setter = set.instruction.opcode;
-    flag.setter_pc = set.instruction.pc;
-    flag.visible_at = now + context_.kind.flag_latency;
-    flag.serial = set.detail = ++context_.task->flag_serials;
-    if (flag.waiter != kNoWaiter) context_.agenda.set(flag.waiter, now);
-    flag.waiter = kNoWaiter;
+    ++flag.sets_due;
+    return false;
+  }
+  Agenda::Event raise_when_due(const isa::Instruction& set, Cycle now, uint64_t serial) {
+    --flags_[index_of_flag(set)].sets_due;
+    return raise(set, now, serial);
+  }
+  // Returns who was waiting for it, and must now take it.
+  [[nodiscard]] Agenda::Event raise(const isa::Instruction& set, Cycle at, uint64_t serial) {
+    Flag& flag = flags_[index_of_flag(set)];
+    if (flag.setter != nullptr || flag.raised_at == at) [[unlikely]] {
+      if (!raise_again(set, at, serial)) return kNoWaiter;
+    }
+    flag.setter = set.opcode;
+    flag.setter_pc = set.pc;
+    flag.raised_at = at;
+    flag.serial = serial;
+    return std::exchange(flag.waiter, kNoWaiter);
   }
 
-  // Clears the flag and returns the cycle from which the waiter could see it. If it is not set,
-  // returns kNever, and puts `waiter` on the agenda when it is.
-  Cycle take(Slot& wait, Agenda::Event waiter) {
-    Flag& flag = flags_[index_of_flag(wait.instruction)];
+  // Clears the flag. If it is not set, it is never visible, and `raise` will return `waiter`.
+  Raised take(const isa::Instruction& wait, Agenda::Event waiter) {
+    Flag& flag = flags_[index_of_flag(wait)];
     if (flag.setter == nullptr) {
       flag.waiter = waiter;
-      return kNever;
+      return {};
     }
     flag.setter = nullptr;
-    wait.detail = flag.serial;
-    const Cycle visible_at = flag.visible_at;
+    const Raised raised{flag.raised_at + latency_, flag.serial};
     if (!lined_up_.empty()) [[unlikely]] {
-      raise_next(index_of_flag(wait.instruction));
+      raise_next(index_of_flag(wait));
     }
-    return visible_at;
+    return raised;
   }
 
   void report_those_left_set(Cycle now);
 
  private:
-  static constexpr Agenda::Event kNoWaiter = ~Agenda::Event{0};
-
   struct Flag {
     const isa::Opcode* setter = nullptr;  // null while it is clear
     uint32_t setter_pc = 0;
     Agenda::Event waiter = kNoWaiter;
-    Cycle visible_at = 0;
+    uint32_t sets_due = 0;
+    Cycle raised_at = kNever;
     uint64_t serial = 0;
   };
 
@@ -85,11 +103,12 @@ class Flags {
   }
 
   [[noreturn]] void fail_check(const isa::Instruction& flag) const;
-  void report_set_twice(const Slot& set, Cycle now);
-  void line_up(Slot& set, Cycle now);
+  // For a flag that is up, or was until this cycle. Returns whether to raise it all the same.
+  bool raise_again(const isa::Instruction& set, Cycle now, uint64_t serial);
   void raise_next(size_t index);
 
   Context& context_;
+  const Cycle latency_;
   std::array<Flag, kCount> flags_;
   std::vector<std::pair<size_t, Flag>> lined_up_;  // sets that found their flag up, oldest first
 };

@@ -25,6 +25,9 @@ class CoreObserver {
   // A set_flag, signal or barrier has started, a wait has ended, or the scalar unit has run an
   // instruction with no footprint.
   virtual void on_control(const Slot& slot, Pipe pipe) = 0;
+  // An instruction that computes, or a store, has had all its effect on values. Only an observer
+  // that the launch was given may look at them.
+  virtual void on_effect(const Slot& /*slot*/, Pipe /*pipe*/) {}
 };
 
 // A run of consecutive cores.

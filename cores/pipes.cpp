@@ -16,13 +16,7 @@ namespace {
 // host's cache.
 constexpr size_t kSlotsAhead = 4;
 
-void prefetch_slot(const Slot* slot) {
-  const auto address = reinterpret_cast<uintptr_t>(slot);
-  constexpr size_t kUsedBytes = offsetof(Slot, instruction) + offsetof(isa::Instruction, cube);
-  for (size_t offset = 0; offset < kUsedBytes; offset += alignof(Slot)) {
-    __builtin_prefetch(reinterpret_cast<const void*>(address + offset));
-  }
-}
+void prefetch_slot(const Slot* slot) { __builtin_prefetch(slot); }
 
 }  // namespace
 
@@ -34,7 +28,8 @@ Pipes::Pipes(Context& context, Flags& flags)
   for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
     const configs::PipeDescription& description = context.kind.pipes[pipe];
     if (description.queue_depth == 0) continue;
-    lanes_.push_back({static_cast<Pipe>(pipe), static_cast<uint32_t>(lanes_.size())});
+    const auto index = static_cast<uint32_t>(lanes_.size());
+    lanes_.push_back({static_cast<Pipe>(pipe), index, context.agenda.issue_of(index)});
     lane_of_[pipe] = &lanes_.back();
     if (description.bytes_per_cycle > 0) {
       lanes_.back().dma = std::make_unique<memory::DmaEngine>(description, context.port);
@@ -46,7 +41,7 @@ void Pipes::reset() {
   scalar_awaits_ = kNothing;
   units_.reset();
   for (Lane& lane : lanes_) {
-    lane.awaits_units = false;
+    lane.awaits_flag = lane.awaits_units = false;
     lane.room = static_cast<uint32_t>(context_.kind.pipes[index_of(lane.pipe)].queue_depth);
     lane.queue.clear();
     lane.current = nullptr;
@@ -56,24 +51,9 @@ void Pipes::reset() {
   }
 }
 
-bool Pipes::dispatch(Pipe pipe, Slot* slot) {
-  Lane* lane = lane_of_[index_of(pipe)];
-  if (lane == nullptr) {
-    throw isa::Fault(isa::Fault::Kind::Illegal, fmt::format("a {} core has no queue for pipe {}",
-                                                            context_.kind.name, name_of(pipe)));
-  }
-  if (lane->room == 0) {
-    scalar_awaits_ = pipe;
-    return false;
-  }
-  --lane->room;
-  if (lane->queue.empty() && lane->current == nullptr) {
-    context_.agenda.set(context_.agenda.issue_of(lane->index),
-                        std::max(slot->dispatched, lane->free_at));
-  }
-  lane->queue.push(slot);
-  if (context_.observer != nullptr) context_.observer->on_dispatch(*slot, pipe);
-  return true;
+void Pipes::fail_dispatch(Pipe pipe) const {
+  throw isa::Fault(isa::Fault::Kind::Illegal, fmt::format("a {} core has no queue for pipe {}",
+                                                          context_.kind.name, name_of(pipe)));
 }
 
 Cycle Pipes::drained_at() {
@@ -105,47 +85,50 @@ void Pipes::wake_scalar_unit(Cycle now) {
   context_.agenda.set(context_.agenda.scalar(), now);
 }
 
+void Pipes::wake(Agenda::Event waiter, Cycle now) {
+  if (waiter == Flags::kNoWaiter) return;
+  if (waiter == context_.agenda.scalar()) return context_.agenda.set(waiter, now);
+  Lane& lane = lanes_[waiter - context_.agenda.issue_of(0)];
+  try_wait(lane, *lane.current, now);
+  plan_issue(lane, next_issue(lane), now);
+}
+
 bool Pipes::issue(uint32_t index, Cycle now) {
   Lane& lane = lanes_[index];
-  const Agenda::Event event = context_.agenda.issue_of(index);
   Cycle next = now;
   for (; next <= now; next = next_issue(lane)) {
-    if (lane.current == nullptr) start(lane, now);
-    if (lane.current == nullptr) continue;
-    Slot& slot = *lane.current;
-    if (slot.instruction.opcode->action == Action::WaitFlag) {
-      next = flags_.take(slot, event);
-      if (next == kNever) break;
-      context_.observe_control(slot, lane.pipe);
-      pass(lane, slot, std::max(next, now));
-    } else if (lane.awaits_units) {
-      if (slot.instruction.opcode->action == Action::Transfer) {
-        start_transfer(lane, slot, now);
-      } else {
-        start_on_chip(lane, slot, now);
-      }
-      next = kNever;
-      if (lane.awaits_units) break;
-    } else if (lane.dma->ready_at() <= now) {
+    if (lane.current == nullptr) {
+      start(lane, now);
+    } else if (!lane.awaits_units) {
+      if (lane.dma->ready_at() > now) continue;
       if (!context_.is_turn(now)) return false;
-      send_chunk(lane, slot, now);
+      send_chunk(lane, *lane.current, now);
+    } else if (lane.current->instruction.opcode->action == Action::Transfer) {
+      start_transfer(lane, *lane.current, now);
+    } else {
+      start_on_chip(lane, *lane.current, now);
     }
   }
-  if (scalar_awaits_ == kDrain && lane.current == nullptr && lane.queue.empty()) {
-    wake_scalar_unit(now);
-  }
-  context_.agenda.set(event, next);
+  plan_issue(lane, next, now);
   return true;
 }
 
-// For a pipe that is not waiting for a flag.
-Cycle Pipes::next_issue(const Lane& lane) {
-  if (lane.current != nullptr) return lane.dma->ready_at();
+inline Cycle Pipes::next_issue(const Lane& lane) {
+  if (lane.current != nullptr) {
+    return lane.awaits_flag || lane.awaits_units ? kNever : lane.dma->ready_at();
+  }
   return lane.queue.empty() ? kNever : std::max(lane.queue.front()->dispatched, lane.free_at);
 }
 
+inline void Pipes::plan_issue(const Lane& lane, Cycle next, Cycle now) {
+  if (scalar_awaits_ == kDrain && lane.current == nullptr && lane.queue.empty()) {
+    wake_scalar_unit(now);
+  }
+  context_.agenda.set(lane.issue_event, next);
+}
+
 // Takes the next instruction out of the queue.
-void Pipes::start(Lane& lane, Cycle now) {
+inline void Pipes::start(Lane& lane, Cycle now) {
   Slot& slot = *lane.queue.front();
   prefetch_slot(lane.queue.peek(kSlotsAhead));
   lane.queue.pop();
@@ -155,26 +138,50 @@ void Pipes::start(Lane& lane, Cycle now) {
   slot.start = now;
   switch (slot.instruction.opcode->action) {
     case Action::Vector:
-      start_vector(lane, slot, now);
-      break;
+      return start_vector(lane, slot, now);
     case Action::Transfer:
-      start_transfer(lane, slot, now);
-      break;
+      return start_transfer(lane, slot, now);
     case Action::Move:
     case Action::Matrix:
-      start_on_chip(lane, slot, now);
-      break;
+      return start_on_chip(lane, slot, now);
+    case Action::SetFlag:
+      return start_set(lane, slot, now);
     case Action::WaitFlag:
-      lane.current = &slot;
-      break;
+      return try_wait(lane, slot, now);
     case Action::Barrier:
       context_.observe_control(slot, lane.pipe);
-      pass(lane, slot, std::max(now, lane.all_done_at));
-      break;
-    default:  // a flag or a signal follows the work before it, and holds up none after it
+      return pass(lane, slot, std::max(now, lane.all_done_at));
+    default: {  // a signal, which is timed as a set_flag is
+      const Cycle end = std::max(now, lane.all_done_at);
       context_.observe_control(slot, lane.pipe);
-      finish(lane, slot, std::max(now, lane.all_done_at), true);
+      context_.record(slot, lane.pipe, end);
+      finish(lane, slot, end, true);
+    }
   }
+}
+
+// It follows the work before it, and holds up none after it.
+void Pipes::start_set(Lane& lane, Slot& slot, Cycle now) {
+  const Cycle end = std::max(now, lane.all_done_at);
+  const uint64_t serial = ++context_.task->flag_serials;
+  context_.observe_control(slot, lane.pipe);
+  context_.record(slot, lane.pipe, end, serial);
+  if (!flags_.can_raise_early(slot.instruction, end)) {
+    return expect(lane, {end, &slot, serial, 0, true});
+  }
+  wake(flags_.raise(slot.instruction, end, serial), now);
+  context_.slots.give_back(&slot);
+}
+
+void Pipes::try_wait(Lane& lane, Slot& slot, Cycle now) {
+  const Flags::Raised raised = flags_.take(slot.instruction, lane.issue_event);
+  lane.awaits_flag = raised.visible_at == kNever;
+  if (lane.awaits_flag) {
+    lane.current = &slot;
+    return;
+  }
+  context_.observe_control(slot, lane.pipe);
+  pass(lane, slot, std::max(raised.visible_at, now), raised.serial);
 }
 
 void Pipes::start_vector(Lane& lane, Slot& slot, Cycle now) {
@@ -191,19 +198,20 @@ void Pipes::start_vector(Lane& lane, Slot& slot, Cycle now) {
   const Cycle end = std::max(now + cost.occupancy + cost.latency, lane.all_done_at);
   // Later footprints cannot be worked out before the addresses are there.
   lane.free_at = opcode.steers_addresses ? end : now + cost.occupancy;
-  slot.detail = 0;
-  slot.delays = {.conflict = static_cast<uint32_t>(cost.conflicts),
-                 .latency = static_cast<uint32_t>(end - now - cost.occupancy)};
+  context_.record_work(slot, lane.pipe, end, 0,
+                       {.conflict = static_cast<uint32_t>(cost.conflicts),
+                        .latency = static_cast<uint32_t>(end - now - cost.occupancy)});
   context_.counters.pipes[index_of(lane.pipe)].conflict_cycles += cost.conflicts;
   count_work(lane, now, end);
   finish(lane, slot, end, context_.with_values || opcode.steers_addresses);
 }
 
 // Ends an instruction that does no work, and only holds the pipe until `end`.
-void Pipes::pass(Lane& lane, Slot& slot, Cycle end) {
+void Pipes::pass(Lane& lane, Slot& slot, Cycle end, uint64_t flag_serial) {
   lane.current = nullptr;
   lane.free_at = end;
-  finish(lane, slot, end, false);
+  context_.record(slot, lane.pipe, end, flag_serial);
+  context_.slots.give_back(&slot);
 }
 
 void Pipes::count_work(Lane& lane, Cycle start, Cycle end) {
@@ -214,12 +222,7 @@ void Pipes::count_work(Lane& lane, Cycle start, Cycle end) {
 
 // Its end is known, so unless something happens then, the instruction is done with.
 void Pipes::finish(Lane& lane, Slot& slot, Cycle end, bool has_effect) {
-  if (context_.listening) {
-    slot.end = end;
-  } else if (!has_effect) {
-    context_.slots.give_back(&slot);
-    return;
-  }
+  if (!has_effect) return context_.slots.give_back(&slot);
   expect(lane, {std::max(end, lane.all_done_at), &slot, 0, 0, true});
 }
 
@@ -235,21 +238,10 @@ bool Pipes::complete(uint32_t index, Cycle now) {
   Cycle next = now;
   while (next <= now) {
     const Completion completion = lane.completions.front();
-    Slot& slot = *completion.slot;
-    const isa::Instruction& instruction = slot.instruction;
-    if (completion.bytes > 0) {
-      context_.culprit = {&instruction, lane.pipe};
-      context_.task->effects->move(instruction, context_.state, slot.global, completion.first,
-                                   completion.bytes);
-    } else if (instruction.opcode->action == Action::SignalCores && !context_.is_turn(now)) {
-      return false;
-    } else {
-      take_effect(lane, slot, now);
-    }
-    if (completion.is_last) {
-      if (context_.listening) context_.record(slot, lane.pipe);
-      context_.slots.give_back(&slot);
-    }
+    const Action action = completion.slot->instruction.opcode->action;
+    if (action == Action::SignalCores && !context_.is_turn(now)) return false;
+    take_effect(lane, completion);
+    if (completion.is_last) context_.slots.give_back(completion.slot);
     lane.completions.pop();
     next = lane.completions.empty() ? kNever : lane.completions.front().at;
   }
@@ -257,18 +249,23 @@ bool Pipes::complete(uint32_t index, Cycle now) {
   return true;
 }
 
-void Pipes::take_effect(Lane& lane, Slot& slot, Cycle now) {
+inline void Pipes::take_effect(Lane& lane, const Completion& completion) {
+  const Slot& slot = *completion.slot;
   const isa::Instruction& instruction = slot.instruction;
-  const isa::Opcode& opcode = *instruction.opcode;
-  if (opcode.action == Action::SetFlag) {
-    flags_.raise(slot, now);
-    return;
-  }
+  Effects& effects = *context_.task->effects;
   context_.culprit = {&instruction, lane.pipe};
-  if (opcode.action == Action::SignalCores) {
-    context_.cross_core.signal(context_, instruction, now);
-  } else if (opcode.execute != nullptr && (context_.with_values || opcode.steers_addresses)) {
-    context_.task->effects->execute(instruction, context_.state);
+  switch (instruction.opcode->action) {
+    case Action::SetFlag:
+      return wake(flags_.raise_when_due(instruction, completion.at, completion.first),
+                  completion.at);
+    case Action::SignalCores:
+      return context_.cross_core.signal(context_, instruction, completion.at);
+    case Action::Transfer:
+      return effects.move(instruction, context_.id, context_.state, slot.global, completion.first,
+                          completion.bytes);
+    default:
+      effects.execute(instruction, context_.id, context_.state);
+      context_.observe_effect(slot, lane.pipe);
   }
 }
 

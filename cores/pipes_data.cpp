@@ -23,7 +23,7 @@ void Pipes::start_on_chip(Lane& lane, Slot& slot, Cycle now) {
   context_.culprit = {&slot.instruction, lane.pipe};
   isa::Footprint footprint;
   check_footprint(slot.instruction, context_, now, footprint);
-  if (footprint.count == 0) return start_empty(lane, slot, now);
+  if (footprint.count == 0) return pass(lane, slot, now);
   const isa::Work& work = footprint.work;
   const bool multiplies = slot.instruction.opcode->action == Action::Matrix;
   const WorkCost cost = multiplies ? matrix_cost(context_.kind, slot.instruction, work)
@@ -54,11 +54,12 @@ void Pipes::start_on_chip(Lane& lane, Slot& slot, Cycle now) {
                 lane.free_at + delay, end);
     wake_unit_waiters(now);
   }
-  slot.detail = multiplies || work.from == work.to ? 0 : work.bytes;
-  context_.traffic.path_bytes[index_of(work.from)][index_of(work.to)] += slot.detail;
-  slot.delays = {.blocked = static_cast<uint32_t>(permit.begin - slot.start),
-                 .conflict = static_cast<uint32_t>(conflict),
-                 .latency = static_cast<uint32_t>(end - lane.free_at)};
+  const uint64_t bytes = multiplies || work.from == work.to ? 0 : work.bytes;
+  context_.traffic.path_bytes[index_of(work.from)][index_of(work.to)] += bytes;
+  context_.record_work(slot, lane.pipe, end, bytes,
+                       {.blocked = static_cast<uint32_t>(permit.begin - slot.start),
+                        .conflict = static_cast<uint32_t>(conflict),
+                        .latency = static_cast<uint32_t>(end - lane.free_at)});
   count_work(lane, permit.begin, end);
   finish(lane, slot, end, context_.with_values);
 }
@@ -83,28 +84,27 @@ void Pipes::start_transfer(Lane& lane, Slot& slot, Cycle now) {
   context_.culprit = {&slot.instruction, lane.pipe};
   isa::Footprint footprint;
   memory::Allocation* tensor = check_footprint(slot.instruction, context_, now, footprint);
-  if (tensor == nullptr) return start_empty(lane, slot, now);
+  if (tensor == nullptr) return pass(lane, slot, now);
   const isa::Access& to = footprint.accesses[0];
   const isa::Access& from = footprint.accesses[1];
   lane.current = &slot;
   lane.loading = from.space == Space::GM;
   lane.unit_flag = from.space == Space::L0C ? footprint.work.unit_flag : UnitFlag::Ignore;
   const isa::Access& global = lane.loading ? from : to;
-  slot.detail = bytes_in(global);
+  lane.bytes = bytes_in(global);
   const memory::DmaEngine::Path path =
       transfer_path(context_.kind, *slot.instruction.opcode, footprint);
 
   UnitFlags::Permit permit{.begin = now};
   if (lane.unit_flag != UnitFlag::Ignore) {
-    const auto given =
-        units_.permit(from, true, now, lane.dma->streaming_cycles(slot.detail, path));
+    const auto given = units_.permit(from, true, now, lane.dma->streaming_cycles(lane.bytes, path));
     lane.awaits_units = !given;
     if (!given) return;
     permit = *given;
     draining_ = from;
   }
   context_.observe_access(slot, lane.pipe, footprint, tensor);
-  context_.traffic.path_bytes[index_of(from.space)][index_of(to.space)] += slot.detail;
+  context_.traffic.path_bytes[index_of(from.space)][index_of(to.space)] += lane.bytes;
   if (!lane.loading) tensor->note_kernel_write(!context_.with_values);
   if (context_.with_values) slot.global = context_.port.bytes_at(global.base);
   lane.begun = permit.begin;
@@ -112,15 +112,9 @@ void Pipes::start_transfer(Lane& lane, Slot& slot, Cycle now) {
   lane.dma->start(global, path, permit.begin, permit.settled);
 }
 
-void Pipes::start_empty(Lane& lane, Slot& slot, Cycle now) {
-  slot.detail = 0;
-  slot.delays = {};
-  pass(lane, slot, now);
-}
-
 void Pipes::wake_unit_waiters(Cycle now) {
   for (const Lane& lane : lanes_) {
-    if (lane.awaits_units) context_.agenda.set(context_.agenda.issue_of(lane.index), now);
+    if (lane.awaits_units) context_.agenda.set(lane.issue_event, now);
   }
 }
 
@@ -140,20 +134,21 @@ void Pipes::send_chunk(Lane& lane, Slot& slot, Cycle now) {
   const bool is_last = !lane.dma->has_chunk();
   if (is_last && context_.listening) {
     const Cycle latency = unloaded_latency(context_.chip, lane.loading, misses != misses_before);
-    slot.delays = lane.dma->delays(chunk.done - lane.begun, latency);
-    slot.delays.blocked = static_cast<uint32_t>(lane.begun - slot.start);
+    traces::Delays delays = lane.dma->delays(chunk.done - lane.begun, latency);
+    delays.blocked = static_cast<uint32_t>(lane.begun - slot.start);
+    context_.record_work(slot, lane.pipe, chunk.done, lane.bytes, delays);
   }
   const bool lands = context_.with_values && lane.loading;
   count_work(lane, lane.begun, chunk.done);
   if (lands) {
-    slot.end = chunk.done;
     expect(lane, {chunk.done, &slot, chunk.first, static_cast<uint32_t>(chunk.bytes), is_last});
   } else if (context_.with_values && (is_last || lane.unit_flag == UnitFlag::Ignore)) {
     // The `mad` that it follows has its effect all at once, so the values wait for the last chunk.
     const uint64_t first = lane.unit_flag == UnitFlag::Ignore ? chunk.first : 0;
     context_.culprit = {&slot.instruction, lane.pipe};
-    context_.task->effects->move(slot.instruction, context_.state, slot.global, first,
+    context_.task->effects->move(slot.instruction, context_.id, context_.state, slot.global, first,
                                  chunk.first + chunk.bytes - first);
+    if (is_last) context_.observe_effect(slot, lane.pipe);
   }
   if (!is_last) return;
   lane.current = nullptr;
@@ -162,7 +157,7 @@ void Pipes::send_chunk(Lane& lane, Slot& slot, Cycle now) {
     units_.flip(draining_, false, lane.begun, lane.free_at, now);
     wake_unit_waiters(now);
   }
-  if (!lands) finish(lane, slot, chunk.done, false);
+  if (!lands) context_.slots.give_back(&slot);
 }
 
 }  // namespace aicsim::cores

@@ -14,6 +14,12 @@ namespace {
 // How long a source may compute before the core looks up. It has no effect on timing.
 constexpr Cycle kScalarBudget = 4096;
 
+// It only writes registers that each later instruction takes a copy of.
+bool is_free_of_time(const isa::Opcode& opcode) {
+  return opcode.action == isa::Action::Control && !opcode.uses_vector_results &&
+         !opcode.steers_addresses && !opcode.has_result();
+}
+
 }  // namespace
 
 using isa::Action;
@@ -46,23 +52,63 @@ void ScalarUnit::start(std::unique_ptr<isa::InstructionSource> source, Cycle now
 }
 
 bool ScalarUnit::step(Cycle now) {
+  const Agenda::Event event = context_.agenda.scalar();
+  context_.culprit = {&slot_->instruction, Pipe::S};
+  Cycle end = now;
   if (phase_ == Phase::Executing) {
-    context_.culprit = {&slot_->instruction, Pipe::S};
-    now = execute(now);
-    if (now == kNotItsTurn) return false;
-    if (now == kBlocked) {
-      context_.agenda.cancel(context_.agenda.scalar());
-      return true;
-    }
-  } else if (phase_ != Phase::Fetching) {
-    return end_block(now);
+    queue_ = route();
+    if (queue_ != Pipe::S) phase_ = Phase::Queueing;
   }
-  fetch(now);
+  switch (phase_) {
+    case Phase::Fetching:
+      break;
+    case Phase::Queueing:
+      end = dispatch(std::max(now, slot_->start));
+      break;
+    case Phase::Executing:
+      end = execute(now);
+      if (end == kNotItsTurn) return false;
+      if (end == kBlocked || is_free_of_time(*slot_->instruction.opcode)) break;
+      // Native code may look at memory after its next instruction, and must find this one done.
+      context_.agenda.set(event, fetch(end));
+      return true;
+    case Phase::Failing:
+      std::rethrow_exception(fault_);
+    default:
+      return end_block(now);
+  }
+  run_ahead(now, end);
   return true;
 }
 
-// Registers are the source's own affair, so it may run ahead of the rest of the core.
-void ScalarUnit::fetch(Cycle now) {
+// A queue with room now still has it later, and a pipe starts nothing before its dispatch. So the
+// scalar unit need not wait for the rest of the core until it fills a queue or must know the time.
+inline void ScalarUnit::run_ahead(Cycle now, Cycle next) {
+  const Cycle limit = std::min(now + kScalarBudget, context_.task->deadline);
+  try {
+    while (next != kBlocked) {
+      next = fetch(next);
+      if (phase_ != Phase::Executing || next > limit) break;
+      queue_ = route();
+      if (queue_ != Pipe::S) {
+        phase_ = Phase::Queueing;
+        next = dispatch(next);
+      } else if (is_free_of_time(*slot_->instruction.opcode)) {
+        next = run_here(next);
+      } else {
+        break;
+      }
+    }
+  } catch (const isa::Fault&) {
+    fault_ = std::current_exception();
+    phase_ = Phase::Failing;
+  }
+  context_.agenda.set(context_.agenda.scalar(), next);
+}
+
+// Registers are the source's own affair. Returns the cycle when it has the next instruction.
+inline Cycle ScalarUnit::fetch(Cycle now) {
+  fetched_at_ = now;
   isa::Instruction& instruction = slot_->instruction;
   context_.culprit = {&instruction, Pipe::S};
   const isa::ScalarRun run = source_->next(instruction, kScalarBudget);
@@ -70,7 +116,6 @@ void ScalarUnit::fetch(Cycle now) {
   traces::PipeCounters& counters = context_.counters.pipes[index_of(Pipe::S)];
   counters.instructions += run.instructions;
   context_.task->instructions += run.instructions;
-  context_.agenda.set(context_.agenda.scalar(), end);
 
   if (context_.listening) {
     if (run_.count == 0) {
@@ -93,6 +138,7 @@ void ScalarUnit::fetch(Cycle now) {
   } else {
     phase_ = Phase::Draining;
   }
+  return end;
 }
 
 void ScalarUnit::close_run() {
@@ -100,15 +146,9 @@ void ScalarUnit::close_run() {
   run_.count = 0;
 }
 
-// Returns the cycle when the scalar unit is free again.
-Cycle ScalarUnit::execute(Cycle now) {
+// Checks the instruction, and returns the pipe that it goes to.
+inline Pipe ScalarUnit::route() {
   isa::Instruction& instruction = slot_->instruction;
-  // A wait costs what a dispatch does, even if it need not wait.
-  const auto wait_until = [&](Cycle cycle) {
-    if (cycle == kNever) return kBlocked;
-    context_.observe_control(*slot_, Pipe::S);
-    return retire(std::max({cycle, now, slot_->start + costs_.dispatch}), costs_.dispatch);
-  };
   context_.repertoire.check(instruction);
   switch (instruction.opcode->action) {
     case Action::Vector:
@@ -116,28 +156,60 @@ Cycle ScalarUnit::execute(Cycle now) {
     case Action::Move:
     case Action::Matrix:
       isa::latch_registers(instruction, context_.state);
-      return dispatch(instruction.opcode->pipe, now);
+      return instruction.opcode->pipe;
     case Action::SetFlag:
       flags_.check(instruction);
-      if (Flags::setter_of(instruction) != Pipe::S) {
-        return dispatch(Flags::setter_of(instruction), now);
-      }
-      context_.observe_control(*slot_, Pipe::S);
-      flags_.raise(*slot_, now);
-      return retire(now + costs_.dispatch, costs_.dispatch);
+      return Flags::setter_of(instruction);
     case Action::WaitFlag:
       flags_.check(instruction);
-      if (Flags::waiter_of(instruction) != Pipe::S) {
-        return dispatch(Flags::waiter_of(instruction), now);
-      }
-      return wait_until(flags_.take(*slot_, context_.agenda.scalar()));
+      return Flags::waiter_of(instruction);
     case Action::Barrier: {
       const auto pipe = static_cast<Pipe>(instruction.operands[0]);
-      return pipe == Pipe::All ? wait_until(pipes_.drained_at()) : dispatch(pipe, now);
+      return pipe == Pipe::All ? Pipe::S : pipe;
     }
     case Action::SignalCores:
       context_.cross_core.check_signal(instruction, context_.kind);
-      return dispatch(static_cast<Pipe>(instruction.operands[0]), now);
+      return static_cast<Pipe>(instruction.operands[0]);
+    default:
+      return Pipe::S;
+  }
+}
+
+// This and those below return the cycle when the scalar unit is free again.
+inline Cycle ScalarUnit::dispatch(Cycle now) {
+  const Cycle end = now + costs_.dispatch;
+  slot_->dispatched = end;
+  if (!pipes_.dispatch(queue_, slot_)) return kBlocked;
+  context_.counters.pipes[index_of(queue_)].full_cycles += now - slot_->start;
+  last_dispatched_ = {&slot_->instruction, queue_};
+  slot_ = context_.slots.take();
+  context_.counters.pipes[index_of(Pipe::S)].busy_cycles += costs_.dispatch;
+  return end;
+}
+
+Cycle ScalarUnit::execute(Cycle now) {
+  const isa::Instruction& instruction = slot_->instruction;
+  // A wait costs what a dispatch does, even if it need not wait.
+  const auto wait_until = [&](Cycle cycle, uint64_t flag_serial = 0) {
+    if (cycle == kNever) return kBlocked;
+    context_.observe_control(*slot_, Pipe::S);
+    return retire(std::max({cycle, now, slot_->start + costs_.dispatch}), costs_.dispatch,
+                  flag_serial);
+  };
+  switch (instruction.opcode->action) {
+    case Action::SetFlag: {
+      const uint64_t serial = ++context_.task->flag_serials;
+      context_.observe_control(*slot_, Pipe::S);
+      const Cycle end = retire(now + costs_.dispatch, costs_.dispatch, serial);
+      pipes_.wake(flags_.raise(instruction, now, serial), now);
+      return end;
+    }
+    case Action::WaitFlag: {
+      const Flags::Raised raised = flags_.take(instruction, context_.agenda.scalar());
+      return wait_until(raised.visible_at, raised.serial);
+    }
+    case Action::Barrier:
+      return wait_until(pipes_.drained_at());
     case Action::WaitCores: {
       CrossCoreFlags::check_id(instruction.operands[0], context_.kind);
       if (!context_.is_turn(now)) return kNotItsTurn;
@@ -148,16 +220,6 @@ Cycle ScalarUnit::execute(Cycle now) {
     default:
       return run_here(now);
   }
-}
-
-Cycle ScalarUnit::dispatch(Pipe pipe, Cycle now) {
-  slot_->dispatched = now + costs_.dispatch;
-  if (!pipes_.dispatch(pipe, slot_)) return kBlocked;
-  context_.counters.pipes[index_of(pipe)].full_cycles += now - slot_->start;
-  last_dispatched_ = {&slot_->instruction, pipe};
-  slot_ = context_.slots.take();
-  context_.counters.pipes[index_of(Pipe::S)].busy_cycles += costs_.dispatch;
-  return now + costs_.dispatch;
 }
 
 Cycle ScalarUnit::run_here(Cycle now) {
@@ -197,15 +259,12 @@ Cycle ScalarUnit::run_here(Cycle now) {
 }
 
 // Ends an instruction of the scalar unit's own.
-Cycle ScalarUnit::retire(Cycle end, Cycle busy) {
+Cycle ScalarUnit::retire(Cycle end, Cycle busy, uint64_t flag_serial) {
   traces::PipeCounters& counters = context_.counters.pipes[index_of(Pipe::S)];
   ++counters.instructions;
   counters.busy_cycles += busy;
-  if (context_.listening) {
-    slot_->dispatched = slot_->start;
-    slot_->end = end;
-    context_.record(*slot_, Pipe::S);
-  }
+  slot_->dispatched = slot_->start;
+  context_.record(*slot_, Pipe::S, end, flag_serial);
   return end;
 }
 
@@ -227,7 +286,7 @@ bool ScalarUnit::end_block(Cycle now) {
 }
 
 std::optional<Culprit> ScalarUnit::position() const {
-  if (phase_ != Phase::Fetching && phase_ != Phase::Executing) return std::nullopt;
+  if (phase_ >= Phase::Draining) return std::nullopt;
   return Culprit{&slot_->instruction, Pipe::S};
 }
 

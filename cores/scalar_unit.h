@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 
@@ -23,6 +24,8 @@ class ScalarUnit {
   // The agenda's event. Returns false, to be called again, if it is not the core's turn.
   bool step(Cycle now);
 
+  // When the source was last asked for an instruction, which may be after the core's present.
+  const Cycle& fetched_at() const { return fetched_at_; }
   // The block has ended, and all its work is complete.
   bool finished() const { return phase_ == Phase::Finished; }
   // Another core can wake it, so until then this one must not run ahead.
@@ -36,17 +39,28 @@ class ScalarUnit {
   void close_run();
 
  private:
-  enum class Phase : uint8_t { Fetching, Executing, Draining, Flushing, Leaving, Finished };
+  enum class Phase : uint8_t {
+    Fetching,
+    Executing,
+    Queueing,  // a pipe's queue is full
+    Failing,   // it has met a fault ahead of the core's time
+    Draining,
+    Flushing,
+    Leaving,
+    Finished,
+  };
 
   // What the functions that take an instruction return when it has no end yet.
   static constexpr Cycle kBlocked = kNever;
   static constexpr Cycle kNotItsTurn = kNever + 1;
 
-  void fetch(Cycle now);
+  void run_ahead(Cycle now, Cycle next);
+  Cycle fetch(Cycle now);
+  Pipe route();
   Cycle execute(Cycle now);
-  Cycle dispatch(Pipe pipe, Cycle now);
+  Cycle dispatch(Cycle now);
   Cycle run_here(Cycle now);
-  Cycle retire(Cycle end, Cycle busy);
+  Cycle retire(Cycle end, Cycle busy, uint64_t flag_serial = 0);
   bool end_block(Cycle now);
 
   Context& context_;
@@ -57,6 +71,9 @@ class ScalarUnit {
   bool awaits_other_cores_ = false;
   std::unique_ptr<isa::InstructionSource> source_;
   Slot* slot_ = nullptr;  // that the source fills
+  Pipe queue_ = Pipe::S;  // that it goes to
+  Cycle fetched_at_ = 0;
+  std::exception_ptr fault_;
   Culprit last_dispatched_;
   traces::Record run_;  // only kept up for listeners
   ScalarMemory memory_;

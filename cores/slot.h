@@ -1,25 +1,19 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <deque>
+#include <vector>
 
 #include "isa/instruction.h"
-#include "traces/record.h"
 
 namespace aicsim::cores {
 
-// An instruction from its decoding to its completion. It is never copied.
+// An instruction from its decoding to its effect. It is never copied. A flag or a barrier touches
+// only the first of its lines in the host's cache.
 struct alignas(64) Slot {
-  Slot* next = nullptr;  // among the free
   Cycle dispatched = 0;
   Cycle start = 0;
   std::byte* global = nullptr;  // where a transfer's GM access begins
-  // Only for the record.
-  Cycle end = 0;
-  uint64_t detail = 0;    // a flag's serial, or the bytes moved
-  traces::Delays delays;  // of work; stale for any other instruction
-  // Last, as most instructions never touch its end.
   isa::Instruction instruction;
 };
 
@@ -27,24 +21,27 @@ struct alignas(64) Slot {
 class SlotPool {
  public:
   Slot* take() {
-    if (free_ == nullptr) return &slots_.emplace_back();
-    Slot* slot = free_;
-    free_ = slot->next;
-    return slot;
+    if (free_count_ == 0) [[unlikely]] {
+      return add();
+    }
+    return free_[--free_count_];
   }
 
-  void give_back(Slot* slot) {
-    slot->next = free_;
-    free_ = slot;
-  }
+  void give_back(Slot* slot) { free_[free_count_++] = slot; }
 
   void take_all_back() {
-    free_ = nullptr;
+    free_count_ = 0;
     for (Slot& slot : slots_) give_back(&slot);
   }
 
  private:
-  Slot* free_ = nullptr;
+  [[gnu::noinline]] Slot* add() {
+    free_.push_back(nullptr);
+    return &slots_.emplace_back();
+  }
+
+  size_t free_count_ = 0;
+  std::vector<Slot*> free_;  // has room for them all
   std::deque<Slot> slots_;
 };
 

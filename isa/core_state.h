@@ -49,13 +49,16 @@ struct VectorRegisters {
   uint64_t extreme = 0;
   uint64_t kept_count = 0;
   uint64_t merge_status = 0;
-  std::array<std::array<uint32_t, 8>, 8> block_addresses{};
 };
+
+using BlockAddresses = std::array<std::array<uint32_t, 8>, 8>;
 
 struct CoreState {
   std::array<std::span<std::byte>, kSpaceCount> buffers;  // empty for GM and those the core lacks
-  ControlRegisters control;
-  VectorRegisters vector;
+  BlockAddresses block_addresses{};  // also the vector unit's, but footprints depend on them
+  // Different threads of the host write these.
+  alignas(64) VectorRegisters vector;
+  alignas(64) ControlRegisters control;
   CubeRegisters cube;
 };
 

@@ -1,9 +1,7 @@
 #include "memory/l2_tags.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
-#include <type_traits>
 #include <utility>
 
 namespace aicsim::memory {
@@ -12,37 +10,43 @@ namespace {
 constexpr uint32_t kDirtyLine = 1;
 constexpr uint32_t kValidLine = uint32_t{1} << 31;
 
-void age_ways(uint32_t* set, uint64_t ways) {
-  std::memmove(set + 1, set, (ways - 1) * sizeof *set);
+constexpr uint64_t kUsualWays = 16;
+
+// Makes the line the newest of its set.
+void touch_line(uint32_t* set, uint64_t ways, uint32_t tag, uint32_t dirty,
+                L2Tags::Outcome& outcome) {
+  uint32_t displaced = set[0];
+  for (uint64_t way = 1; way < ways && (displaced & ~kDirtyLine) != tag; ++way) {
+    std::swap(displaced, set[way]);
+  }
+  const bool is_hit = (displaced & ~kDirtyLine) == tag;
+  set[0] = (is_hit ? displaced : tag) | dirty;
+  outcome.misses += is_hit ? 0 : 1;
+  outcome.write_backs += is_hit ? 0 : displaced & kDirtyLine;
 }
 
-// Through registers, since a call to memmove costs more than the rest of a miss.
-template <uint64_t kWays>
-void age_ways(uint32_t* set, std::integral_constant<uint64_t, kWays> /*ways*/) {
-  std::array<uint32_t, kWays> before;
-  std::memcpy(before.data(), set, sizeof before);
-  std::memcpy(set + 1, before.data(), sizeof before - sizeof *set);
-}
-
-template <typename Count>
-void touch_line(uint32_t* set, Count ways, uint32_t tag, uint32_t dirty, L2Tags::Outcome& outcome) {
+// The same, with a miss in a few SIMD instructions.
+[[gnu::always_inline]] inline void touch_usual_line(uint32_t* set, uint32_t tag, uint32_t dirty,
+                                                    L2Tags::Outcome& outcome) {
   // Cores often read what another has just read.
   if ((set[0] & ~kDirtyLine) == tag) {
     set[0] |= dirty;
     return;
   }
-  uint32_t matches = 0;
-  for (uint64_t way = 0; way < ways; ++way) matches += (set[way] & ~kDirtyLine) == tag ? 1 : 0;
-  if (matches == 0) {
-    ++outcome.misses;
-    outcome.write_backs += set[ways - 1] & kDirtyLine;
-    age_ways(set, ways);
-    set[0] = tag | dirty;
-    return;
-  }
-  uint32_t displaced = set[0];
-  for (uint64_t way = 1; (displaced & ~kDirtyLine) != tag; ++way) std::swap(displaced, set[way]);
-  set[0] = displaced | dirty;
+  using Four = uint32_t __attribute__((vector_size(16), aligned(4), may_alias));
+  using Halves = int64_t __attribute__((vector_size(16)));
+  const auto four_at = [&](size_t way) -> Four& { return *reinterpret_cast<Four*>(set + way); };
+  const Four a = four_at(0), b = four_at(4), c = four_at(8), d = four_at(12);
+  const auto matches = [&](Four four) { return (four & ~kDirtyLine) == tag; };
+  const auto any = reinterpret_cast<Halves>(matches(a) | matches(b) | matches(c) | matches(d));
+  if ((any[0] | any[1]) != 0) return touch_line(set, kUsualWays, tag, dirty, outcome);
+  ++outcome.misses;
+  outcome.write_backs += set[kUsualWays - 1] & kDirtyLine;
+  four_at(12) = four_at(11);
+  four_at(9) = c;
+  four_at(5) = b;
+  four_at(1) = a;
+  set[0] = tag | dirty;
 }
 
 }  // namespace
@@ -55,7 +59,7 @@ L2Tags::L2Tags(const configs::L2Description& description)
 // Memory is cut into stripes with one line for each set, and each stripe starts at a set of its
 // own. So a contiguous range fills the sets evenly, and a strided one does not crowd a few.
 template <typename Visit>
-void L2Tags::walk(const Lines& lines, Visit visit) {
+[[gnu::always_inline]] inline void L2Tags::walk(const Lines& lines, Visit visit) {
   auto* const entries = reinterpret_cast<uint32_t*>(entries_.data());
   const uint64_t sets = sets_;
   const uint64_t ways = ways_;
@@ -64,8 +68,8 @@ void L2Tags::walk(const Lines& lines, Visit visit) {
   uint64_t first_set = 0;
   uint32_t tag = kValidLine;
   for (uint64_t row = 0; row < lines.rows; ++row) {
-    const uint64_t first = lines.first + row * lines.stride;
-    for (uint64_t line = first; line < first + lines.count; ++line) {
+    uint64_t line = lines.first + row * lines.stride;
+    for (uint64_t left = lines.count; left > 0;) {
       if (line - stripe_start >= sets) [[unlikely]] {
         const uint64_t stripe = line / sets;
         const uint64_t golden_fraction = static_cast<uint32_t>(stripe * 0x9E3779B9U);
@@ -73,34 +77,34 @@ void L2Tags::walk(const Lines& lines, Visit visit) {
         first_set = (golden_fraction * sets) >> 32;
         tag = static_cast<uint32_t>(stripe << 1) | kValidLine;
       }
-      const uint64_t set = first_set + (line - stripe_start);
-      visit(entries + (set >= sets ? set - sets : set) * ways, tag);
+      const uint64_t offset = line - stripe_start;
+      const uint64_t index = first_set + offset - (first_set + offset >= sets ? sets : 0);
+      const uint64_t count = std::min(left, sets - std::max(offset, index));
+      uint32_t* const end = entries + (index + count) * ways;
+      for (uint32_t* set = entries + index * ways; set != end; set += ways) visit(set, tag);
+      line += count;
+      left -= count;
     }
   }
 }
 
 L2Tags::Outcome L2Tags::touch(const Lines& lines, bool write) {
   empty_ = false;
-  // The tags outgrow the host's cache, so ask for all of these sets before waiting for any.
-  if (lines.count * lines.rows > 1) {
-    walk(lines, [](uint32_t* set, uint32_t) { __builtin_prefetch(set); });
-  }
+  // The tags outgrow the host's cache, so ask for scattered sets before waiting for any.
+  if (lines.rows > 1) walk(lines, [](uint32_t* set, uint32_t) { __builtin_prefetch(set); });
   Outcome outcome;
   const uint32_t dirty = write ? kDirtyLine : 0;
-  const auto touch_all = [&](auto ways) {
-    walk(lines, [&](uint32_t* set, uint32_t tag) { touch_line(set, ways, tag, dirty, outcome); });
-  };
-  // With a constant number of ways, the search compiles to a few SIMD instructions.
-  if (ways_ == 16) {
-    touch_all(std::integral_constant<uint64_t, 16>{});
-  } else {
-    touch_all(ways_);
+  if (ways_ != kUsualWays) {
+    walk(lines, [&](uint32_t* set, uint32_t tag) { touch_line(set, ways_, tag, dirty, outcome); });
+    return outcome;
   }
   // A stream's next chunk comes after the other cores have had their turns.
-  if (lines.rows == 1 && lines.count > 1) {
-    walk({lines.first + lines.count, lines.count},
-         [](uint32_t* set, uint32_t) { __builtin_prefetch(set, 1, 2); });
-  }
+  const uint64_t ahead = lines.rows == 1 ? lines.count * kUsualWays * sizeof(uint32_t) : 0;
+  walk(lines, [&](uint32_t* set, uint32_t tag) {
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(set) + ahead), 1,
+                       2);
+    touch_usual_line(set, tag, dirty, outcome);
+  });
   return outcome;
 }
 

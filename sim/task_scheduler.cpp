@@ -25,7 +25,7 @@ uint64_t global_bytes_moved(const traces::MemoryCounters& traffic) {
 TaskScheduler::TaskScheduler(const Launch& launch, const Resources& resources, Cycle now)
     : launch_(launch),
       resources_(resources),
-      effects_(launch.second_thread && launch.checks.observer == nullptr),
+      effects_(launch.second_thread && !launch.timing_only && launch.checks.observer == nullptr),
       task_{.kernel = launch.kernel,
             .blocks = launch.blocks,
             .crew = resources.crew,

@@ -19,7 +19,7 @@ struct Delays {
 };
 
 // One instruction of a pipe, or one unbroken run of scalar instructions. Cycles count from the
-// start of the launch. A pipe's records arrive in program order.
+// start of the launch. A pipe's records arrive in program order, each as soon as its end is known.
 struct Record {
   const isa::Instruction* instruction = nullptr;  // null for a scalar run; valid during the call
   uint32_t pc = 0;

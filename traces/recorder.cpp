@@ -9,19 +9,36 @@
 namespace aicsim::traces {
 namespace {
 
-// Faulting in fresh memory costs more than packing, so a record is a row of numbers that mostly
-// take 2 bytes. A larger one is this mark and 8 more.
+// Faulting in fresh memory costs more than packing. Every record starts with this, and most of them
+// have nothing more.
+struct [[gnu::packed]] Head {
+  uint32_t pc;
+  uint16_t opcode;  // counted from 1, or 0 for a scalar run
+  Pipe pipe;
+  uint8_t parts;  // which of those below follow, in their order
+  // The low halves.
+  uint32_t start;
+  uint32_t duration;
+  uint32_t queued;
+  uint32_t detail;  // a scalar run's count, work's bytes or a flag's serial
+};
+constexpr uint8_t kHighHalves = 1;
+constexpr uint8_t kNewBlock = 2;
+constexpr uint8_t kNewControl = 4;
+constexpr uint8_t kNewCubeRegisters = 8;
+// The rest are numbers that mostly take 2 bytes: work's delays, and the operands. A larger one is
+// this mark and 8 more.
 constexpr uint16_t kLongNumber = UINT16_MAX;
 constexpr size_t kLongNumberBytes = sizeof(uint16_t) + sizeof(uint64_t);
-constexpr size_t kLongestRecordBytes = (13 + isa::kMaxOperands) * kLongNumberBytes +
+constexpr size_t kLongestRecordBytes = 2 * sizeof(Head) +
+                                       (5 + isa::kMaxOperands) * kLongNumberBytes +
                                        sizeof(isa::ControlRegisters) + sizeof(isa::CubeRegisters);
-// A record's first number is its pipe, and which of these have changed and follow.
-constexpr uint64_t kPipeBits = 7;
-constexpr uint64_t kNewBlock = 8;
-constexpr uint64_t kNewControl = 16;
-constexpr uint64_t kNewCubeRegisters = 32;
-// Added to the step from a core's last record, so that a step back is a small number too.
-constexpr Cycle kStepBias = 1 << 14;
+
+constexpr size_t kPrefetchedBytes = 256;  // about what a core writes in its next turn
+
+using Halves = std::array<uint32_t, 4>;
+
+constexpr uint32_t high_half(uint64_t number) { return static_cast<uint32_t>(number >> 32); }
 
 inline void put_number(std::byte*& at, uint64_t value) {
   const auto head = static_cast<uint16_t>(std::min<uint64_t>(value, kLongNumber));
@@ -64,13 +81,14 @@ bool differ(const T& a, const T& b) {
 constexpr std::array kDelays{&Delays::blocked, &Delays::conflict, &Delays::overhead,
                              &Delays::contention, &Delays::latency};
 
-void unpack_instruction(const std::byte*& at, isa::Instruction& instruction, Record& record) {
+void unpack_instruction(const std::byte*& at, isa::Instruction& instruction, uint64_t detail,
+                        Record& record) {
   record.instruction = &instruction;
   if (is_pipe_work(*instruction.opcode)) {
-    record.bytes = take_number(at);
+    record.bytes = detail;
     for (const auto delay : kDelays) record.delays.*delay = static_cast<uint32_t>(take_number(at));
   } else {
-    record.flag_serial = take_number(at);
+    record.flag_serial = detail;
   }
   const size_t operands = instruction.opcode->operands.size();
   for (size_t i = 0; i < operands; ++i) {
@@ -88,73 +106,80 @@ Recorder::~Recorder() = default;
 void Recorder::begin_launch(const isa::Kernel& kernel, Cycle offset) {
   launches_.push_back({&kernel, offset});
   for (CoreLog& log : cores_) {
-    log.page = nullptr;
+    log.next = log.last = nullptr;
     log.previous = {};
   }
 }
 
-void Recorder::on_record(const Record& record) {
-  if (record.core >= cores_.size()) [[unlikely]]
-    cores_.resize(record.core + 1);
+[[gnu::noinline]] bool Recorder::prepare_for(const Record& record) {
+  if (record.core >= cores_.size()) cores_.resize(record.core + 1);
   CoreLog& log = cores_[record.core];
-  ++log.seen;
-  if (kept_ == retention_.records && !log.is_closed) [[unlikely]]
-    make_room(record.core);
-  if (log.is_closed) [[unlikely]] {
+  if (kept_ == retention_.records && !log.is_closed) make_room(record.core);
+  if (log.is_closed) {
+    ++log.dropped;
     dropped_->add(record, launches_.size() - 1, launches_.back());
-    return;
+    return false;
   }
-  if (log.page == nullptr || log.page->used > sizeof(Page::bytes) - kLongestRecordBytes)
-      [[unlikely]] {
-    log.pages.resize(launches_.size());
-    log.page = log.pages.back().emplace_back(std::make_unique_for_overwrite<Page>()).get();
+  if (log.next >= log.last) {
+    while (log.launches.size() < launches_.size()) log.launches.push_back({{}, log.kept});
+    Page& page = *log.launches.back().pages.emplace_back(std::make_unique_for_overwrite<Page>());
+    log.next = page.data();
+    log.last = page.data() + page.size() - kLongestRecordBytes;
   }
-  pack(record, log);
-  ++log.kept;
-  ++kept_;
+  return true;
 }
 
-inline void Recorder::pack(const Record& record, CoreLog& log) {
-  Previous& previous = log.previous;
+void Recorder::on_record(const Record& record) {
+  if (record.core >= cores_.size() || cores_[record.core].next >= cores_[record.core].last ||
+      kept_ == retention_.records) [[unlikely]] {
+    if (!prepare_for(record)) return;
+  }
+  CoreLog& log = cores_[record.core];
+  ++log.kept;
+  ++kept_;
   const isa::Instruction* instruction = record.instruction;
-  const isa::Opcode* opcode = instruction ? instruction->opcode : nullptr;
-  std::byte* head = log.page->bytes.data() + log.page->used;
-  std::byte* at = head + sizeof(uint16_t);
-  uint64_t news = 0;
+  const uint64_t detail = instruction == nullptr ? record.count : record.bytes | record.flag_serial;
+  const Cycle duration = record.end - record.start;
+  const Cycle queued = record.start - record.dispatched;
+  auto* head = new (log.next) Head{record.pc,
+                                   0,
+                                   record.pipe,
+                                   0,
+                                   static_cast<uint32_t>(record.start),
+                                   static_cast<uint32_t>(duration),
+                                   static_cast<uint32_t>(queued),
+                                   static_cast<uint32_t>(detail)};
+  std::byte* at = log.next + sizeof(Head);
+  __builtin_prefetch(at + kPrefetchedBytes, 1);
+  if (high_half(record.start | duration | queued | detail) != 0) [[unlikely]] {
+    head->parts |= kHighHalves;
+    put_bytes(at, Halves{high_half(record.start), high_half(duration), high_half(queued),
+                         high_half(detail)});
+  }
+  Previous& previous = log.previous;
   if (record.block != previous.block) [[unlikely]] {
-    news |= kNewBlock;
-    put_number(at, previous.block = record.block);
+    head->parts |= kNewBlock;
+    put_bytes(at, previous.block = record.block);
   }
-  // Only these registers change a footprint.
-  if (opcode && opcode->action == isa::Action::Vector &&
-      differ(instruction->control, previous.control)) {
-    news |= kNewControl;
-    put_bytes(at, previous.control = instruction->control);
-  }
-  if (opcode && opcode->uses_cube_registers && differ(instruction->cube, previous.cube)) {
-    news |= kNewCubeRegisters;
-    put_bytes(at, previous.cube = instruction->cube);
-  }
-  put_number(head, news | index_of(record.pipe));
-  put_number(at, record.pc);
-  put_number(at, record.end - std::exchange(previous.end, record.end) + kStepBias);
-  put_number(at, record.end - record.start);
-  put_number(at, record.start - record.dispatched);
-  if (opcode == nullptr) {
-    put_number(at, 0);
-    put_number(at, record.count);
-  } else {
-    put_number(at, opcode - opcodes_ + 1);
-    if (is_pipe_work(*opcode)) {
-      put_number(at, record.bytes);
+  if (instruction != nullptr) {
+    const isa::Opcode& opcode = *instruction->opcode;
+    head->opcode = static_cast<uint16_t>(&opcode - opcodes_ + 1);
+    if (is_pipe_work(opcode)) {
+      // Only these registers change a footprint.
+      if (opcode.action == isa::Action::Vector && differ(instruction->control, previous.control)) {
+        head->parts |= kNewControl;
+        put_bytes(at, previous.control = instruction->control);
+      }
+      if (opcode.uses_cube_registers && differ(instruction->cube, previous.cube)) {
+        head->parts |= kNewCubeRegisters;
+        put_bytes(at, previous.cube = instruction->cube);
+      }
       for (const auto delay : kDelays) put_number(at, record.delays.*delay);
-    } else {
-      put_number(at, record.flag_serial);
     }
-    const size_t operands = opcode->operands.size();
+    const size_t operands = opcode.operands.size();
     for (size_t i = 0; i < operands; ++i) put_number(at, instruction->operands[i]);
   }
-  log.page->used = at - log.page->bytes.data();
+  log.next = at;
 }
 
 void Recorder::make_room(int arriving) {
@@ -168,9 +193,11 @@ void Recorder::make_room(int arriving) {
   }
   CoreLog& log = cores_[least_wanted];
   if (!std::exchange(log.is_closed, true)) tally_core(least_wanted, *dropped_);
+  log.next = log.last = nullptr;
   if (least_wanted == arriving && log.kept == kept_) return;
-  kept_ -= std::exchange(log.kept, 0);
-  log.pages.clear();
+  kept_ -= log.kept;
+  log.dropped += std::exchange(log.kept, 0);
+  log.launches.clear();
 }
 
 void Recorder::tally_core(int core, Tally& tally) const {
@@ -189,33 +216,45 @@ Tally Recorder::tally() const {
 }
 
 uint64_t Recorder::replay(int core, size_t launch, const Visit& visit, uint64_t most) const {
-  if (core >= core_count() || launch >= cores_[core].pages.size()) return 0;
+  if (core >= core_count() || launch >= cores_[core].launches.size()) return 0;
+  const std::vector<Pages>& launches = cores_[core].launches;
+  const uint64_t until =
+      launch + 1 < launches.size() ? launches[launch + 1].records_before : cores_[core].kept;
+  const uint64_t count = std::min(most, until - launches[launch].records_before);
+  auto page = launches[launch].pages.begin();
+  const std::byte* at = nullptr;
+  const std::byte* last = nullptr;
   isa::Instruction instruction{};
-  Cycle end = 0;
   uint32_t block = 0;
-  uint64_t count = 0;
-  for (const auto& page : cores_[core].pages[launch]) {
-    const std::byte* at = page->bytes.data();
-    for (; at != page->bytes.data() + page->used && count < most; ++count) {
-      const uint64_t head = take_number(at);
-      if ((head & kNewBlock) != 0) block = static_cast<uint32_t>(take_number(at));
-      if ((head & kNewControl) != 0) take_bytes(at, instruction.control);
-      if ((head & kNewCubeRegisters) != 0) take_bytes(at, instruction.cube);
-      Record record{.block = block,
-                    .core = static_cast<uint16_t>(core),
-                    .pipe = static_cast<Pipe>(head & kPipeBits)};
-      record.pc = instruction.pc = static_cast<uint32_t>(take_number(at));
-      record.end = end += take_number(at) - kStepBias;
-      record.start = record.end - take_number(at);
-      record.dispatched = record.start - take_number(at);
-      if (const uint64_t opcode = take_number(at); opcode == 0) {
-        record.count = take_number(at);
-      } else {
-        instruction.opcode = opcodes_ + (opcode - 1);
-        unpack_instruction(at, instruction, record);
-      }
-      visit(record);
+  for (uint64_t i = 0; i < count; ++i) {
+    if (at >= last) {
+      at = (*page++)->data();
+      last = at + sizeof(Page) - kLongestRecordBytes;
     }
+    Head head;
+    take_bytes(at, head);
+    Halves high{};
+    if ((head.parts & kHighHalves) != 0) take_bytes(at, high);
+    if ((head.parts & kNewBlock) != 0) take_bytes(at, block);
+    if ((head.parts & kNewControl) != 0) take_bytes(at, instruction.control);
+    if ((head.parts & kNewCubeRegisters) != 0) take_bytes(at, instruction.cube);
+    const Cycle start = Cycle{high[0]} << 32 | head.start;
+    const uint64_t detail = uint64_t{high[3]} << 32 | head.detail;
+    Record record{.pc = head.pc,
+                  .block = block,
+                  .core = static_cast<uint16_t>(core),
+                  .pipe = head.pipe,
+                  .dispatched = start - (Cycle{high[2]} << 32 | head.queued),
+                  .start = start,
+                  .end = start + (Cycle{high[1]} << 32 | head.duration)};
+    if (head.opcode == 0) {
+      record.count = detail;
+    } else {
+      instruction.opcode = opcodes_ + (head.opcode - 1);
+      instruction.pc = head.pc;
+      unpack_instruction(at, instruction, detail, record);
+    }
+    visit(record);
   }
   return count;
 }

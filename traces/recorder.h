@@ -15,7 +15,7 @@ namespace aicsim::traces {
 class Tally;
 
 struct Retention {
-  uint64_t records = 5'000'000;  // about 130 MB
+  uint64_t records = 5'000'000;  // about 160 MB
   std::vector<int> first_cores;  // the last to be dropped, the most wanted first
 };
 
@@ -42,7 +42,9 @@ class Recorder final : public Listener {
   const std::vector<RecordedLaunch>& launches() const { return launches_; }
   uint64_t limit() const { return retention_.records; }
   int core_count() const { return static_cast<int>(cores_.size()); }
-  uint64_t records_seen(int core) const { return core < core_count() ? cores_[core].seen : 0; }
+  uint64_t records_seen(int core) const {
+    return core < core_count() ? cores_[core].kept + cores_[core].dropped : 0;
+  }
   uint64_t records_kept(int core) const { return core < core_count() ? cores_[core].kept : 0; }
   bool is_whole(int core) const { return records_kept(core) == records_seen(core); }
 
@@ -54,27 +56,29 @@ class Recorder final : public Listener {
   Tally tally() const;
 
  private:
-  struct Page {
-    size_t used = 0;
-    std::array<std::byte, size_t{16} << 10> bytes;
+  using Page = std::array<std::byte, size_t{16} << 10>;
+  struct Pages {
+    std::vector<std::unique_ptr<Page>> pages;
+    uint64_t records_before = 0;  // in the core's earlier launches
   };
-  // Each record is packed against the one before.
+  // What a record leaves out while it stays the same.
   struct Previous {
-    Cycle end = 0;
     uint32_t block = 0;
     isa::ControlRegisters control;
     isa::CubeRegisters cube;
   };
-  struct CoreLog {
-    Page* page = nullptr;  // being filled
-    uint64_t seen = 0;
+  struct alignas(64) CoreLog {
+    std::byte* next = nullptr;  // in the page being filled
+    std::byte* last = nullptr;  // where a record can start in it
     uint64_t kept = 0;
-    bool is_closed = false;  // its records, the kept ones too, are in `dropped_`
     Previous previous;
-    std::vector<std::vector<std::unique_ptr<Page>>> pages;  // by launch
+    uint64_t dropped = 0;
+    bool is_closed = false;  // its records, the kept ones too, are in `dropped_`
+    std::vector<Pages> launches;
   };
 
-  void pack(const Record& record, CoreLog& log);
+  // Returns whether the record is to be kept, and then its core's page has room.
+  bool prepare_for(const Record& record);
   void make_room(int arriving);
   void tally_core(int core, Tally& tally) const;
 

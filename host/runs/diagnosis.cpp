@@ -26,7 +26,7 @@ OutputHashes replay(const Run& run, const LaunchMaker& make_launch, sim::ValuePr
   for (size_t i = 0; i < run.plan.launches.size(); ++i) {
     sim::Launch launch = make_launch(i, tensors);
     launch.checks = {.observer = &probe};
-    launch.listeners = {&probe};
+    launch.listeners = {};
     // Other values may send it round a loop for ever.
     launch.max_cycles = 4 * run.launches[i].cycles;
     probe.begin_launch(i, offset);

@@ -31,7 +31,7 @@ uint64_t transpose_square(const Instruction& in, CoreState& state) {
 }
 
 uint64_t set_block_addresses(const Instruction& in, CoreState& state) {
-  auto& addresses = state.vector.block_addresses[operand_of(in, 0)];
+  auto& addresses = state.block_addresses[operand_of(in, 0)];
   for (size_t i = 0; i < addresses.size(); ++i)
     addresses[i] = static_cast<uint32_t>(in.operands[i + 1]);
   return 0;
@@ -44,7 +44,7 @@ struct ScatteredBlocks {
         bytes(element_bytes(in) == 1 ? kBlockBytes / 2 : kBlockBytes),
         start(element_bytes(in) == 1 ? operand_of(in, 5 + side) * bytes : 0) {
     for (size_t i = 0; i < kSide; ++i) {
-      blocks[i] = state.vector.block_addresses[operand_of(in, side) + i / 8][i % 8];
+      blocks[i] = state.block_addresses[operand_of(in, side) + i / 8][i % 8];
       // The hardware steps before a single repeat, though not before the first of several.
       if (in.operands[2] == 1) blocks[i] += stride;
     }

@@ -75,7 +75,8 @@ DecodedStep DecodedProgram::decode_compute(const Statement& statement) {
 DecodedStep DecodedProgram::decode_yield(const Statement& statement) {
   DecodedStep step{.target = static_cast<uint32_t>(yields.size()),
                    .kind = DecodedStep::Kind::Yield};
-  DecodedYield yield{.opcode = statement.opcode};
+  DecodedYield yield{.opcode = statement.opcode,
+                     .has_few_operands = statement.operands.size() <= DecodedYield::kFewOperands};
   for (size_t i = 0; i < statement.operands.size(); ++i) {
     const OperandSpec& spec = statement.opcode->operands[i];
     const Operand& operand = statement.operands[i];

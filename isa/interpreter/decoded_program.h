@@ -36,7 +36,11 @@ struct RegisterPatch {
 };
 
 struct DecodedYield {
+  // As many as a flag has. Copying no more keeps to one line of the host's cache.
+  static constexpr size_t kFewOperands = 3;
+
   const Opcode* opcode;
+  bool has_few_operands;
   std::array<int64_t, kMaxOperands> operands{};
   std::vector<RegisterPatch> patches;
 };

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "isa/assembly.h"
 #include "isa/element.h"
@@ -97,7 +98,12 @@ class Interpreter final : public InstructionSource {
     out.opcode = yield.opcode;
     out.pc = pc_of(step);
     out.has_unknown_data = false;
-    out.operands = yield.operands;
+    if (yield.has_few_operands) {
+      std::memcpy(out.operands.data(), yield.operands.data(),
+                  DecodedYield::kFewOperands * sizeof(int64_t));
+    } else {
+      out.operands = yield.operands;
+    }
     for (const RegisterPatch& patch : yield.patches) {
       const auto value = static_cast<int64_t>(registers_[patch.source] & patch.kept_bits);
       if (kTracks && unknown_[patch.source] != 0) {

@@ -25,7 +25,7 @@ void list_parts(const isa::Instruction& instruction, const isa::Footprint& footp
     for (const isa::Access& access : footprint) {
       if (access.space == Space::GM || (access.kind == AccessKind::Read) != reads) continue;
       const bool is_accumulator = access.space == Space::L0C && use.toucher.pipe == Pipe::M;
-      const bool is_dense = is_plainly_dense(access) ||
+      const bool is_dense = memory::is_plainly_dense(access) ||
                             (use.regions[use.count] = Region::of(access, instruction)).is_dense();
       use.parts[use.count++] = {
           .first = static_cast<uint32_t>(access.base),
@@ -121,7 +121,7 @@ void BufferChecker::check(const BufferUse& use, Cycle start) {
 void BufferChecker::note_written(const BufferUse& use) {
   for (uint32_t i = use.count; i-- > 0;) {
     const BufferUse::Part& part = use.parts[i];
-    Coverage& written = written_[index_of(part.space)];
+    memory::Coverage& written = written_[index_of(part.space)];
     if (written.covers({part.first, part.end})) continue;
     if (part.kind == AccessKind::Read) {
       has_read_unwritten_ = true;

@@ -46,7 +46,7 @@ class BufferChecker {
   std::vector<Visit> unchecked_;
   bool has_race_ = false;  // in this block
   std::array<BufferHistory, kSpaceCount> histories_;
-  std::array<Coverage, kSpaceCount> written_;  // only for the audit, and blind to strides
+  std::array<memory::Coverage, kSpaceCount> written_;  // only for the audit, and blind to strides
   bool has_read_unwritten_ = false;
 };
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "sim/checkers/overlaps.h"
+#include "memory/overlaps.h"
 
 namespace aicsim::sim {
 namespace {
@@ -40,7 +40,7 @@ struct DistinctRegions {
     }
   }
 
-  std::vector<SweptRegion> regions;
+  std::vector<memory::SweptRegion> regions;
   std::vector<uint32_t> index_of;  // by access
 };
 
@@ -107,7 +107,7 @@ void GlobalHistory::check() {
 // The log is in the order in which the host ran the accesses, which never goes against their order.
 void GlobalHistory::check(const Log& log) {
   const DistinctRegions distinct(log.accesses);
-  const std::vector<std::vector<uint32_t>> overlaps = find_overlaps(distinct.regions);
+  const std::vector<std::vector<uint32_t>> overlaps = memory::find_overlaps(distinct.regions);
   const bool each_is_touched_once = distinct.regions.size() == log.accesses.size();
   std::vector<Latest> latest(distinct.regions.size());
   for (size_t i = 0; i < log.accesses.size(); ++i) {

@@ -105,7 +105,7 @@ void PipeOrder::barrier(Pipe pipe, SyncAudit::Site site) {
 
 void PipeOrder::hear(const Clock& clock) { learn(Pipe::S, {clock}, SyncAudit::kNoSite); }
 
-void PipeOrder::await_units(Pipe pipe, ByteRange units) {
+void PipeOrder::await_units(Pipe pipe, memory::ByteRange units) {
   for (const Flip& flip : flips_) {
     if (flip.pipe != pipe && flip.units.first < units.end && units.first < flip.units.end) {
       learn(pipe, flip.news, SyncAudit::kNoSite);
@@ -113,7 +113,7 @@ void PipeOrder::await_units(Pipe pipe, ByteRange units) {
   }
 }
 
-void PipeOrder::flip_units(Pipe pipe, ByteRange units) {
+void PipeOrder::flip_units(Pipe pipe, memory::ByteRange units) {
   std::erase_if(flips_, [&](const Flip& flip) {
     return flip.pipe == pipe && units.first <= flip.units.first && flip.units.end <= units.end;
   });

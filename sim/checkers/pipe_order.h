@@ -7,9 +7,9 @@
 
 #include "cores/flags.h"
 #include "cores/slot.h"
+#include "memory/region.h"
 #include "memory/ring.h"
 #include "sim/checkers/clock.h"
-#include "sim/checkers/region.h"
 #include "sim/checkers/sync_audit.h"
 
 namespace aicsim::sim {
@@ -55,8 +55,8 @@ class PipeOrder {
   void hear(const Clock& clock);
 
   // Unit flags order `mad` and FixPipe on some of L0C.
-  void await_units(Pipe pipe, ByteRange units);
-  void flip_units(Pipe pipe, ByteRange units);
+  void await_units(Pipe pipe, memory::ByteRange units);
+  void flip_units(Pipe pipe, memory::ByteRange units);
 
   // For the audit: an access on `pipe` needs to follow that epoch of `other`; or all that it does.
   void rely_on(Pipe pipe, Pipe other, Epoch epoch);
@@ -83,7 +83,7 @@ class PipeOrder {
   };
   struct Flip {
     Pipe pipe;
-    ByteRange units;
+    memory::ByteRange units;
     News news;
   };
   struct Flag {

@@ -5,10 +5,13 @@
 
 #include "cores/task.h"
 #include "isa/opcode.h"
+#include "memory/region.h"
 #include "sim/checkers/clock.h"
-#include "sim/checkers/region.h"
 
 namespace aicsim::sim {
+
+using memory::ByteRange;
+using memory::Region;
 
 // What is remembered of an instruction that touched memory.
 struct Toucher {

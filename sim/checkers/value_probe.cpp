@@ -10,12 +10,14 @@
 #include "cores/context.h"
 #include "isa/numerics/non_finite.h"
 #include "isa/opcode.h"
-#include "sim/checkers/region.h"
+#include "memory/region.h"
 
 namespace aicsim::sim {
 namespace {
 
 using isa::AccessKind;
+using memory::ByteRange;
+using memory::Region;
 
 constexpr std::byte kHarmless{0x3C};  // a small positive number in every floating type
 
@@ -112,20 +114,20 @@ class ValueProbe::CoreProbe final : public cores::CoreObserver {
       watched_[index_of(pipe)].push_back({&instruction, results[0]});
   }
 
-  void on_completion(const traces::Record& record) {
-    std::deque<Watched>& watched = watched_[index_of(record.pipe)];
-    if (watched.empty() || watched.front().instruction != record.instruction) return;
+  void on_effect(const cores::Slot& slot, Pipe pipe) override {
+    std::deque<Watched>& watched = watched_[index_of(pipe)];
+    if (watched.empty() || watched.front().instruction != &slot.instruction) return;
     const Operand result = watched.front().result;
     watched.pop_front();
-    const Cycle cycle = probe_.offset_ + record.start;
+    const Cycle cycle = probe_.offset_ + slot.start - core_.task->start;
     if (probe_.first_overflow_ && probe_.first_overflow_->cycle <= cycle) return;
-    const DType dtype = record.instruction->opcode->result;
+    const DType dtype = slot.instruction.opcode->result;
     const std::optional<uint64_t> at = result.first_non_finite(dtype);
     if (!at) return;
     const traces::Bytes bytes = result.bytes(*at, *at + bytes_of(dtype));
     probe_.first_overflow_ =
-        finding("overflow", traces::Severity::Warning, {record.instruction, record.pipe}, cycle,
-                bytes, "it is the first to turn finite values into NaN or infinity, at {}");
+        finding("overflow", traces::Severity::Warning, {&slot.instruction, pipe}, cycle, bytes,
+                "it is the first to turn finite values into NaN or infinity, at {}");
   }
 
  private:
@@ -209,10 +211,6 @@ cores::CoreObserver& ValueProbe::on_block(cores::Context& core) {
   if (id >= cores_.size()) cores_.resize(id + 1);
   cores_[id] = std::make_unique<CoreProbe>(*this, core);
   return *cores_[id];
-}
-
-void ValueProbe::on_record(const traces::Record& record) {
-  if (record.instruction != nullptr) cores_[record.core]->on_completion(record);
 }
 
 std::optional<traces::Bytes> ValueProbe::first_unwritten(uint64_t address, uint64_t bytes) const {

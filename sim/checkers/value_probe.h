@@ -12,11 +12,10 @@
 
 #include "cores/observer.h"
 #include "traces/finding.h"
-#include "traces/record.h"
 
 namespace aicsim::sim {
 
-class ValueProbe final : public cores::LaunchObserver, public traces::Listener {
+class ValueProbe final : public cores::LaunchObserver {
  public:
   // An instruction of the run: its launch and its program counter.
   using Place = std::pair<size_t, uint32_t>;
@@ -32,7 +31,6 @@ class ValueProbe final : public cores::LaunchObserver, public traces::Listener {
   cores::CoreObserver& on_block(cores::Context& core) override;
   void on_meeting(isa::CrossCoreMessage /*message*/, cores::CoreRange /*senders*/,
                   cores::CoreRange /*receivers*/) override {}
-  void on_record(const traces::Record& record) override;
 
   // For each instruction that read such bytes, a finding whose message the caller ends.
   const std::map<Place, traces::Finding>& unwritten_reads() const { return unwritten_reads_; }

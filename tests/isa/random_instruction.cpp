@@ -93,12 +93,14 @@ RandomInstruction random_instruction(const Opcode& opcode, std::mt19937_64& rand
     trial.registers.compare_mask = {random() << 32 | 32 * (random() % 128), random()};
     const uint64_t spacing = random() % 4;
     for (size_t i = 0; i < 64; ++i) {
-      trial.registers.block_addresses[i / 8][i % 8] =
+      trial.block_addresses[i / 8][i % 8] =
           32 *
           (spacing == 0 ? random() % 128 : i + (spacing == 1 ? 0 : i / (spacing == 2 ? 2 : 8)));
     }
     try {
-      opcode.footprint(trial.instruction, {.vector = trial.registers}, trial.footprint);
+      opcode.footprint(trial.instruction,
+                       {.block_addresses = trial.block_addresses, .vector = trial.registers},
+                       trial.footprint);
       check_footprint(trial.footprint, kRandomUbBytes, 0);
       return trial;
     } catch (const Fault&) {
@@ -122,7 +124,7 @@ Outcome outcome_of(const RandomInstruction& trial, ExecuteFunction execute,
   size_t size = fenced ? 0 : ub.size();
   for (const Access& access : trial.footprint)
     size = std::max<size_t>(size, access.base + access.extent);
-  CoreState state{.vector = trial.registers};
+  CoreState state{.block_addresses = trial.block_addresses, .vector = trial.registers};
   const std::span<std::byte> memory = state.buffers[index_of(Space::UB)] = {fence() - size, size};
   std::copy_n(ub.begin(), size, memory.begin());
   Outcome outcome;

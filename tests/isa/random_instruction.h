@@ -12,6 +12,7 @@ namespace aicsim::isa {
 struct RandomInstruction {
   Instruction instruction;
   VectorRegisters registers;
+  BlockAddresses block_addresses{};
   Footprint footprint;
 
   // The instruction and its control registers.

@@ -1,13 +1,13 @@
-#include "sim/checkers/region.h"
+#include "memory/region.h"
 
 #include <gtest/gtest.h>
 
 #include <bitset>
 #include <random>
 
-#include "sim/checkers/overlaps.h"
+#include "memory/overlaps.h"
 
-namespace aicsim::sim {
+namespace aicsim::memory {
 namespace {
 
 struct Sample {
@@ -64,4 +64,4 @@ TEST(Regions, OverlapJustWhereTheirBytesDo) {
 }
 
 }  // namespace
-}  // namespace aicsim::sim
+}  // namespace aicsim::memory

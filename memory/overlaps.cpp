@@ -1,10 +1,10 @@
-#include "sim/checkers/overlaps.h"
+#include "memory/overlaps.h"
 
 #include <algorithm>
 #include <array>
 #include <map>
 
-namespace aicsim::sim {
+namespace aicsim::memory {
 namespace {
 
 // A sweep by address alone would compare every tile of a matrix with all the others in its rows.
@@ -51,20 +51,20 @@ class Columns {
 
 }  // namespace
 
-std::vector<std::vector<uint32_t>> find_overlaps(std::span<const SweptRegion> regions) {
+bool any_overlap(std::span<const SweptRegion> regions,
+                 const std::function<bool(uint32_t, uint32_t)>& visit) {
   const Columns columns(regions);
   // For each column, those that the sweep has reached and maybe not passed: read, then written.
   std::vector<std::array<std::vector<uint32_t>, 2>> open(columns.count());
-  std::vector<std::vector<uint32_t>> overlaps(regions.size());
   std::vector<uint32_t> last_compared_with(regions.size(), UINT32_MAX);
-  for (uint32_t index = 0; index < regions.size(); ++index) {
+  bool found = false;
+  for (uint32_t index = 0; index < regions.size() && !found; ++index) {
     const Region& region = *regions[index].region;
     const auto compare_with = [&](std::vector<uint32_t>& others) {
       std::erase_if(others, [&](uint32_t other) {
         if (regions[other].region->end <= region.base) return true;
         if (last_compared_with[other] != index && common_bytes(*regions[other].region, region)) {
-          overlaps[index].push_back(other);
-          overlaps[other].push_back(index);
+          found = found || visit(index, other);
         }
         last_compared_with[other] = index;
         return false;
@@ -77,7 +77,17 @@ std::vector<std::vector<uint32_t>> find_overlaps(std::span<const SweptRegion> re
       (regions[index].is_written ? written : read).push_back(index);
     });
   }
+  return found;
+}
+
+std::vector<std::vector<uint32_t>> find_overlaps(std::span<const SweptRegion> regions) {
+  std::vector<std::vector<uint32_t>> overlaps(regions.size());
+  any_overlap(regions, [&](uint32_t one, uint32_t other) {
+    overlaps[one].push_back(other);
+    overlaps[other].push_back(one);
+    return false;
+  });
   return overlaps;
 }
 
-}  // namespace aicsim::sim
+}  // namespace aicsim::memory

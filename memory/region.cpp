@@ -1,11 +1,11 @@
-#include "sim/checkers/region.h"
+#include "memory/region.h"
 
 #include <utility>
 
 #include "isa/vector/repeats.h"
 #include "memory/global_memory.h"
 
-namespace aicsim::sim {
+namespace aicsim::memory {
 namespace {
 
 // Folds an axis whose steps touch or overlap into the run.
@@ -48,7 +48,7 @@ bool are_in_other_columns(const Region& left, const Region& right) {
 }  // namespace
 
 Region Region::of(const isa::Access& access, const isa::Instruction& instruction) {
-  const uint64_t base = access.base & ~memory::kBypassL2;
+  const uint64_t base = access.base & ~kBypassL2;
   Region region{.base = base,
                 .end = base + access.extent,
                 .run_bytes = access.run_bytes,
@@ -87,6 +87,11 @@ bool Coverage::covers(ByteRange range) const {
   return found != ranges_.end() && found->first <= range.first;
 }
 
+bool Coverage::meets(ByteRange range) const {
+  const auto found = std::ranges::upper_bound(ranges_, range.first, {}, &ByteRange::end);
+  return found != ranges_.end() && found->first < range.end;
+}
+
 void Coverage::add(ByteRange range) {
   const auto first = std::ranges::lower_bound(ranges_, range.first, {}, &ByteRange::end);
   auto last = first;
@@ -117,4 +122,4 @@ std::optional<ByteRange> common_bytes(const Region& one, const Region& other) {
   return common;
 }
 
-}  // namespace aicsim::sim
+}  // namespace aicsim::memory

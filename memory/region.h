@@ -9,7 +9,7 @@
 #include "isa/footprint.h"
 #include "isa/instruction.h"
 
-namespace aicsim::sim {
+namespace aicsim::memory {
 
 struct ByteRange {
   uint64_t first = 0;
@@ -57,6 +57,7 @@ inline bool is_plainly_dense(const isa::Access& access) {
 class Coverage {
  public:
   bool covers(ByteRange range) const;
+  bool meets(ByteRange range) const;
   void add(ByteRange range);
 
  private:
@@ -110,4 +111,4 @@ bool Region::any_stretch(ByteRange window, Visit visit) const {
   return false;
 }
 
-}  // namespace aicsim::sim
+}  // namespace aicsim::memory

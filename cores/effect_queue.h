@@ -1,0 +1,62 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "cores/effect_round.h"
+#include "cores/effects.h"
+#include "memory/mapping.h"
+
+namespace aicsim::cores {
+
+// Effects on their way from the thread that times them to the threads that apply them, a round at a
+// time. The first thread joins in whenever it would have to wait.
+class EffectQueue {
+ public:
+  explicit EffectQueue(unsigned most_helpers);
+  ~EffectQueue();
+  EffectQueue(const EffectQueue&) = delete;
+  EffectQueue& operator=(const EffectQueue&) = delete;
+
+  void push(const Effect::Target& target, const isa::Instruction& instruction) {
+    new (effects_ + pushed_ % kCapacity) Effect{target, instruction};
+    if (++pushed_ % kBatch == 0) publish();
+  }
+  // Returns once all have been applied. Throws what one of them threw.
+  void drain();
+
+ private:
+  static constexpr uint64_t kBatch = 128;
+  static constexpr uint64_t kCapacity = 8192;
+
+  void publish();
+  void add_helpers(size_t wanted);
+  // Applies some effects if any can be, or else waits for a change.
+  void work_or_wait(std::unique_lock<std::mutex>& lock);
+  void plan_round(std::unique_lock<std::mutex>& lock);
+
+  const unsigned most_helpers_;
+  memory::Mapping storage_;
+  Effect* const effects_;  // a ring
+  uint64_t pushed_ = 0;
+  std::vector<std::thread> helpers_;
+
+  alignas(64) std::mutex mutex_;
+  std::condition_variable changed_;
+  uint64_t published_ = 0;
+  uint64_t applied_ = 0;  // the round in progress starts here
+  EffectRound round_;
+  bool is_in_round_ = false;
+  size_t chains_ = 0;  // 0 while it is being planned
+  size_t chains_taken_ = 0;
+  size_t chains_done_ = 0;
+  std::exception_ptr failure_;
+  bool is_closing_ = false;
+};
+
+}  // namespace aicsim::cores
