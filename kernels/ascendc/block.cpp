@@ -13,8 +13,6 @@
 namespace aicsim::ascendc {
 namespace {
 
-// After this much scalar work the core gets a turn, so that a cycle limit can end an endless loop.
-constexpr uint32_t kMostUnreportedWork = 4096;
 constexpr size_t kMostBufferedText = size_t{1} << 16;
 
 int32_t core_type_of(const isa::CoreView& core) {
@@ -78,34 +76,32 @@ void Block::run_body() {
   if (scalar_work_ > 0) push_scalar_work();
 }
 
-void Block::resume() {
-  pushed_ = taken_ = 0;
-  if (std::exchange(wants_bytes_, false)) core_->settle();
-  running_block = this;
-  registers = registers_;
-  coroutine_.resume();
-  registers_ = std::exchange(registers, {});
-  running_block = nullptr;
-}
-
-isa::ScalarRun Block::next(isa::Instruction& out, Cycle /*budget*/) {
-  using Stop = isa::ScalarRun::Stop;
-  while (taken_ == pushed_) {
+// Returns false once the kernel has ended.
+[[gnu::noinline]] bool Block::refill(isa::Instruction& out) {
+  while (batch_.is_empty()) {
     if (coroutine_.is_finished()) {
       flush_text();
       if (const auto accident = coroutine_.accident()) failure_ = failure_of(*accident);
       if (failure_) throw_failure(out);
-      return {.stop = Stop::Finished};
+      return false;
     }
-    resume();
+    batch_.clear();
+    if (std::exchange(wants_bytes_, false)) core_->settle();
+    running_block = this;
+    registers = registers_;
+    coroutine_.resume();
+    registers_ = std::exchange(registers, {});
+    running_block = nullptr;
   }
-  const Pending& pending = batch_[taken_++];
-  out.opcode = pending.opcode;
-  out.pc = pending.pc;
-  out.has_unknown_data = pending.has_unknown_data;
-  out.operands = pending.operands;
-  return {pending.opcode ? Stop::Yielded : Stop::OutOfBudget, pending.scalar_pc,
-          pending.scalar_work, Cycle{pending.scalar_work} * cycles_per_work_};
+  return true;
+}
+
+isa::ScalarRun Block::next(isa::Instruction& out, Cycle /*budget*/) {
+  using Stop = isa::ScalarRun::Stop;
+  if (batch_.is_empty() && !refill(out)) return {.stop = Stop::Finished};
+  const Batch::Entry& entry = batch_.take(out);
+  return {out.opcode->action == isa::Action::Compute ? Stop::OutOfBudget : Stop::Yielded,
+          entry.call->scalar_pc, entry.scalar_work, Cycle{entry.scalar_work} * cycles_per_work_};
 }
 
 void Block::throw_failure(isa::Instruction& out) {
@@ -147,26 +143,13 @@ void Block::warn(Site site, const char* kind, const std::string& cause) {
   core_->report(kind, false, statements_.scalar_pc(site), cause);
 }
 
-Block::Pending& Block::push() {
-  if (pushed_ == kBatch) coroutine_.suspend();
-  Pending& pending = batch_[pushed_++];
-  pending.scalar_work = std::exchange(scalar_work_, 0);
-  return pending;
-}
-
 void Block::push_scalar_work() {
-  const uint32_t pc = statements_.scalar_pc(last_site_);
-  Pending& pending = push();
-  pending.opcode = nullptr;
-  pending.pc = pending.scalar_pc = pc;
-  pending.has_unknown_data = false;
-  pending.operands = {};
+  const Call& call = statements_.scalar_code(last_site_);
+  make_room();
+  batch_.push(call).scalar_work = std::exchange(scalar_work_, 0);
 }
 
-void Block::charge(Site site, uint32_t instructions) {
-  if (site.file != nullptr) last_site_ = site;
-  scalar_work_ += instructions;
-  if (scalar_work_ < kMostUnreportedWork) return;
+void Block::report_scalar_work() {
   push_scalar_work();
   coroutine_.suspend();
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "isa/native_kernel.h"
+#include "kernels/ascendc/batch.h"
 #include "kernels/ascendc/coroutine.h"
 #include "kernels/ascendc/dependences.h"
 #include "kernels/ascendc/kernel.h"
@@ -75,7 +76,13 @@ class Block final : public isa::InstructionSource {
   void barrier(Site site, Unit unit, Origin origin);
   // Lets the core run all that has been issued, and brings the bytes behind pointers up to date.
   void catch_up();
-  void charge(Site site, uint32_t instructions);
+  void charge(Site site, uint32_t instructions) {
+    if (site.file != nullptr) last_site_ = site;
+    scalar_work_ += instructions;
+    if (scalar_work_ >= kMostUnreportedWork) [[unlikely]] {
+      report_scalar_work();
+    }
+  }
   void also_touches(const Local& local, bool writes);
   void enter_composite();
   void leave_composite() { --composites_; }
@@ -102,14 +109,6 @@ class Block final : public isa::InstructionSource {
   }
 
  private:
-  struct Pending {
-    const isa::Opcode* opcode;  // null for scalar work alone
-    uint32_t pc;
-    uint32_t scalar_pc;
-    uint32_t scalar_work;  // before it
-    bool has_unknown_data;
-    std::array<int64_t, isa::kMaxOperands> operands;
-  };
   struct Failure {
     std::string kind;  // empty if a timing-only run needs values
     std::string cause;
@@ -122,24 +121,33 @@ class Block final : public isa::InstructionSource {
     Type type = Type::None;
     Operand address = 0;
   };
-  static constexpr size_t kBatch = 32;
+  // After this much scalar work the core gets a turn, so that a cycle limit can end an endless
+  // loop.
+  static constexpr uint32_t kMostUnreportedWork = 4096;
   static constexpr size_t kReferences = 16;
 
   [[noreturn]] static void refuse_call_from_host();
   void run_body();
-  void resume();
+  bool refill(isa::Instruction& out);
   [[noreturn]] void throw_failure(isa::Instruction& out);
   Failure failure_of(const Coroutine::Accident& accident);
   void flush_text();
 
+  Call& find_call(Site site, const Mnemonic& mnemonic, Origin origin);
   bool skip(Site site, const Call& call);
-  uint32_t fill(Site site, const Call& call, std::span<const Operand> operands,
-                isa::Instruction& instruction);
-  void follow(Site site, isa::Instruction& instruction);
+  uint32_t fill(Site site, const Call& call, std::span<const Operand> operands, int64_t* values);
+  [[noreturn]] void refuse(Site site, const Call& call, size_t index, Operand operand);
+  void issue_short(Site site, Call& call, std::span<const Operand> operands);
+  void issue_long(Site site, Call& call, std::span<const Operand> operands);
+  bool issue_flag(Site site, bool is_set, Event event, int id, Origin origin);
+  void follow_flag(Site site, bool is_set, Pipe from, Pipe to, int64_t id);
   void follow_access(Site site, isa::Instruction& instruction);
   void keep_order(Site site, Pipe pipe, std::span<const Touch> touches);
-  Pending& push();
+  void make_room() {
+    if (batch_.is_full()) coroutine_.suspend();
+  }
   void push_scalar_work();
+  void report_scalar_work();
   void store_changed_references();
 
   inline static Block* running_block = nullptr;
@@ -153,9 +161,7 @@ class Block final : public isa::InstructionSource {
   std::vector<void*> arguments_;
   Registers registers_;
 
-  std::array<Pending, kBatch> batch_;
-  size_t pushed_ = 0;
-  size_t taken_ = 0;
+  Batch batch_;
   uint32_t scalar_work_ = 0;  // that no pending instruction carries yet
   Site last_site_;
   std::optional<uint64_t> result_;

@@ -13,6 +13,7 @@ using isa::Action;
 
 // The vendor's compiler keeps this id for the flags that it inserts.
 constexpr int kAutomaticFlag = 7;
+constexpr size_t kIdOperand = 2;  // of a flag
 constexpr Parts kCoupledCore = part(Pipe::V) | part(Pipe::M);
 
 // A name for each pair of pipes, so that the flags of one line stay separate statements.
@@ -45,49 +46,98 @@ Type scalar_type(Type type) {
   return type == Type::U64 || type == Type::F64 ? Type::S64 : type == Type::S4 ? Type::U8 : type;
 }
 
-std::string explain_memory(const isa::Opcode& opcode, const isa::OperandSpec& spec, Memory memory) {
-  if (memory == Memory::Unbound) {
+std::string explain_refusal(const isa::Opcode& opcode, const isa::OperandSpec& spec,
+                            Operand operand) {
+  if (operand.memory == Memory::Number) {
+    return fmt::format("{} of `{}` is {}, but must be {}", spec.name, opcode.name, operand.value,
+                       isa::range_text(spec));
+  }
+  if (operand.memory == Memory::Unbound) {
     return fmt::format("{} of `{}` is a LocalTensor that was never given a buffer", spec.name,
                        opcode.name);
   }
   return fmt::format("{} of `{}` must be in {}, and this tensor is in {}", spec.name, opcode.name,
-                     name_of(spec.space), name_of(static_cast<Space>(memory)));
+                     name_of(spec.space), name_of(static_cast<Space>(operand.memory)));
+}
+
+[[gnu::cold]] void report_set_twice(isa::CoreView& core, uint32_t pc, Pipe from, Pipe to,
+                                    int64_t id) {
+  core.report("flag", true, pc,
+              fmt::format("flag {} from {} to {} is set again with no wait in between, and it is "
+                          "one bit",
+                          id, name_of(from), name_of(to)));
 }
 
 }  // namespace
 
-bool Block::issue(Site site, const Mnemonic& mnemonic, std::span<const Operand> operands,
-                  Origin origin) {
+inline Call& Block::find_call(Site site, const Mnemonic& mnemonic, Origin origin) {
   if (references_made_ > 0) store_changed_references();
   last_site_ = site;
-  Call& call = statements_.find(site, mnemonic, origin == Origin::Implied || composites_ > 0);
-  if (call.opcode == nullptr) fail(site, "illegal", explain_absence(mnemonic));
+  return statements_.find(site, mnemonic, origin == Origin::Implied || composites_ > 0);
+}
+
+bool Block::issue(Site site, const Mnemonic& mnemonic, std::span<const Operand> operands,
+                  Origin origin) {
+  Call& call = find_call(site, mnemonic, origin);
   if ((call.needs & ~parts_) != 0 && skip(site, call)) return false;
-
-  isa::Instruction instruction;
-  instruction.opcode = call.opcode;
-  instruction.operands = call.defaults;
-  const uint32_t addresses = fill(site, call, operands, instruction);
-  follow(site, instruction);
-  scalar_work_ += addresses * kWorkPerAddress;
-  if (addresses > 0 && call.scalar_pc == Call::kNoPc) {
-    call.scalar_pc = statements_.scalar_pc(site);
+  if (call.is_short) {
+    issue_short(site, call, operands);
+  } else {
+    issue_long(site, call, operands);
   }
-  if (call.pc == Call::kNoPc) statements_.number(call, instruction);
-
-  Pending& pending = push();
-  // Scalar work waits for an instruction with an address, so that it makes few records.
-  if (addresses == 0) scalar_work_ = std::exchange(pending.scalar_work, 0);
-  pending.opcode = call.opcode;
-  pending.pc = call.pc;
-  pending.scalar_pc = pending.scalar_work > 0 ? call.scalar_pc : call.pc;
-  pending.has_unknown_data = false;
-  pending.operands = instruction.operands;
   return true;
+}
+
+void Block::issue_short(Site site, Call& call, std::span<const Operand> operands) {
+  const isa::Opcode& opcode = *call.opcode;
+  std::array<int64_t, Call::kFewOperands> values;
+  std::copy_n(call.defaults.begin(), values.size(), values.begin());
+  fill(site, call, operands, values.data());
+  const auto pipe = [&](size_t operand) { return static_cast<Pipe>(values[operand]); };
+  if (opcode.action == Action::Control && !opcode.has_result()) {
+    static isa::Instruction control;  // making one would take longer than all the rest
+    control.opcode = &opcode;
+    std::ranges::copy(values, control.operands.begin());
+    opcode.execute(control, shadow_);
+  } else if (opcode.action == Action::Barrier) {
+    dependences_.note_barrier(pipe(0));
+  } else if (opcode.action == Action::SetFlag || opcode.action == Action::WaitFlag) {
+    follow_flag(site, opcode.action == Action::SetFlag, pipe(0), pipe(1), values[kIdOperand]);
+  }
+  if (call.pc == Call::kNoPc) statements_.number(call, values);
+  make_room();
+  batch_.push(call, call.first_source,
+              std::span(values).subspan(call.first_source, operands.size()));
+}
+
+void Block::issue_long(Site site, Call& call, std::span<const Operand> operands) {
+  const isa::Opcode& opcode = *call.opcode;
+  isa::Instruction instruction;
+  instruction.opcode = &opcode;
+  instruction.operands = call.defaults;
+  const uint32_t addresses = fill(site, call, operands, instruction.operands.data());
+  if (opcode.action == Action::Control ? !opcode.has_result() : opcode.steers_addresses) {
+    opcode.execute(instruction, shadow_);
+  }
+  if (opcode.footprint != nullptr && has(Unit::V)) follow_access(site, instruction);
+  if (call.pc == Call::kNoPc) {
+    if (std::ranges::any_of(call.specs, &isa::OperandSpec::is_address)) {
+      call.scalar_pc = statements_.scalar_pc(site);
+    }
+    statements_.number(call, instruction.operands);
+  }
+  make_room();
+  Batch::Entry& entry =
+      batch_.push(call, call.first_source,
+                  std::span(instruction.operands).subspan(call.first_source, operands.size()));
+  // Scalar work waits for an instruction with an address, so that it makes few records.
+  if (addresses > 0)
+    entry.scalar_work = std::exchange(scalar_work_, 0) + addresses * kWorkPerAddress;
 }
 
 // Both kinds of core run all of a mixed kernel, and each leaves out the other's work.
 bool Block::skip(Site site, const Call& call) {
+  if (call.opcode == nullptr) fail(site, "illegal", explain_absence(call.mnemonic));
   if ((parts_ & kCoupledCore) == kCoupledCore) return false;
   indirect_count_ = 0;
   charge(site, kWorkPerAddress);
@@ -100,34 +150,34 @@ bool Block::skip(Site site, const Call& call) {
 }
 
 // Returns how many of the operands are addresses.
-uint32_t Block::fill(Site site, const Call& call, std::span<const Operand> operands,
-                     isa::Instruction& instruction) {
-  const isa::Opcode& opcode = *call.opcode;
-  size_t index = opcode.has_result() ? 1 : 0;
-  if (index + operands.size() > opcode.operands.size()) {
-    fail(site, "illegal", fmt::format("`{}` has too many operands", opcode.name));
+inline uint32_t Block::fill(Site site, const Call& call, std::span<const Operand> operands,
+                            int64_t* values) {
+  size_t index = call.first_source;
+  if (index + operands.size() > call.specs.size()) {
+    fail(site, "illegal", fmt::format("`{}` has too many operands", call.opcode->name));
   }
   uint32_t addresses = 0;
   for (const Operand& operand : operands) {
-    const isa::OperandSpec& spec = opcode.operands[index];
+    const isa::OperandSpec& spec = call.specs[index];
     int64_t value = operand.value;
     if (operand.memory != Memory::Number) {
       ++addresses;
       if (operand.memory == Memory::Pointer) {
         value = static_cast<int64_t>(address_in(spec.space, static_cast<uint64_t>(value)));
       } else if (operand.memory != static_cast<Memory>(spec.space)) {
-        fail(site, "illegal", explain_memory(opcode, spec, operand.memory));
+        refuse(site, call, index, operand);
       }
     }
-    if (!spec.accepts(value)) {
-      // No temporary may be alive when the coroutine is abandoned.
-      std::string cause = fmt::format("{} of `{}` is {}, but must be {}", spec.name, opcode.name,
-                                      value, isa::range_text(spec));
-      fail(site, "illegal", std::move(cause));
-    }
-    instruction.operands[index++] = value;
+    if (!spec.accepts(value)) refuse(site, call, index, value);
+    values[index++] = value;
   }
   return addresses;
+}
+
+void Block::refuse(Site site, const Call& call, size_t index, Operand operand) {
+  // No temporary may be alive when the coroutine is abandoned.
+  std::string cause = explain_refusal(*call.opcode, call.specs[index], operand);
+  fail(site, "illegal", std::move(cause));
 }
 
 // A pointer that is near nothing stays as it is: it is an address already, or the core refuses it.
@@ -153,43 +203,22 @@ uint64_t Block::address_in(Space space, uint64_t pointer) {
   return (tensor.address + offset_in(tensor)) | around_l2;
 }
 
-void Block::follow(Site site, isa::Instruction& instruction) {
-  const isa::Opcode& opcode = *instruction.opcode;
-  const auto pipe = [&](size_t operand) {
-    return static_cast<Pipe>(instruction.operands[operand]);
-  };
-  const auto pair = [&] { return index_of(pipe(0)) * kPipeCount + index_of(pipe(1)); };
-  const auto id_bit = [&] { return static_cast<uint8_t>(1U << instruction.operands[2]); };
-  switch (opcode.action) {
-    case Action::Control:
-      if (!opcode.has_result()) opcode.execute(instruction, shadow_);
-      break;
-    case Action::SetFlag:
-      if ((unawaited_[pair()] & id_bit()) != 0) {
-        core_->report("flag", true, statements_.scalar_pc(site),
-                      fmt::format("flag {} from {} to {} is set again with no wait in between, and "
-                                  "it is one bit",
-                                  instruction.operands[2], name_of(pipe(0)), name_of(pipe(1))));
-      }
-      unawaited_[pair()] |= id_bit();
-      dependences_.note_set(pipe(0), pipe(1), instruction.operands[2]);
-      break;
-    case Action::WaitFlag:
-      unawaited_[pair()] &= static_cast<uint8_t>(~id_bit());
-      dependences_.note_wait(pipe(0), pipe(1), instruction.operands[2]);
-      break;
-    case Action::Barrier:
-      dependences_.note_barrier(pipe(0));
-      break;
-    default:
-      if (opcode.steers_addresses) opcode.execute(instruction, shadow_);
-      if (opcode.footprint != nullptr && has(Unit::V)) follow_access(site, instruction);
+[[gnu::always_inline]] inline void Block::follow_flag(Site site, bool is_set, Pipe from, Pipe to,
+                                                      int64_t id) {
+  uint8_t& unawaited = unawaited_[index_of(from) * kPipeCount + index_of(to)];
+  const auto bit = static_cast<uint8_t>(1U << id);
+  if (!is_set) {
+    unawaited &= static_cast<uint8_t>(~bit);
+    return dependences_.note_wait(from, to, id);
   }
+  if ((unawaited & bit) != 0) report_set_twice(*core_, statements_.scalar_pc(site), from, to, id);
+  unawaited |= bit;
+  dependences_.note_set(from, to, id);
 }
 
 void Block::follow_access(Site site, isa::Instruction& instruction) {
   const isa::Opcode& opcode = *instruction.opcode;
-  if (std::ranges::find(Dependences::kPipes, opcode.pipe) == Dependences::kPipes.end()) return;
+  if (!Dependences::follows(opcode.pipe)) return;
   isa::Footprint footprint;
   isa::latch_registers(instruction, shadow_);
   try {
@@ -239,16 +268,35 @@ void Block::enter_composite() {
   if (composites_++ == 0 && !definition_.auto_sync) dependences_.forget();
 }
 
+// Returns false if the core has no such flag.
+inline bool Block::issue_flag(Site site, bool is_set, Event event, int id, Origin origin) {
+  if (event.from == event.to || !has(event.from) || !has(event.to)) {
+    charge(site, 1);
+    return false;
+  }
+  Call& call = find_call(site, name_for(is_set, event), origin);
+  // Its pipes are part of its name, so only the id can differ from the first time.
+  if (call.pc == Call::kNoPc || !call.specs.back().accepts(id)) [[unlikely]] {
+    call.defaults = {static_cast<int64_t>(event.from), static_cast<int64_t>(event.to)};
+    issue_short(site, call, std::array<Operand, 3>{event.from, event.to, id});
+    return true;
+  }
+  follow_flag(site, is_set, static_cast<Pipe>(event.from), static_cast<Pipe>(event.to), id);
+  make_room();
+  batch_.push(call, kIdOperand, std::array<int64_t, 1>{id});
+  return true;
+}
+
 void Block::set_flag(Site site, Event event, int id, Origin origin) {
-  if (event.from == event.to || !has(event.from) || !has(event.to)) return charge(site, 1);
-  issue(site, name_for(true, event), {event.from, event.to, id}, origin);
+  issue_flag(site, true, event, id, origin);
 }
 
 void Block::wait_flag(Site site, Event event, int id, Origin origin) {
   if (event.from == event.to && event.to != Unit::S) return barrier(site, event.to, origin);
-  if (event.from == event.to || !has(event.from) || !has(event.to)) return charge(site, 1);
-  issue(site, name_for(false, event), {event.from, event.to, id}, origin);
-  if (event.to == Unit::S && origin == Origin::Written) catch_up();
+  if (issue_flag(site, false, event, id, origin) && event.to == Unit::S &&
+      origin == Origin::Written) {
+    catch_up();
+  }
 }
 
 void Block::barrier(Site site, Unit unit, Origin origin) {
@@ -267,7 +315,7 @@ void Block::store(Site site, Type type, Operand address, std::optional<uint64_t>
   charge(site, kWorkPerElement - kWorkPerAddress);
   const char* name = address.memory == Memory::Pointer ? "st_gm" : "st_ub";
   if (!issue(site, {name, scalar_type(type)}, {address, bits.value_or(0)})) return;
-  batch_[pushed_ - 1].has_unknown_data = !bits;
+  batch_.back().has_unknown_data = !bits;
 }
 
 void* Block::reference(Site site, Type type, Operand address) {

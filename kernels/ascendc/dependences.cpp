@@ -6,18 +6,11 @@
 namespace aicsim::ascendc {
 namespace {
 
-constexpr size_t kScalarSlot = 0;
-constexpr size_t kUnfollowed = Dependences::kPipes.size();
 // So many of a pipe's latest accesses stay exact. Older ones that meet are merged.
 constexpr size_t kExactTouches = 16;
 // In GM they merge across gaps too, though never as wide as the one between two tensors.
 constexpr uint64_t kLowestGlobalAddress = uint64_t{1} << 32;
 constexpr uint64_t kMergedGlobalGap = uint64_t{8} << 20;
-
-size_t slot_of(Pipe pipe) {
-  return static_cast<size_t>(std::ranges::find(Dependences::kPipes, pipe) -
-                             Dependences::kPipes.begin());
-}
 
 bool absorb(Touch& into, const Touch& touch, uint64_t gap) {
   if (into.writes != touch.writes || touch.first > into.end + gap || into.first > touch.end + gap) {
@@ -30,15 +23,8 @@ bool absorb(Touch& into, const Touch& touch, uint64_t gap) {
 
 }  // namespace
 
-// What the scalar unit has waited for also precedes all that it dispatches later.
-uint64_t Dependences::known(size_t by, size_t of) const {
-  return std::max(clocks_[by][of], clocks_[kScalarSlot][of]);
-}
-
-bool Dependences::conflicts(Pipe earlier, Pipe pipe, std::span<const Touch> touches) const {
-  const std::vector<Touch>& history = histories_[slot_of(earlier)].touches;
-  if (history.empty()) return false;
-  const uint64_t complete = known(slot_of(pipe), slot_of(earlier));
+bool Dependences::meets(const std::vector<Touch>& history, uint64_t complete,
+                        std::span<const Touch> touches) {
   for (auto old = history.rbegin(); old != history.rend() && old->epoch > complete; ++old) {
     for (const Touch& touch : touches) {
       if (touch.first < old->end && old->first < touch.end && (touch.writes || old->writes)) {
@@ -82,29 +68,10 @@ void Dependences::shorten(size_t pipe) {
   histories_[pipe].limit = 2 * kept;
 }
 
-void Dependences::note_set(Pipe from, Pipe to, int64_t id) {
-  const size_t setter = slot_of(from);
-  if (setter == kUnfollowed || slot_of(to) == kUnfollowed) return;
-  Clock& flag = flags_[(setter * kCount + slot_of(to)) * kIds + static_cast<size_t>(id)];
-  for (size_t of = 0; of < kCount; ++of) flag[of] = known(setter, of);
-  flag[setter] = epoch_++;
-}
-
-void Dependences::note_wait(Pipe from, Pipe to, int64_t id) {
-  const size_t waiter = slot_of(to);
-  if (slot_of(from) == kUnfollowed || waiter == kUnfollowed) return;
-  const Clock& flag = flags_[(slot_of(from) * kCount + waiter) * kIds + static_cast<size_t>(id)];
-  for (size_t of = 0; of < kCount; ++of) {
-    clocks_[waiter][of] = std::max(clocks_[waiter][of], flag[of]);
-  }
-  // The scalar unit's own accesses reach another pipe only by a flag to that pipe.
-  clocks_[kScalarSlot][kScalarSlot] = 0;
-}
-
 void Dependences::note_barrier(Pipe pipe) {
   if (pipe == Pipe::All) return forget();
   const size_t slot = slot_of(pipe);
-  if (slot != kUnfollowed) clocks_[slot][slot] = epoch_++;
+  if (follows(pipe)) clocks_[slot][slot] = epoch_++;
 }
 
 void Dependences::forget() {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace aicsim::ascendc {
@@ -11,6 +12,13 @@ static_assert(static_cast<DType>(Type::U64) == DType::UInt64 &&
               static_cast<DType>(Type::S4) == DType::Int4);
 static_assert(static_cast<Pipe>(Unit::All) == Pipe::All &&
               static_cast<Space>(Memory::FB) == Space::FB);
+
+size_t hash_of(Site site, const Mnemonic& mnemonic) {
+  const uint64_t key = reinterpret_cast<uintptr_t>(mnemonic.name) ^
+                       reinterpret_cast<uintptr_t>(site.file) << 8 ^
+                       static_cast<uint64_t>(site.line) << 24;
+  return key * 0x9E3779B97F4A7C15 >> 40;
+}
 
 const isa::Opcode* opcode_for(const Mnemonic& mnemonic) {
   if (mnemonic.type == Type::None) return isa::find_opcode(mnemonic.name);
@@ -49,12 +57,26 @@ std::string explain_absence(const Mnemonic& mnemonic) {
   return text;
 }
 
+Call& Statements::look_up(Site site, const Mnemonic& mnemonic, bool is_implied) {
+  for (size_t slot = hash_of(site, mnemonic);; ++slot) {
+    Call* call = slots_[slot & (slots_.size() - 1)];
+    if (call == nullptr) return add(site, mnemonic, is_implied);
+    if (call->is(site, mnemonic, is_implied)) return *call;
+  }
+}
+
 Call& Statements::add(Site site, const Mnemonic& mnemonic, bool is_implied) {
-  Call& call = calls_.emplace_back(Call{site, mnemonic, is_implied, opcode_for(mnemonic)});
-  if (call.opcode != nullptr) {
-    call.needs = part(call.opcode->pipe);
-    for (size_t i = 0; i < call.opcode->operands.size(); ++i) {
-      const isa::OperandSpec& spec = call.opcode->operands[i];
+  Call& call = calls_.emplace_back(Call{site, mnemonic, is_implied});
+  if (const isa::Opcode* opcode = opcode_for(mnemonic)) {
+    call.opcode = opcode;
+    call.specs = opcode->operands;
+    call.first_source = opcode->has_result() ? 1 : 0;
+    call.is_short = call.specs.size() <= Call::kFewOperands && opcode->footprint == nullptr &&
+                    !opcode->steers_addresses &&
+                    std::ranges::none_of(call.specs, &isa::OperandSpec::is_address);
+    call.needs = part(opcode->pipe);
+    for (size_t i = 0; i < call.specs.size(); ++i) {
+      const isa::OperandSpec& spec = call.specs[i];
       call.defaults[i] = spec.fallback.value_or(0);
       if (spec.is_address() && !spec.fallback) call.needs |= part(spec.space);
     }
@@ -74,23 +96,26 @@ void Statements::place(Call& call) {
   slots_[slot & (slots_.size() - 1)] = &call;
 }
 
-void Statements::number(Call& call, const isa::Instruction& first) {
+void Statements::number(Call& call, std::span<const int64_t> operands) {
   isa::Statement statement{.opcode = call.opcode, .source = {call.site.file, call.site.line}};
   for (size_t i = 0; i < call.opcode->operands.size(); ++i) {
     const bool is_result = call.opcode->operands[i].role == isa::OperandRole::Result;
-    statement.operands.push_back({is_result, is_result ? 0 : first.operands[i]});
+    statement.operands.push_back({is_result, is_result ? 0 : operands[i]});
   }
   call.pc = pc_of(std::move(statement), &call);
+  if (call.scalar_pc == Call::kNoPc) call.scalar_pc = call.pc;
 }
 
 uint32_t Statements::scalar_pc(const isa::SourceLine& source) {
   return pc_of({isa::find_opcode("add"), {{true, 0}, {true, 0}, {true, 1}}, source}, nullptr);
 }
 
-uint32_t Statements::scalar_pc(Site site) {
-  Call& call = find(site, "add", false);
-  if (call.pc == Call::kNoPc) call.pc = scalar_pc(isa::SourceLine{site.file, site.line});
-  return call.pc;
+const Call& Statements::scalar_code(Site site) {
+  Call& call = look_up(site, "add", false);
+  if (call.pc == Call::kNoPc) {
+    call.pc = call.scalar_pc = scalar_pc(isa::SourceLine{site.file, site.line});
+  }
+  return call;
 }
 
 uint32_t Statements::pc_of(isa::Statement statement, const Call* call) {

@@ -23,13 +23,24 @@ constexpr Parts part(Space space) { return 0x100U << index_of(space); }
 // What is worked out once for each mnemonic at each site.
 struct Call {
   static constexpr uint32_t kNoPc = UINT32_MAX;
+  static constexpr size_t kFewOperands = 3;
+
+  bool is(Site at, const Mnemonic& named, bool implied) const {
+    return site.line == at.line && mnemonic.name == named.name && site.file == at.file &&
+           mnemonic.type == named.type && mnemonic.result == named.result &&
+           mnemonic.rounding == named.rounding && is_implied == implied;
+  }
 
   Site site;
   Mnemonic mnemonic;
   bool is_implied = false;
+  bool is_short = false;      // it has few operands, and none is an address
+  uint8_t first_source = 0;   // among the operands
+  Parts needs = ~Parts{0};    // which no core has, if there is no opcode
+  Call* successor = nullptr;  // the last time
+  std::span<const isa::OperandSpec> specs;
   const isa::Opcode* opcode = nullptr;  // null if the row has none for those types
-  Parts needs = 0;
-  uint32_t pc = kNoPc;  // until it is first issued
+  uint32_t pc = kNoPc;                  // until it is first issued
   uint32_t scalar_pc = kNoPc;
   std::array<int64_t, isa::kMaxOperands> defaults{};
 };
@@ -39,42 +50,40 @@ std::string explain_absence(const Mnemonic& mnemonic);
 
 class Statements {
  public:
+  Statements() = default;
+  Statements(const Statements&) = delete;
+  Statements& operator=(const Statements&) = delete;
+
+  // A loop makes its calls in the same order each time.
   Call& find(Site site, const Mnemonic& mnemonic, bool is_implied) {
-    for (size_t slot = hash_of(site, mnemonic);; ++slot) {
-      Call* call = slots_[slot & (slots_.size() - 1)];
-      if (call == nullptr) return add(site, mnemonic, is_implied);
-      const Mnemonic& known = call->mnemonic;
-      if (call->site.line == site.line && known.name == mnemonic.name &&
-          call->site.file == site.file && known.type == mnemonic.type &&
-          known.result == mnemonic.result && known.rounding == mnemonic.rounding &&
-          call->is_implied == is_implied) {
-        return *call;
-      }
+    Call*& expected = *successor_;
+    if (expected == nullptr || !expected->is(site, mnemonic, is_implied)) {
+      expected = &look_up(site, mnemonic, is_implied);
     }
+    successor_ = &expected->successor;
+    return *expected;
   }
 
   // Gives a call its program counter, at its first instruction.
-  void number(Call& call, const isa::Instruction& first);
+  void number(Call& call, std::span<const int64_t> operands);
   // The statement that stands for all the scalar code of a line.
   uint32_t scalar_pc(const isa::SourceLine& source);
-  uint32_t scalar_pc(Site site);
+  uint32_t scalar_pc(Site site) { return scalar_code(site).pc; }
+  const Call& scalar_code(Site site);
 
   std::span<const isa::Statement> all() const { return statements_; }
   bool is_implied(uint32_t pc) const { return pc < is_implied_.size() && is_implied_[pc]; }
 
  private:
-  static size_t hash_of(Site site, const Mnemonic& mnemonic) {
-    const uint64_t key = reinterpret_cast<uintptr_t>(mnemonic.name) ^
-                         reinterpret_cast<uintptr_t>(site.file) << 8 ^
-                         static_cast<uint64_t>(site.line) << 24;
-    return key * 0x9E3779B97F4A7C15 >> 40;
-  }
+  Call& look_up(Site site, const Mnemonic& mnemonic, bool is_implied);
   Call& add(Site site, const Mnemonic& mnemonic, bool is_implied);
   void place(Call& call);
   uint32_t pc_of(isa::Statement statement, const Call* call);
 
   std::deque<Call> calls_;
   std::vector<Call*> slots_ = std::vector<Call*>(256);
+  Call* first_ = nullptr;
+  Call** successor_ = &first_;  // of the last call found
   std::vector<isa::Statement> statements_;
   std::vector<bool> is_implied_;
   // By the text of names, so that numbers do not depend on which literals a compiler merges.
