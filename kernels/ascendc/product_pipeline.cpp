@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "isa/support/arithmetic.h"
 #include "kernels/ascendc/block.h"
@@ -55,13 +56,16 @@ ProductPipeline::Layout ProductPipeline::plan() const {
   layout.l0_buffers = std::min<int64_t>(2, copies_in_l0);
   layout.result_buffers = std::min<int64_t>(2, capacity(Memory::L0C) / layout.result_bytes);
   layout.uses_unit_flags = layout.result_buffers == 1 && product.c.pointer != 0 &&
-                           !product.continues && product.m % granule_of(A) == 0 &&
-                           product.n % granule_of(B) == 0;
+                           !product.continues && product.c.callback == nullptr &&
+                           product.m % granule_of(A) == 0 && product.n % granule_of(B) == 0;
 
   // Steps shrink to what fits, and only then does double buffering go.
   std::array steps{
       std::clamp<int64_t>(product.step_ka, 1, ceil_div(kLongestChunk, product.base_k)),
       std::clamp<int64_t>(product.step_kb, 1, ceil_div(kLongestChunk, product.base_k))};
+  for (const Side side : {A, B}) {
+    if (matrix_of(side).callback != nullptr) steps[side] = 1;
+  }
   while (layout.l1_buffers > 0) {
     for (const Side side : {A, B}) {
       layout.chunk_k[side] = steps[side] * product.base_k;
@@ -103,6 +107,20 @@ void ProductPipeline::run(Site site, const Product& product) {
                 : product.atomic == 2 ? "set_atomic_max"
                                       : "set_atomic_min");
   }
+  for (int64_t batch = 0; batch < product.batches; ++batch) {
+    for (const auto matrix : {&Product::a, &Product::b, &Product::c, &Product::bias}) {
+      const GlobalMatrix& first = product.*matrix;
+      if (first.pointer == 0) continue;
+      (product_.*matrix).pointer =
+          first.pointer + static_cast<uint64_t>(batch / first.batch_uses * first.batch_step);
+    }
+    run_tiles();
+  }
+  if (block_.control().ctrl != ctrl) issue(site, "set_ctrl", {ctrl});
+}
+
+void ProductPipeline::run_tiles() {
+  const Product& product = product_;
   const int64_t rows = ceil_div(product.m, product.base_m);
   const int64_t columns = ceil_div(product.n, product.base_n);
   for (int64_t i = 0; i < rows * columns; ++i) {
@@ -111,7 +129,6 @@ void ProductPipeline::run(Site site, const Product& product) {
     run_tile({product.first_m + m, product.first_n + n, std::min(product.base_m, product.m - m),
               std::min(product.base_n, product.n - n)});
   }
-  if (block_.control().ctrl != ctrl) issue(site, "set_ctrl", {ctrl});
 }
 
 void ProductPipeline::drain() {
@@ -216,7 +233,9 @@ void ProductPipeline::fetch(Side side, const Chunk& chunk) {
   block_.pools().await(site_, buffer.freed);
   if (buffer.holds == chunk) return;
   buffer.holds = chunk;
-  if (has_rows_along_k(side)) {
+  if (matrix_of(side).callback != nullptr) {
+    load_by_callback(side, chunk);
+  } else if (has_rows_along_k(side)) {
     load_rows(matrix_of(side), l1_address(side), chunk.first_k, chunk.first, chunk.depth,
               chunk.extent, round_up(chunk.depth, granule_of(side)));
   } else {
@@ -224,6 +243,22 @@ void ProductPipeline::fetch(Side side, const Chunk& chunk) {
               chunk.depth, round_up(chunk.extent, kFractalRows));
   }
   pass(Unit::MTE2, Unit::MTE1);
+}
+
+void ProductPipeline::load_by_callback(Side side, const Chunk& chunk) {
+  const int64_t base = side == A ? product_.base_m : product_.base_n;
+  BaseTile tile{.pointer = chunk.pointer,
+                .address = static_cast<uint32_t>(l1_address(side)),
+                .bytes = static_cast<uint32_t>(layout_.value_or(Layout{}).l1_bytes[side]),
+                .row = static_cast<int>(chunk.first / base),
+                .column = static_cast<int>(chunk.first_k / product_.base_k),
+                .rows = static_cast<int>(chunk.extent),
+                .columns = static_cast<int>(chunk.depth)};
+  if (side == B) {
+    std::swap(tile.row, tile.column);
+    std::swap(tile.rows, tile.columns);
+  }
+  matrix_of(side).callback(product_, tile);
 }
 
 void ProductPipeline::load_rows(const GlobalMatrix& matrix, uint64_t to, int64_t row,
@@ -329,7 +364,7 @@ void ProductPipeline::load_bias(const Tile& tile) {
   bias_read_ = pools.raise(site_, {Unit::MTE1, Unit::MTE2});
 }
 
-void ProductPipeline::store(const Tile& tile, uint64_t results) {
+void ProductPipeline::load_scales(const Tile& tile) {
   constexpr int64_t kScaleUnit = 128;
   constexpr uint64_t kSignedResult = uint64_t{1} << 46;
   const Product& product = product_;
@@ -350,20 +385,39 @@ void ProductPipeline::store(const Tile& tile, uint64_t results) {
   } else if (c.type != sums && (sums == Type::S32 || size_of(c.type) == 1)) {
     issue(site_, "set_quant_pre", {product.scale | (c.type == Type::S8 ? kSignedResult : 0)});
   }
+}
+
+void ProductPipeline::store(const Tile& tile, uint64_t results) {
+  const Product& product = product_;
+  const GlobalMatrix& c = product.c;
+  const Type sums = sums_of(product.a.type);
   const int64_t row = tile.first_m - product.first_m;
   const int64_t column = tile.first_n - product.first_n;
   const int64_t size = size_of(c.type);
   const int64_t group = std::max(kFractalRows, per_block_of(c.type));
+  const int64_t rows_in_l0c = round_up(tile.m, granule_of(A));
+  const Operand to = global_at(
+      c.pointer, size * (c.is_nz ? column * c.pitch + row * group : row * c.pitch + column));
+  load_scales(tile);
+  if (c.callback != nullptr) {
+    const int64_t bytes = rows_in_l0c * round_up(tile.n, kFractalRows) * size_of(sums);
+    return c.callback(product, {.pointer = static_cast<uint64_t>(to.value),
+                                .address = static_cast<uint32_t>(results),
+                                .bytes = static_cast<uint32_t>(bytes),
+                                .row = static_cast<int>(tile.first_m / product.base_m),
+                                .column = static_cast<int>(tile.first_n / product.base_n),
+                                .rows = static_cast<int>(tile.m),
+                                .columns = static_cast<int>(tile.n)});
+  }
   if (!c.is_nz) issue(site_, "set_nd_para", {1});
   issue(site_, {"copy_matrix_cc_to_gm", sums, c.type},
-        {global_at(c.pointer,
-                   size * (c.is_nz ? column * c.pitch + row * group : row * c.pitch + column)),
+        {to,
          {results, Memory::L0C},
          c.is_nz ? round_up(tile.n, kFractalRows) : tile.n,
          tile.m,
          c.is_nz ? c.pitch * group * size / kBlockBytes : c.pitch,
-         round_up(tile.m, granule_of(A)),
-         layout.uses_unit_flags ? 3 : 0,
+         rows_in_l0c,
+         layout_.value_or(Layout{}).uses_unit_flags ? 3 : 0,
          product.column_scales != 0,
          0,
          0,

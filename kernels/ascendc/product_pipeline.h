@@ -61,13 +61,16 @@ class ProductPipeline {
   };
 
   Layout plan() const;
+  void run_tiles();
   void run_tile(const Tile& tile);
   void fill_l0(const Tile& tile, int64_t k, int64_t depth, size_t l0);
   void fetch(Side side, const Chunk& chunk);
+  void load_by_callback(Side side, const Chunk& chunk);
   void load_rows(const GlobalMatrix& matrix, uint64_t to, int64_t row, int64_t column, int64_t rows,
                  int64_t columns, int64_t pitch);
   void feed(Side side, int64_t first_k, int64_t depth, uint64_t to);
   void load_bias(const Tile& tile);
+  void load_scales(const Tile& tile);
   void store(const Tile& tile, uint64_t results);
 
   const GlobalMatrix& matrix_of(Side side) const { return side == A ? product_.a : product_.b; }

@@ -24,11 +24,17 @@ constexpr uint32_t kClosed = UINT32_MAX;
 constexpr int kMailboxesAreClear = 15;  // a cross-core flag
 constexpr int64_t kToPartners = 2;      // the mode of a cross-core message
 
+// A timing-only run keeps no value that a kernel stores, so the counts are also kept directly. The
+// kernel goes on in the cycle of the access, which is why they change at the same moments.
 uint32_t read_count(Site site, const uint8_t* at) {
-  return static_cast<uint32_t>(ask(site, {"ld_dev", Type::U32}, {at}));
+  uint32_t count = 0;
+  Block::current().ask(site, {"ld_dev", Type::U32}, {at});
+  std::memcpy(&count, at, sizeof count);
+  return count;
 }
-void write_count(Site site, const uint8_t* at, uint32_t count) {
-  issue(site, {"st_dev", Type::U32}, {at, count});
+void write_count(Site site, uint8_t* at, uint32_t count) {
+  Block::current().ask(site, {"st_dev", Type::U32}, {at, count});
+  std::memcpy(at, &count, sizeof count);
 }
 
 ProductService& service() { return Block::current().products(); }

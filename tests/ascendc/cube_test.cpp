@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <iterator>
 
 #include "tests/ascendc/bench.h"
 
@@ -272,8 +273,187 @@ TEST(Matmul, ServesVectorCoresThatPostProcessItsTiles) {
   for (float& value : expected) value = std::max(value, 0.0F);
   EXPECT_TRUE(are_near(values_of(c), expected, 0));
 
+  bench.run_clean(body, 3);  // after this, L2 stays as it is
+  const Cycle warm = bench.run_clean(body, 3).cycles;
+  bench.launch.timing_only = true;
+  EXPECT_EQ(bench.run_clean(body, 3).cycles, warm);
+
   bench.definition.workspace_argument.reset();
   EXPECT_NE(bench.only_finding(body).message.find("needs the system workspace"), std::string::npos);
+}
+
+// Two calls, each of two matrices of A and four of B.
+struct Batches {
+  static constexpr int kM = 20, kN = 40, kK = 24;
+  Floats a = Problem::whole_numbers(4 * kM * kK, 1);
+  Floats b = Problem::whole_numbers(8 * kK * kN, 2);
+  Floats bias = Problem::whole_numbers(8 * kN, 3);
+
+  static Floats part(const Floats& all, int index, int size) {
+    return {all.begin() + index * size, all.begin() + (index + 1) * size};
+  }
+  Floats products(bool has_bias_for_each) const {
+    Floats c;
+    for (int i = 0; i < 8; ++i) {
+      const Problem one{kM,
+                        kN,
+                        kK,
+                        part(a, i / 2, kM * kK),
+                        part(b, i, kK * kN),
+                        part(bias, has_bias_for_each ? i : 0, kN)};
+      std::ranges::copy(one.product(true), std::back_inserter(c));
+    }
+    return c;
+  }
+  // From [2, G, S, D].
+  static Floats laid_out(const Floats& values, LayoutMode mode, size_t rows, size_t columns) {
+    const size_t groups = values.size() / (2 * rows * columns);
+    Floats result(values.size());
+    for (size_t i = 0; i < values.size(); ++i) {
+      const size_t s = i / columns % rows;
+      const size_t g = i / columns / rows % groups;
+      const size_t outer = i / columns / rows / groups;
+      const size_t row = mode == LayoutMode::BSNGD   ? (outer * rows + s) * groups + g
+                         : mode == LayoutMode::SBNGD ? (s * 2 + outer) * groups + g
+                                                     : i / columns;
+      result[row * columns + i % columns] = values[i];
+    }
+    return result;
+  }
+  static TCubeTiling tiling() {
+    matmul_tiling::BatchMatmulTiling planner(kPlatform);
+    planner.SetShape(kM, kN, kK);
+    planner.SetFixSplit(16, 32);
+    planner.SetALayout(2, kM, 1, 2, kK);
+    planner.SetBLayout(2, kK, 1, 4, kN);
+    planner.SetCLayout(2, kM, 1, 4, kN);
+    planner.SetBatchNum(4);
+    TCubeTiling tiling;
+    EXPECT_EQ(planner.GetTiling(tiling), 0);
+    return tiling;
+  }
+};
+
+template <typename T, LayoutMode kMode, TPosition kPosition = TPosition::GM>
+using Laid = MatmulType<kPosition, CubeFormat::ND, T, false, kMode>;
+
+template <LayoutMode kMode>
+void check_batches_on_cube_core() {
+  using P = Batches;
+  const Batches problem;
+  const TCubeTiling tiling = Batches::tiling();
+  Bench bench;
+  bench.definition.type = KernelType::Cube;
+  const auto a = bench.global(converted<half>(P::laid_out(problem.a, kMode, P::kM, P::kK)));
+  const auto b = bench.global(converted<half>(P::laid_out(problem.b, kMode, P::kK, P::kN)));
+  const auto bias = bench.global(problem.bias);
+  const auto c = bench.zeros<float>(8 * P::kM * P::kN);
+  bench.run_clean([&] {
+    const TPipe pipe;
+    MatmulImpl<Laid<half, kMode>, Laid<half, kMode>, Laid<float, kMode>> matmul;
+    matmul.Init(&tiling);
+    matmul.SetTensorA(a);
+    matmul.SetTensorB(b);
+    matmul.SetBias(bias);
+    matmul.SetWorkspace(c);
+    matmul.IterateNBatch(2, 2, 4, false);
+    PipeBarrier<PIPE_ALL>();
+    matmul.IterateBatch(c, false, 0, false);  // the first four again, by the tiling's counts
+  });
+  EXPECT_EQ(values_of(c), P::laid_out(problem.products(true), kMode, P::kM, P::kN));
+}
+
+TEST(Matmul, RunsBatchesInEachLayout) {
+  check_batches_on_cube_core<LayoutMode::BSNGD>();
+  check_batches_on_cube_core<LayoutMode::SBNGD>();
+  check_batches_on_cube_core<LayoutMode::BNGS1S2>();
+}
+
+constexpr MatmulConfig kOneBias = GetMMConfig<MatmulConfigMode::CONFIG_NORM>(
+    MatmulBatchParams{false, BatchMode::BATCH_LESS_THAN_L1, false});
+
+TEST(Matmul, ServesABatchIntoUb) {
+  const Batches problem;
+  const TCubeTiling tiling = Batches::tiling();
+  Bench bench;
+  bench.definition.type = KernelType::Mixed1To1;
+  const auto a = bench.global(converted<half>(problem.a));
+  const auto b = bench.global(converted<half>(problem.b));
+  const auto bias = bench.global(problem.bias);
+  bench.launch.arguments = {bench.device.allocate(RESERVED_WORKSPACE, "workspace")};
+  bench.definition.workspace_argument = 0;
+  Floats got;
+  uint32_t of_a = 4;
+  const auto body = [&] {
+    constexpr LayoutMode kMode = LayoutMode::NORMAL;
+    Ub ub;
+    Matmul<Laid<half, kMode>, Laid<half, kMode>, Laid<float, kMode, TPosition::VECIN>, InGm<float>,
+           kOneBias>
+        matmul;
+    REGIST_MATMUL_OBJ(&ub.pipe, GetSysWorkSpacePtr(), matmul, &tiling);
+    const auto c = ub.empty<float>(8 * Batches::kM * Batches::kN);
+    matmul.SetTensorA(a);
+    matmul.SetTensorB(b);
+    matmul.SetBias(bias);
+    matmul.IterateBatch(c, of_a, 8, true);
+    got = Ub::read(c, c.GetSize());
+  };
+  bench.run_clean(body);
+  EXPECT_EQ(got, problem.products(false));
+  of_a = 3;
+  EXPECT_NE(bench.only_finding(body).message.find("a multiple of the other"), std::string::npos);
+}
+
+// The matrices' rows are twice as far apart as the Matmul thinks, and base tiles are 32 x 32.
+void load_spaced_tile(const LocalTensor<int8_t>& l1, const void* gm, int row, int column, int rows,
+                      int columns, uint64_t pitch, uint64_t /*data*/) {
+  GlobalTensor<half> matrix;
+  matrix.SetGlobalBuffer(static_cast<half*>(const_cast<void*>(gm)));
+  DataCopy(l1.ReinterpretCast<half>(), matrix[32 * (row * pitch + column)],
+           Nd2NzParams(1, rows, columns, 0, pitch, AlignUp(rows, 16), 1, 0));
+}
+
+void store_with_relu(const void* gm, const LocalTensor<int8_t>& l0c, const void* params,
+                     uint64_t /*pitch*/, uint64_t tiles) {
+  const auto& tile = *static_cast<const DataCopyOutParams*>(params);
+  GlobalTensor<float> c;
+  c.SetGlobalBuffer(static_cast<float*>(const_cast<void*>(gm)));
+  const auto rows = static_cast<uint16_t>(tile.burstLen / 2);
+  Fixpipe(c, l0c.ReinterpretCast<float>(),
+          FixpipeParamsV220(tile.oriNSize, rows, AlignUp(rows, 16), tile.dstStride, true));
+  reinterpret_cast<std::vector<int>*>(tiles)->push_back(10 * tile.curM + tile.curN);
+}
+
+TEST(Matmul, LeavesItsCopiesToCallbacks) {
+  const Problem problem{40, 70, 70};
+  const auto spaced = [](const Floats& values) {
+    Floats result(2 * values.size(), 9);
+    for (size_t i = 0; i < values.size(); ++i) result[i / 70 * 140 + i % 70] = values[i];
+    return converted<half>(result);
+  };
+  Bench bench;
+  bench.definition.type = KernelType::Cube;
+  const auto a = bench.global(spaced(problem.a));
+  const auto b = bench.global(spaced(problem.b));
+  const auto c = bench.zeros<float>(40 * 70);
+  const TCubeTiling tiling = tiling_of(problem, 32, 32, 32);
+  std::vector<int> tiles;
+  bench.run_clean([&] {
+    const TPipe pipe;
+    MatmulImpl<InGm<half>, InGm<half>, InGm<float>, InGm<float>, CFG_NORM,
+               MatmulCallBackFunc<store_with_relu, load_spaced_tile, load_spaced_tile>>
+        matmul;
+    matmul.Init(&tiling);
+    matmul.SetUserDefInfo(140);
+    matmul.SetSelfDefineData(reinterpret_cast<uintptr_t>(&tiles));
+    matmul.SetTensorA(a);
+    matmul.SetTensorB(b);
+    matmul.IterateAll(c);
+  });
+  Floats expected = problem.product(false);
+  for (float& value : expected) value = std::max(value, 0.0F);
+  EXPECT_EQ(values_of(c), expected);
+  EXPECT_EQ(tiles, (std::vector{0, 10, 1, 11, 2, 12}));
 }
 
 TEST(MatmulTiling, CoversTheProblemAndFitsTheBuffers) {

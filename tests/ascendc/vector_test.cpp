@@ -549,5 +549,83 @@ TEST(HighLevel, LayerNormAndRmsNorm) {
   for_each_matrix([](Ub& ub, const Matrix& x) { check_norms<half>(ub, x, 1e-3); });
 }
 
+constexpr CumSumConfig kDownColumns{false, false, true};
+
+template <typename T>
+void check_running_sums(uint32_t rows, uint32_t columns, size_t tmp_bytes) {
+  const Floats x = random_floats(size_t{rows} * columns);
+  Floats along = x;
+  Floats down = x;
+  for (size_t i = 0; i < x.size(); ++i) {
+    if (i % columns > 0) along[i] += along[i - 1];
+    if (i >= columns) down[i] += down[i - columns];
+  }
+  const auto rounded = [](const Floats& sums) { return converted<float>(converted<T>(sums)); };
+  Bench().run_clean([&] {
+    Ub ub;
+    const auto src = ub.from(converted<T>(x));
+    const auto dst = ub.empty<T>(x.size());
+    const auto last = ub.empty<T>(columns);
+    CumSum<T, kDownColumns>(dst, last, src, ub.empty<uint8_t>(512), {rows, columns});
+    EXPECT_EQ(Ub::floats(dst, x.size()), rounded(down));
+    EXPECT_EQ(Ub::floats(last, columns), rounded({down.end() - columns, down.end()}));
+    CumSum(src, last, src, ub.empty<uint8_t>(tmp_bytes), {rows, columns});
+    EXPECT_EQ(Ub::floats(src, x.size()), rounded(along));
+  });
+}
+
+TEST(HighLevel, CumSum) {
+  check_running_sums<float>(1, 8, 0);
+  check_running_sums<float>(70, 40, 5000);
+  check_running_sums<half>(3, 208, 0);
+  check_running_sums<half>(130, 80, 14000);
+}
+
+// The scores have many ties. With its own indices, row 1 is finished.
+template <typename T, TopKMode kMode, bool kHasIndices>
+void check_top_k(int rows, int inner, int k, bool is_largest) {
+  constexpr bool kIsSmall = kMode == TopKMode::TOPK_NSMALL;
+  Floats x = random_floats(static_cast<size_t>(rows) * inner, 1, 40);
+  for (float& score : x) score = std::round(score) - 20.5F;
+  std::vector<int32_t> labels(x.size());
+  std::iota(labels.begin(), labels.end(), 1000);
+  const size_t pitch = kIsSmall ? k : AlignUp(k, 32 / sizeof(T));
+  const size_t index_pitch = kIsSmall ? k : AlignUp(k, 8);
+  Floats values;
+  std::vector<int32_t> indices;
+  Bench().run_clean([&] {
+    Ub ub;
+    const auto best = ub.empty<T>(rows * pitch);
+    const auto where = ub.empty<int32_t>(rows * index_pitch);
+    const auto finish = ub.from(std::vector<uint8_t>{0, 1, 0}).ReinterpretCast<bool>();
+    TopK<T, kHasIndices, kHasIndices, false, kMode>(
+        best, where, ub.from(converted<T>(x)), ub.from(labels), finish, ub.empty<uint8_t>(24000), k,
+        {}, {rows, inner, inner}, is_largest);
+    values = Ub::floats(best, rows * pitch);
+    indices = Ub::read(where, rows * index_pitch);
+  });
+  ASSERT_FALSE(values.empty());
+  for (int row = 0; row < rows; ++row) {
+    std::vector<int> order(inner);
+    std::iota(order.begin(), order.end(), 0);
+    const auto score = [&](int column) { return x[row * inner + column]; };
+    std::ranges::stable_sort(order, {}, [&](int i) { return is_largest ? -score(i) : score(i); });
+    for (int i = 0; i < k; ++i) {
+      const int label = kHasIndices ? labels[(kIsSmall ? row * inner : 0) + order[i]] : order[i];
+      ASSERT_EQ(values[row * pitch + i], score(order[i])) << row << ", " << i;
+      ASSERT_EQ(indices[row * index_pitch + i],
+                kHasIndices && !kIsSmall && row == 1 ? inner : label)
+          << row << ", " << i;
+    }
+  }
+}
+
+TEST(HighLevel, TopK) {
+  check_top_k<float, TopKMode::TOPK_NORMAL, false>(2, 4096, 300, true);
+  check_top_k<half, TopKMode::TOPK_NORMAL, true>(3, 160, 21, false);
+  check_top_k<half, TopKMode::TOPK_NSMALL, false>(70, 32, 3, false);
+  check_top_k<float, TopKMode::TOPK_NSMALL, true>(41, 32, 32, true);
+}
+
 }  // namespace
 }  // namespace aicsim::testing

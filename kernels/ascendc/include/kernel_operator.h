@@ -6,6 +6,7 @@
 
 #include <ascend_c/copies.h>
 #include <ascend_c/cube.h>
+#include <ascend_c/cumulative_sum.h>
 #include <ascend_c/debugging.h>
 #include <ascend_c/dialect.h>
 #include <ascend_c/elementwise.h>
@@ -19,3 +20,4 @@
 #include <ascend_c/selection.h>
 #include <ascend_c/system.h>
 #include <ascend_c/tensors.h>
+#include <ascend_c/top_k.h>

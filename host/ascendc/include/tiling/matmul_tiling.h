@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <tuple>
 #include <utility>
 
 namespace matmul_tiling {
@@ -145,6 +146,24 @@ class MatmulApiTilingBase {
     if (ub > 0) chip_.ubSize = static_cast<uint64_t>(ub);
     return 0;
   }
+  // For IterateBatch.
+  int32_t SetALayout(int32_t b, int32_t s, int32_t n, int32_t g, int32_t d) {
+    return set_layout(0, {b, s, n, g, d});
+  }
+  int32_t SetBLayout(int32_t b, int32_t s, int32_t n, int32_t g, int32_t d) {
+    return set_layout(1, {b, s, n, g, d});
+  }
+  int32_t SetCLayout(int32_t b, int32_t s, int32_t n, int32_t g, int32_t d) {
+    return set_layout(2, {b, s, n, g, d});
+  }
+  int32_t SetBatchInfoForNormal(int32_t batchA, int32_t batchB, int32_t m, int32_t n, int32_t k) {
+    return SetALayout(batchA, m, 1, 1, k) | SetBLayout(batchB, n, 1, 1, k) |
+           SetCLayout(std::max(batchA, batchB), m, 1, 1, n);
+  }
+  int32_t SetBatchNum(int32_t batches) {
+    batches_ = batches;
+    return batches > 0 ? 0 : -1;
+  }
   // These change nothing that this tiling depends on.
   int32_t SetMadType(MatrixMadType) { return 0; }
   int32_t SetDequantType(DequantType) { return 0; }
@@ -206,6 +225,14 @@ class MatmulApiTilingBase {
     tiling.dbL0A = copies_in(chip_.l0ASize, base.m * base.k * input_bytes_);
     tiling.dbL0B = copies_in(chip_.l0BSize, base.n * base.k * input_bytes_);
     tiling.dbL0C = copies_in(chip_.l0CSize, tiling.shareL0CSize);
+    const auto [a, b, c] = layouts_;
+    std::tie(tiling.ALayoutInfoB, tiling.ALayoutInfoS, tiling.ALayoutInfoN, tiling.ALayoutInfoG,
+             tiling.ALayoutInfoD) = a;
+    std::tie(tiling.BLayoutInfoB, tiling.BLayoutInfoS, tiling.BLayoutInfoN, tiling.BLayoutInfoG,
+             tiling.BLayoutInfoD) = b;
+    std::tie(tiling.CLayoutInfoB, tiling.CLayoutInfoS1, tiling.CLayoutInfoN, tiling.CLayoutInfoG,
+             tiling.CLayoutInfoS2) = c;
+    tiling.BatchNum = batches_;
     made_ = tiling;
     return 0;
   }
@@ -236,6 +263,13 @@ class MatmulApiTilingBase {
   AscendC::tiling::TCubeTiling made_;
 
  private:
+  using Layout = std::tuple<int32_t, int32_t, int32_t, int32_t, int32_t>;
+
+  int32_t set_layout(int matrix, const Layout& layout) {
+    layouts_[matrix] = layout;
+    const auto [b, s, n, g, d] = layout;
+    return std::min({b, s, n, g, d}) > 0 ? 0 : -1;
+  }
   static int64_t bytes_of(DataType type) {
     return type == DataType::DT_FLOAT || type == DataType::DT_INT32  ? 4
            : type == DataType::DT_INT8 || type == DataType::DT_UINT8 ? 1
@@ -273,6 +307,8 @@ class MatmulApiTilingBase {
 
   PlatformInfo chip_{};
   Shape most_;
+  Layout layouts_[3];
+  int32_t batches_ = 0;
   int64_t whole_kb_ = -1;
   int64_t input_bytes_ = 2;
   int64_t result_bytes_in_ub_ = 0;
@@ -281,6 +317,11 @@ class MatmulApiTilingBase {
 };
 
 class MatmulApiTiling : public MatmulApiTilingBase {
+ public:
+  using MatmulApiTilingBase::MatmulApiTilingBase;
+};
+
+class BatchMatmulTiling : public MatmulApiTilingBase {
  public:
   using MatmulApiTilingBase::MatmulApiTilingBase;
 };

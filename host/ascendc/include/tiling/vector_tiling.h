@@ -10,6 +10,8 @@
 
 namespace AscendC {
 
+using TensorShape = ge::Shape;
+
 namespace tmp_sizes {
 
 // An element-wise call works on 128 elements or more at a time, in so many arrays of float.
@@ -118,6 +120,34 @@ inline void GetMeanMaxMinTmpSize(uint32_t n, uint32_t typeSize, uint32_t sumSize
                                  uint32_t& most, uint32_t& least) {
   most = least =
       tmp_sizes::Matrix(ge::Shape(std::vector<int64_t>{n}), typeSize).room(1, sumSize > typeSize);
+}
+
+inline void GetCumSumMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isLastAxis,
+                                   bool /*reuse*/, uint32_t& most, uint32_t& least) {
+  const uint32_t columns = tmp_sizes::Matrix(shape, typeSize).pitch;
+  const uint32_t column_bytes = !isLastAxis ? 8 : typeSize < 4 ? 388 : 260;
+  least = 512 + 16 * column_bytes;
+  most = 512 + std::min(columns + 16, 256U) * column_bytes;
+}
+template <class Platform>
+bool GetTopKMaxMinTmpSize(const Platform&, int32_t inner, int32_t outter, bool /*reuse*/,
+                          bool /*hasIndices*/, TopKMode mode, bool /*isLargest*/,
+                          uint32_t /*typeSize*/, uint32_t& most, uint32_t& least) {
+  const auto row = static_cast<uint32_t>(lowering::kTopKBytesPerElement * inner);
+  const int32_t rows = mode == TopKMode::TOPK_NSMALL ? outter : 1;
+  least = row * static_cast<uint32_t>(std::min(rows, 16));
+  most = row * static_cast<uint32_t>(std::min(rows, 240));
+  return inner > 0 && outter > 0;
+}
+template <class Platform>
+bool TopKTilingFunc(const Platform& platform, int32_t inner, int32_t outter, int32_t k,
+                    uint32_t typeSize, bool hasIndices, TopKMode mode, bool isLargest,
+                    tiling::TopkTiling& result) {
+  uint32_t most = 0, least = 0;
+  const bool has_elements = GetTopKMaxMinTmpSize(platform, inner, outter, false, hasIndices, mode,
+                                                 isLargest, typeSize, most, least);
+  result = {static_cast<int32_t>(least / std::max(typeSize, 1U)), inner * outter};
+  return has_elements && k > 0 && k <= inner;
 }
 
 // SoftMax and its kin. What follows the element size makes no difference to the sizes.

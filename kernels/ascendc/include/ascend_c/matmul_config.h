@@ -18,8 +18,9 @@ enum IterateMode : uint8_t {
   ITERATE_MODE_DEFAULT = 255,
 };
 
-// Only the shapes count here. The rest choose among the vendor's schedules, which give the same
-// values. Options that would change them are left out, so that a kernel with one does not compile.
+// Only the shapes and isBiasBatch count here. The rest choose among the vendor's schedules, which
+// give the same values. Options that would change them are left out, so that a kernel with one does
+// not compile.
 struct MatmulConfig {
   uint32_t basicM = 0;
   uint32_t basicN = 0;
@@ -56,6 +57,8 @@ struct MatmulConfig {
   bool enableStaticPadZeros = false;
   bool isA2B2Shared = false;
   bool isCO1Shared = false;
+  bool isNBatch = false;
+  bool isBiasBatch = true;  // else one row of bias serves a whole batch
   uint8_t iterateMode = ITERATE_MODE_DEFAULT;
   BatchMode batchMode = BatchMode::BATCH_LESS_THAN_L1;
   IterateOrder iterateOrder = IterateOrder::UNDEF;
@@ -117,8 +120,14 @@ constexpr MatmulConfig GetMMConfig(const Options&... options) {
   MatmulConfig config;
   [[maybe_unused]] const auto take = [&config](const auto& option) {
     if constexpr (std::is_same_v<decltype(option), const MatmulShapeParams&>) {
-      config = {option.basicM,      option.basicN,      option.basicK,
-                option.singleCoreM, option.singleCoreN, option.singleCoreK};
+      config.basicM = option.basicM;
+      config.basicN = option.basicN;
+      config.basicK = option.basicK;
+      config.singleCoreM = option.singleCoreM;
+      config.singleCoreN = option.singleCoreN;
+      config.singleCoreK = option.singleCoreK;
+    } else if constexpr (std::is_same_v<decltype(option), const MatmulBatchParams&>) {
+      config.isBiasBatch = option.isBiasBatch;
     }
   };
   (take(options), ...);
@@ -151,6 +160,36 @@ struct MatmulType {
   static constexpr bool isTrans = kTransposes;
   static constexpr LayoutMode layout = kLayout;
   static constexpr bool ibShare = kIsShared;
+};
+
+// What a callback that stores a base tile of C is told of it.
+struct DataCopyOutParams {
+  uint8_t quantMode = 0;
+  uint16_t cBurstNum = 0;  // groups of 16 columns
+  uint16_t burstLen = 0;   // blocks in each
+  uint16_t srcStride = 0;  // blocks that follow each, past its last whole fractal
+  uint32_t dstStride = 0;  // as for Fixpipe
+  uint16_t oriNSize = 0;   // columns; 0 for NZ
+  bool enUnitFlag = false;
+  uint64_t quantScalar = 0;
+  int curM = 0;  // in base tiles
+  int curN = 0;
+};
+
+namespace lowering {
+using StoreCallback = void (*)(const void* gm, const LocalTensor<int8_t>& l0c, const void* params,
+                               uint64_t userDefInfo, uint64_t selfDefineData);
+using LoadCallback = void (*)(const LocalTensor<int8_t>& l1, const void* gm, int row, int column,
+                              int rows, int columns, uint64_t userDefInfo, uint64_t selfDefineData);
+}  // namespace lowering
+
+// The kernel's own copies of a base tile, in place of the Matmul's.
+template <lowering::StoreCallback kStoreC = nullptr, lowering::LoadCallback kLoadA = nullptr,
+          lowering::LoadCallback kLoadB = nullptr>
+struct MatmulCallBackFunc {
+  static constexpr lowering::StoreCallback DataCopyOutPtr = kStoreC;
+  static constexpr lowering::LoadCallback CopyA1Ptr = kLoadA;
+  static constexpr lowering::LoadCallback CopyB1Ptr = kLoadB;
 };
 
 template <class, class, class, class>

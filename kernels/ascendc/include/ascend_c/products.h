@@ -8,6 +8,19 @@ namespace aicsim::ascendc {
 struct Site;
 enum class Type : uint8_t;
 
+struct Product;
+
+// A base tile that a callback of the kernel's is to copy.
+struct BaseTile {
+  uint64_t pointer;  // to all of A or B, or to this tile of C
+  uint32_t address;  // in L1 or L0C
+  uint32_t bytes;
+  int row;  // in base tiles
+  int column;
+  int rows;  // in elements
+  int columns;
+};
+
 struct GlobalMatrix {
   uint64_t pointer = 0;  // 0 if there is none
   Type type{};
@@ -17,6 +30,10 @@ struct GlobalMatrix {
   int64_t pitch = 0;
   // What L1 holds of it stays good for as long as this is the same.
   uint64_t version = 0;
+  // In a batch, the bytes from one matrix to the next, and how many products in a row take each.
+  int64_t batch_step = 0;
+  int64_t batch_uses = 1;
+  void (*callback)(const Product&, const BaseTile&) = nullptr;
 };
 
 // m x n of a product, from (first_m, first_n). The first of them goes to `c`.
@@ -32,6 +49,7 @@ struct Product {
   int64_t m = 0;
   int64_t n = 0;
   int64_t k = 0;
+  int64_t batches = 1;
   int64_t base_m = 0;
   int64_t base_n = 0;
   int64_t base_k = 0;
@@ -41,7 +59,9 @@ struct Product {
   bool continues = false;  // it adds to the tile in L0C
   uint8_t atomic = 0;      // 1 adds, 2 keeps the larger and 3 the smaller
   uint64_t hf32_mode = 0;  // bits 47:46 of CTRL
-  const char* file = "";   // of the call, for the cube core's instructions
+  uint64_t user_info = 0;  // these two are for the callbacks
+  uint64_t user_data = 0;
+  const char* file = "";  // of the call, for the cube core's instructions
   int line = 0;
 };
 

@@ -42,13 +42,39 @@
   F(float, reciprocalOfHLength) F(uint32_t, mainBshLength) F(uint32_t, mainBsLength)              \
   F(uint32_t, mainBsLengthAlign) F(uint32_t, loopRound) F(uint32_t, inputTailPos)                 \
   F(uint32_t, tailBshLength) F(uint32_t, tailBsLength)
+
+#define AICSIM_TOP_K_TILING_FIELDS(F)                                                             \
+  F(int32_t, tmpLocalSize) F(int32_t, allDataSize) F(int32_t, innerDataSize)                      \
+  F(uint32_t, sortRepeat) F(int32_t, mrgSortRepeat) F(int32_t, kAlignFourBytes)                   \
+  F(int32_t, kAlignTwoBytes) F(int32_t, maskOffset) F(int32_t, maskVreducev2FourBytes)            \
+  F(int32_t, maskVreducev2TwoBytes) F(int32_t, mrgSortSrc1offset) F(int32_t, mrgSortSrc2offset)   \
+  F(int32_t, mrgSortSrc3offset) F(int32_t, mrgSortTwoQueueSrc1Offset)                             \
+  F(int32_t, mrgFourQueueTailPara1) F(int32_t, mrgFourQueueTailPara2) F(int32_t, srcIndexOffset)  \
+  F(uint32_t, copyUbToUbBlockCount) F(int32_t, topkMrgSrc1MaskSizeOffset)                         \
+  F(int32_t, topkNSmallSrcIndexOffset) F(uint32_t, vreduceValMask0) F(uint32_t, vreduceValMask1)  \
+  F(uint32_t, vreduceIdxMask0) F(uint32_t, vreduceIdxMask1) F(uint16_t, vreducehalfValMask0)      \
+  F(uint16_t, vreducehalfValMask1) F(uint16_t, vreducehalfValMask2)                               \
+  F(uint16_t, vreducehalfValMask3) F(uint16_t, vreducehalfValMask4)                               \
+  F(uint16_t, vreducehalfValMask5) F(uint16_t, vreducehalfValMask6)                               \
+  F(uint16_t, vreducehalfValMask7)
 // clang-format on
 
 #define AICSIM_EACH_TILING(Define)                          \
   Define(TCubeTiling, AICSIM_CUBE_TILING_FIELDS);           \
   Define(SoftMaxTiling, AICSIM_SOFTMAX_TILING_FIELDS);      \
   Define(LayerNormTiling, AICSIM_LAYER_NORM_TILING_FIELDS); \
-  Define(RmsNormTiling, AICSIM_RMS_NORM_TILING_FIELDS)
+  Define(RmsNormTiling, AICSIM_RMS_NORM_TILING_FIELDS);     \
+  Define(TopkTiling, AICSIM_TOP_K_TILING_FIELDS)
+
+namespace AscendC {
+
+enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
+
+namespace lowering {
+inline constexpr int64_t kTopKBytesPerElement = 20;  // of `tmp`: two records and an index
+}
+
+}  // namespace AscendC
 
 namespace AscendC::tiling {
 

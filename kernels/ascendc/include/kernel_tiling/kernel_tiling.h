@@ -7,3 +7,4 @@ using AscendC::tiling::LayerNormTiling;
 using AscendC::tiling::RmsNormTiling;
 using AscendC::tiling::SoftMaxTiling;
 using AscendC::tiling::TCubeTiling;
+using AscendC::tiling::TopkTiling;

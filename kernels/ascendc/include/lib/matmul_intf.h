@@ -1,238 +1,51 @@
 // Public header. Ascend C's Matmul class.
 #pragma once
 
-#include <ascend_c/matmul_config.h>
-#include <ascend_c/products.h>
-#include <kernel_operator.h>
+#include <ascend_c/matmul_batches.h>
 
 namespace AscendC {
 
 namespace lowering {
 
-// All of a Matmul that does not depend on its template arguments.
-class MatmulState {
- public:
-  void SetOrgShape(int m, int n, int ka, int kb, int pitchOfC = 0) {
-    whole_ = {m, n, ka, kb, pitchOfC};
-  }
-  void SetOrgShape(int m, int n, int k) { SetOrgShape(m, n, k, k); }
-  void SetSingleShape(int m, int n, int k) { SetTail(m, n, k); }
-  void SetTail(int m = -1, int n = -1, int k = -1) {
-    if (m != -1) m_ = m;
-    if (n != -1) n_ = n;
-    if (k != -1) product_.k = k;
-    restart();
-  }
-  void DisableBias() { product_.bias.pointer = 0; }
-  void ClearBias() { DisableBias(); }
-  void SetQuantScalar(uint64_t word) {
-    product_.scale = word;
-    product_.column_scales = 0;
-  }
-  void SetQuantVector(const GlobalTensor<uint64_t>& words) {
-    product_.column_scales = static_cast<uint64_t>(Operand(words).value);
-  }
-  void SetHF32(bool isOn = false, int32_t roundsToZero = 0) {
-    product_.hf32_mode = !isOn ? 0 : roundsToZero != 0 ? 3 : 1;
-  }
-  // The vendor's code needs these. This has no use for the room, or for knowing its caller.
-  void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}
-  template <class T>
-  void SetWorkspace(const GlobalTensor<T>&) {}
-  void SetWorkspace(const void*, int) {}
-  void SetSubBlockIdx(uint8_t) {}
-
-  // Without waiting, one call starts all the tiles, and each GetTensorC takes the next.
-  template <bool kWaits = true>
-  bool Iterate(bool addsToLast = false, AICSIM_SITE) {
-    if (!can_multiply()) return false;
-    if (runs_ahead_) return runs_ahead_ = is_pending_;
-    // A tile is computed when it is asked for, unless the next is to add to it.
-    if (is_pending_ && addsToLast) run(site, pending_);
-    advance();
-    pending_.continues = addsToLast;
-    runs_ahead_ = !kWaits && is_pending_;
-    return is_pending_;
-  }
-  void WaitIterateAll(AICSIM_SITE) { await_product(site); }
-  void WaitGetTensorC(AICSIM_SITE) { await_product(site); }
-  void End(AICSIM_SITE) {
-    restart();
-    if (has(Memory::UB)) await_product(site);
-  }
-
- protected:
-  struct Staging {
-    uint64_t pointer = 0;
-    uint64_t bytes = 0;
-  };
-
-  void adopt(const TCubeTiling* given, const MatmulApiStaticTiling& fixed) {
-    TCubeTiling tiling = given != nullptr ? *given : TCubeTiling();
-#define AICSIM_FIELD(Type, name) \
-  if (fixed.name != -1) tiling.name = fixed.name;
-    AICSIM_CUBE_TILING_FIELDS(AICSIM_FIELD)
-#undef AICSIM_FIELD
-    constexpr int32_t kUsualStep = 4;
-    const auto either = [](int32_t size, int32_t other) { return size > 0 ? size : other; };
-    SetSingleShape(tiling.singleCoreM, tiling.singleCoreN, tiling.singleCoreK);
-    SetOrgShape(either(tiling.M, tiling.singleCoreM), either(tiling.N, tiling.singleCoreN),
-                either(tiling.Ka, tiling.singleCoreK), either(tiling.Kb, tiling.singleCoreK));
-    product_.base_m = tiling.baseM;
-    product_.base_n = tiling.baseN;
-    product_.base_k = tiling.baseK;
-    product_.step_ka = either(tiling.stepKa, kUsualStep);
-    product_.step_kb = either(tiling.stepKb, kUsualStep);
-    product_.goes_along_n = tiling.iterateOrder == 1;
-  }
-
-  void bind(GlobalMatrix& matrix, Operand tensor, bool is_transposed) {
-    matrix.pointer = static_cast<uint64_t>(tensor.value);
-    matrix.is_transposed = is_transposed;
-    matrix.version = new_matrix_version();
-    restart();
-  }
-
-  // The cube core sees only GM.
-  Operand stage(Site site, Staging& staging, const Local& tensor) {
-    if (!can_multiply()) return 0;
-    const Composite composite;
-    await_product(site);
-    const Operand copy = room_in(site, staging, tensor.bytes);
-    order(site, {Unit::V, Unit::MTE3});
-    order(site, {Unit::MTE2, Unit::MTE3});
-    store_exactly<uint8_t>(site, copy, tensor, DataCopyExtParams(1, tensor.bytes, 0, 0, 0));
-    order(site, {Unit::MTE3, Unit::S});
-    return copy;
-  }
-
-  Product whole_product() const {
-    Product product = product_;
-    product.m = m_;
-    product.n = n_;
-    const auto pitch = [](const GlobalMatrix& matrix, int64_t rows, int64_t columns) {
-      return matrix.is_nz           ? padded(matrix.is_transposed ? columns : rows, BLOCK_CUBE)
-             : matrix.is_transposed ? rows
-                                    : columns;
-    };
-    product.a.pitch = pitch(product.a, whole_.m, whole_.ka);
-    product.b.pitch = pitch(product.b, whole_.kb, whole_.n);
-    product.c.pitch = whole_.kc != 0 && !product.c.is_nz ? whole_.kc
-                      : product.c.is_nz                  ? whole_.m
-                                                         : aligned_row(whole_.n);
-    return product;
-  }
-
-  Product take_tile(Site site) {
-    if (!is_pending_ && can_multiply()) {
-      fail(site, "illegal", "GetTensorC needs an Iterate that has returned true");
-    }
-    const Product tile = pending_;
-    is_pending_ = false;
-    if (runs_ahead_) advance();
-    return tile;
-  }
-
-  // With `is_dense` the result starts at `c` and has no gaps, else it is in its place in the whole.
-  void deliver(Site site, Product product, Operand c, uint8_t atomic, bool is_dense, bool waits) {
-    GlobalMatrix& result = product.c;
-    if (is_dense) result.pitch = result.is_nz ? product.m : aligned_row(product.n);
-    const int64_t offset = result.is_nz
-                               ? product.first_n * result.pitch + product.first_m * BLOCK_CUBE
-                               : product.first_m * result.pitch + product.first_n;
-    result.pointer =
-        static_cast<uint64_t>(c.value + (is_dense ? 0 : offset * bytes_of(result.type)));
-    product.atomic = atomic;
-    run(site, product);
-    if (waits && has(Memory::UB)) await_product(site);
-  }
-
-  void deliver_to_ub(Site site, const Product& product, const Local& c) {
-    if (!can_multiply()) return;
-    const Composite composite;
-    if (!is_next_staged_) send_to_staging(site, product);
-    await_product(site);
-    const Operand copy(staged_c_[turn_].pointer, Memory::Pointer);
-    is_next_staged_ = runs_ahead_ && is_pending_;
-    if (is_next_staged_) {
-      turn_ = 1 - turn_;
-      send_to_staging(site, pending_);
-    }
-    order(site, {Unit::MTE3, Unit::MTE2});
-    order(site, {Unit::V, Unit::MTE2});
-    load_padded<uint8_t>(site, c, copy, DataCopyExtParams(1, dense_bytes(product), 0, 0, 0),
-                         DataCopyPadParams());
-    order(site, {Unit::MTE2, Unit::S});
-  }
-
-  Product product_;
-  bool aligns_rows_ = false;
-  Staging staged_a_;
-  Staging staged_b_;
-  Staging staged_bias_;
-
- private:
-  void restart() {
-    tile_ = -1;
-    runs_ahead_ = is_next_staged_ = false;
-  }
-  void advance() {
-    is_pending_ = ++tile_ < tiles_along_m() * tiles_along_n();
-    if (!is_pending_) {
-      tile_ = -1;
-      return;
-    }
-    const bool along_n = product_.goes_along_n;
-    pending_ = whole_product();
-    pending_.first_m =
-        (along_n ? tile_ / tiles_along_n() : tile_ % tiles_along_m()) * product_.base_m;
-    pending_.first_n =
-        (along_n ? tile_ % tiles_along_n() : tile_ / tiles_along_m()) * product_.base_n;
-    pending_.m = smaller(product_.base_m, m_ - pending_.first_m);
-    pending_.n = smaller(product_.base_n, n_ - pending_.first_n);
-  }
-  uint32_t dense_bytes(const Product& product) const {
-    const int64_t row = product.c.is_nz ? padded(product.n, BLOCK_CUBE) : aligned_row(product.n);
-    return static_cast<uint32_t>(product.m * row * bytes_of(product.c.type));
-  }
-  void send_to_staging(Site site, const Product& product) {
-    deliver(site, product, room_in(site, staged_c_[turn_], dense_bytes(product)), 0, true, false);
-  }
-  static void run(Site site, Product product) {
-    product.file = site.file;
-    product.line = site.line;
-    multiply(site, product);
-  }
-  static Operand room_in(Site site, Staging& staging, uint64_t bytes) {
-    if (staging.bytes < bytes) staging = {reserve_staging(site, bytes), bytes};
-    return {staging.pointer, Memory::Pointer};
-  }
-  int64_t aligned_row(int64_t length) const {
-    return aligns_rows_ ? padded(length, ONE_BLK_SIZE / bytes_of(product_.c.type)) : length;
-  }
-  int64_t tiles_along_m() const { return pieces(m_, product_.base_m > 0 ? product_.base_m : 1); }
-  int64_t tiles_along_n() const { return pieces(n_, product_.base_n > 0 ? product_.base_n : 1); }
-
-  struct {
-    int m, n, ka, kb, kc;
-  } whole_{};
-  int64_t m_ = 0;
-  int64_t n_ = 0;
-  int64_t tile_ = -1;
-  bool is_pending_ = false;
-  Product pending_;
-  bool runs_ahead_ = false;
-  bool is_next_staged_ = false;
-  int turn_ = 0;
-  Staging staged_c_[2];
-};
-
 template <class Type>
-constexpr bool kIsSupportedMatrix = (memory_of(Type::pos) == Memory::GM ||
-                                     memory_of(Type::pos) == Memory::UB) &&
-                                    Type::format != CubeFormat::ZN&& Type::format
-                                        != CubeFormat::ZZ&& Type::format
-                                        != CubeFormat::NN&& Type::format != CubeFormat::SCALAR;
+constexpr bool is_supported_matrix() {
+  const Memory memory = memory_of(Type::pos);
+  const CubeFormat format = Type::format;
+  return (memory == Memory::GM || memory == Memory::UB) && format != CubeFormat::ZN &&
+         format != CubeFormat::ZZ && format != CubeFormat::NN && format != CubeFormat::SCALAR;
+}
+
+template <LoadCallback kLoad>
+void load_by_callback(const Product& product, const BaseTile& tile) {
+  kLoad(LocalTensor<int8_t>(Local{tile.address, tile.bytes, -1, Memory::L1}),
+        reinterpret_cast<const void*>(tile.pointer), tile.row, tile.column, tile.rows, tile.columns,
+        product.user_info, product.user_data);
+}
+
+template <StoreCallback kStore>
+void store_by_callback(const Product& product, const BaseTile& tile) {
+  constexpr int kBlocksInRow = 2;  // of a group of 16 sums
+  const GlobalMatrix& c = product.c;
+  DataCopyOutParams params;
+  params.cBurstNum = static_cast<uint16_t>(pieces(tile.columns, BLOCK_CUBE));
+  params.burstLen = static_cast<uint16_t>(tile.rows * kBlocksInRow);
+  params.srcStride = static_cast<uint16_t>(tile.bytes / ONE_BLK_SIZE / params.cBurstNum -
+                                           padded(tile.rows, BLOCK_CUBE) * kBlocksInRow);
+  params.dstStride = static_cast<uint32_t>(
+      c.is_nz ? c.pitch * BLOCK_CUBE * bytes_of(c.type) / ONE_BLK_SIZE : c.pitch);
+  params.oriNSize = static_cast<uint16_t>(c.is_nz ? 0 : tile.columns);
+  params.quantScalar = product.scale;
+  params.curM = tile.row;
+  params.curN = tile.column;
+  kStore(reinterpret_cast<const void*>(tile.pointer),
+         LocalTensor<int8_t>(Local{tile.address, tile.bytes, -1, Memory::L0C}), &params,
+         product.user_info, product.user_data);
+}
+
+// Comparing a function's address with null is not always a constant.
+template <auto kPointer>
+constexpr bool kIsNull = std::is_same_v<std::integral_constant<decltype(kPointer), kPointer>,
+                                        std::integral_constant<decltype(kPointer), nullptr>>;
 
 // It tells the cube core when the vector core has no more products for it.
 class MatmulClient {
@@ -271,10 +84,11 @@ void init_matmuls(First& matmul, Second&& next, Rest&&... rest) {
 
 // On a cube core its calls run there, and after REGIST_MATMUL_OBJ a vector core sends them to its
 // cube core.
-template <class A, class B, class C, class Bias = C, const auto& kConfig = CFG_NORM>
-class MatmulImpl : public lowering::MatmulState {
-  static_assert(lowering::kIsSupportedMatrix<A> && lowering::kIsSupportedMatrix<B> &&
-                    lowering::kIsSupportedMatrix<C>,
+template <class A, class B, class C, class Bias = C, const auto& kConfig = CFG_NORM,
+          class Callbacks = MatmulCallBackFunc<>>
+class MatmulImpl : public lowering::MatmulBatches {
+  static_assert(lowering::is_supported_matrix<A>() && lowering::is_supported_matrix<B>() &&
+                    lowering::is_supported_matrix<C>(),
                 "Matmul takes matrices in GM or UB, as ND or NZ");
   static_assert(std::is_same_v<typename A::T, typename B::T> &&
                     !std::is_same_v<typename A::T, int4b_t>,
@@ -287,14 +101,28 @@ class MatmulImpl : public lowering::MatmulState {
     product_.c = {0, lowering::kType<typename C::T>, C::format == CubeFormat::NZ};
     product_.bias = {0, lowering::kType<typename Bias::T>};
     aligns_rows_ = C::format == CubeFormat::ND_ALIGN;
+    a_.mode = A::layout;
+    b_.mode = B::layout;
+    c_.mode = C::layout;
+    if constexpr (!lowering::kIsNull<Callbacks::CopyA1Ptr>) {
+      product_.a.callback = lowering::load_by_callback<Callbacks::CopyA1Ptr>;
+    }
+    if constexpr (!lowering::kIsNull<Callbacks::CopyB1Ptr>) {
+      product_.b.callback = lowering::load_by_callback<Callbacks::CopyB1Ptr>;
+    }
+    if constexpr (!lowering::kIsNull<Callbacks::DataCopyOutPtr>) {
+      product_.c.callback = lowering::store_by_callback<Callbacks::DataCopyOutPtr>;
+    }
   }
 
   void Init(const TCubeTiling* tiling, TPipe* = nullptr) {
     if constexpr (std::is_same_v<std::decay_t<decltype(kConfig)>, MatmulConfig>) {
-      adopt(tiling, tiling != nullptr ? MatmulApiStaticTiling()
-                                      : GetMatmulApiTiling<A, B, C, Bias>(kConfig));
+      adopt_layouts(adopt(tiling, tiling != nullptr ? MatmulApiStaticTiling()
+                                                    : GetMatmulApiTiling<A, B, C, Bias>(kConfig)));
+      has_bias_for_each_ = kConfig.isBiasBatch;
     } else {
-      adopt(tiling, kConfig);
+      adopt_layouts(adopt(tiling, kConfig));
+      has_bias_for_each_ = kConfig.cfg.isBiasBatch;
     }
   }
 
@@ -334,10 +162,48 @@ class MatmulImpl : public lowering::MatmulState {
                   bool /*isDense*/ = false, AICSIM_SITE) {
     deliver_to_ub(site, take_tile(site), c.local());
   }
+
+  void IterateBatch(const GlobalTensor<typename C::T>& c, bool addsToLast, uint8_t atomic,
+                    bool isDense, uint32_t strideA = 0, uint32_t strideB = 0,
+                    uint32_t /*strideC*/ = 0, AICSIM_SITE) {
+    run_batch(site, usual_batch(strideA, strideB, addsToLast), c, atomic, isDense, true);
+  }
+  template <bool = true>
+  GlobalTensor<typename C::T> GetBatchTensorC(uint32_t ofA, uint32_t ofB, bool = false,
+                                              AICSIM_SITE) {
+    GlobalTensor<typename C::T> results;
+    results.SetGlobalBuffer(reinterpret_cast<typename C::T*>(take_results(site, ofA, ofB).value));
+    return results;
+  }
+  template <bool = true>
+  void GetBatchTensorC(const LocalTensor<typename C::T>& c, uint32_t ofA, uint32_t ofB,
+                       bool = false, AICSIM_SITE) {
+    const lowering::Local into = c.local();
+    take_results(site, ofA, ofB, &into);
+  }
 };
 
-template <class A, class B, class C, class Bias = C, const auto& kConfig = CFG_NORM>
-class Matmul : public MatmulImpl<A, B, C, Bias, kConfig> {};
+template <class A, class B, class C, class Bias = C, const auto& kConfig = CFG_NORM,
+          class Callbacks = MatmulCallBackFunc<>>
+class Matmul : public MatmulImpl<A, B, C, Bias, kConfig, Callbacks> {
+#ifndef ASCENDC_CUBE_ONLY
+  // A vector core's IterateBatch has other parameters than a cube core's.
+ public:
+  template <bool kWaits = true, bool = false>
+  void IterateBatch(const GlobalTensor<typename C::T>& c, uint32_t ofA, uint32_t ofB, bool isDense,
+                    uint32_t strideA = 0, uint32_t strideB = 0, uint32_t /*strideC*/ = 0,
+                    bool addsToLast = false, uint8_t atomic = 0, AICSIM_SITE) {
+    this->run_batch(site, {ofA, ofB, strideA, strideB, addsToLast}, c, atomic, isDense, kWaits);
+  }
+  template <bool = true>
+  void IterateBatch(const LocalTensor<typename C::T>& c, uint32_t ofA, uint32_t ofB,
+                    bool /*isDense*/, uint32_t strideA = 0, uint32_t strideB = 0,
+                    uint32_t /*strideC*/ = 0, bool addsToLast = false, uint8_t /*atomic*/ = 0,
+                    AICSIM_SITE) {
+    this->run_batch(site, {ofA, ofB, strideA, strideB, addsToLast}, c.local());
+  }
+#endif
+};
 
 }  // namespace AscendC
 
