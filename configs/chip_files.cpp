@@ -6,6 +6,7 @@
 
 #include "configs/chip.h"
 #include "configs/chip_builtin.h"
+#include "configs/text_file.h"
 #include "configs/yaml.h"
 #include "isa/support/names.h"
 
@@ -13,7 +14,6 @@ namespace aicsim::configs {
 namespace {
 
 constexpr int64_t kChipFormatVersion = 1;
-constexpr size_t kLongestExtendsChain = 64;
 
 struct ChipFile {
   YamlNode tree;
@@ -29,13 +29,15 @@ ChipFile open_chip_file(const std::string& name_or_path, const std::filesystem::
     const std::string name(chip.name);
     return {parse_yaml(chip.text, name + ".yaml"), name, {}};
   }
-  const std::filesystem::path path = folder / name_or_path;
+  const std::filesystem::path path = typed_path(folder, name_or_path);
   std::error_code error;
   const std::filesystem::path real = std::filesystem::canonical(path, error);
   if (error || name_or_path.empty()) {
+    const bool is_path = name_or_path.find_first_of("./\\") != std::string::npos;
     const std::string cause =
         fmt::format("'{}' is neither a chip file nor a built-in chip; {}", name_or_path,
-                    suggest(name_or_path, builtin_chip_names()));
+                    is_path ? why_not_opened(path, error.value())
+                            : suggest(name_or_path, builtin_chip_names()));
     if (reference != nullptr) reference->fail(cause);
     throw InputError(cause);
   }
@@ -66,9 +68,7 @@ YamlNode resolve_extends(ChipFile file, std::vector<std::string>& chain) {
     extends->fail(fmt::format("these files extend each other in a cycle: {} -> {}",
                               fmt::join(chain, " -> "), base.identity));
   }
-  if (chain.size() > kLongestExtendsChain) {
-    extends->fail(fmt::format("more than {} files extend one another", kLongestExtendsChain));
-  }
+  limits::kExtends.check(chain.size(), extends->place());
   YamlNode tree = resolve_extends(std::move(base), chain);
   file.tree.erase("extends");
   tree.erase("calibrated");  // a variant is another chip

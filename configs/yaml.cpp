@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "isa/support/lookalikes.h"
 #include "isa/support/names.h"
 
 namespace aicsim::configs {
@@ -38,6 +39,32 @@ std::string quoted_briefly(const std::string& text) {
   constexpr size_t kLongestShown = 60;
   return fmt::format("'{}{}'", text.substr(0, kLongestShown),
                      text.size() > kLongestShown ? "..." : "");
+}
+
+// "; it has a no-break space; type an ordinary one", if the text is wrong in a way that hides.
+std::string hidden_fault_in(const std::string& text) {
+  if (const std::string_view lookalike = lookalike_in(text); !lookalike.empty()) {
+    return fmt::format("; it has {}", lookalike);
+  }
+  std::string digits = text;
+  const bool is_split_number = std::erase(digits, ',') > 0 && parse_real(digits);
+  return is_split_number ? "; a number has a decimal point, and no commas" : "";
+}
+
+std::string advice_for_key(const YamlNode& entry, const std::vector<std::string>& keys) {
+  const std::string& key = entry.key();
+  if (const std::string_view lookalike = lookalike_in(key); !lookalike.empty()) {
+    return fmt::format("it has {}", lookalike);
+  }
+  if (entry.is_null() && key.find(':') != std::string::npos) {
+    return "YAML needs a space after the colon";
+  }
+  if (entry.is_null() && parse_real(key)) {
+    return "a number has a decimal point and no commas, and a list is in [ and ]";
+  }
+  const bool differs_in_case = std::ranges::any_of(
+      keys, [&](const std::string& known) { return equal_ignoring_case(known, key); });
+  return (differs_in_case ? "letter case matters in keys: " : "") + suggest(key, keys);
 }
 
 }  // namespace
@@ -77,7 +104,7 @@ void YamlNode::fail(const std::string& cause) const {
 
 void YamlNode::fail_expecting(std::string_view expected) const {
   std::string found = "nothing";
-  if (is_scalar()) found = quoted_briefly(text_);
+  if (is_scalar()) found = quoted_briefly(text_) + hidden_fault_in(text_);
   if (is_list()) found = "a list";
   if (is_map()) found = "a map";
   fail(fmt::format("expected {}, but found {}", expected, found));
@@ -114,7 +141,9 @@ size_t YamlNode::as_choice(const std::vector<std::string>& names) const {
   for (size_t i = 0; i < names.size(); ++i) {
     if (equal_ignoring_case(word, names[i])) return i;
   }
-  fail(fmt::format("unknown value {}; {}", quoted_briefly(word), suggest(word, names)));
+  const std::string hidden = hidden_fault_in(word);
+  fail(fmt::format("unknown value {}{}", quoted_briefly(word),
+                   hidden.empty() ? "; " + suggest(word, names) : hidden));
 }
 
 const std::vector<YamlNode>& YamlNode::items() const {
@@ -125,6 +154,16 @@ const std::vector<YamlNode>& YamlNode::items() const {
 const std::vector<YamlNode>& YamlNode::entries() const {
   if (!is_map() && !is_null()) fail_expecting("a map of 'key: value' entries");
   return children_;
+}
+
+std::span<const YamlNode> YamlNode::one_or_many() const {
+  return is_list() || is_null() ? std::span(children_) : std::span(this, 1);
+}
+
+size_t YamlNode::count_values() const {
+  size_t count = 1;
+  for (const YamlNode& child : children_) count += child.count_values();
+  return count;
 }
 
 std::optional<size_t> YamlNode::index_of_key(std::string_view key) const {
@@ -139,7 +178,8 @@ std::optional<size_t> YamlNode::index_on_path(std::string_view dotted) const {
   std::optional<size_t> best;
   for (size_t i = 0; i < children_.size(); ++i) {
     const std::string& key = children_[i].key_;
-    const bool begins = dotted == key || dotted.starts_with(key + ".");
+    const bool begins =
+        dotted.starts_with(key) && (dotted.size() == key.size() || dotted[key.size()] == '.');
     if (begins && (!best || key.size() > children_[*best].key_.size())) best = i;
   }
   return best;
@@ -152,19 +192,40 @@ const YamlNode* YamlNode::find(std::string_view key) const {
 
 const YamlNode& YamlNode::at(std::string_view key) const {
   const YamlNode* child = find(key);
-  if (child == nullptr) fail(fmt::format("the key '{}' is missing", key));
-  return *child;
+  if (child != nullptr) return *child;
+  for (const YamlNode& other : children_) {
+    if (equal_ignoring_case(other.key_, key)) {
+      other.fail(fmt::format("letter case matters in keys: did you mean '{}'?", key));
+    }
+  }
+  fail(fmt::format("the key '{}' is missing", key));
 }
 
 void YamlNode::allow_keys(const std::vector<std::string>& keys) const {
   for (const YamlNode& child : entries()) {
     if (std::find(keys.begin(), keys.end(), child.key_) != keys.end()) continue;
-    const bool lacks_space = child.is_null() && child.key_.find(':') != std::string::npos;
-    const std::string advice =
-        lacks_space ? "YAML needs a space after the colon" : suggest(child.key_, keys);
-    throw InputError(child.place_, fmt::format("unknown key {}{}{}; {}", quoted_briefly(child.key_),
-                                               path_.empty() ? "" : " in ", path_, advice));
+    throw InputError(child.place_,
+                     fmt::format("unknown key {}{}{}; {}", quoted_briefly(child.key_),
+                                 path_.empty() ? "" : " in ", path_, advice_for_key(child, keys)));
   }
+}
+
+YamlNode YamlNode::respelt(std::span<const std::string_view> keys) const {
+  YamlNode map = *this;
+  if (!is_map()) return map;
+  for (const std::string_view key : keys) {
+    const YamlNode* first = nullptr;
+    for (YamlNode& child : map.children_) {
+      if (!equal_ignoring_case(child.key_, key)) continue;
+      if (first != nullptr) {
+        child.fail(
+            fmt::format("the key '{}' is given twice, first on line {}", key, first->place_.line));
+      }
+      first = &child;
+      if (child.key_ != key) child.rename(path_, std::string(key));
+    }
+  }
+  return map;
 }
 
 const YamlNode& YamlNode::nearest(std::string_view dotted) const {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -49,6 +50,10 @@ class YamlNode {
   // The children of a list, and of a map, in the file's order. A key with no value has none.
   const std::vector<YamlNode>& items() const;
   const std::vector<YamlNode>& entries() const;
+  // The items of a list, where a single item needs no brackets.
+  std::span<const YamlNode> one_or_many() const;
+  // Itself and all below it.
+  size_t count_values() const;
 
   const YamlNode* find(std::string_view key) const;  // null if the map lacks it
   const YamlNode& at(std::string_view key) const;
@@ -56,6 +61,10 @@ class YamlNode {
   void allow_keys(const std::vector<std::string>& keys) const;
   // The node at a dotted path, or the last one on the way there that exists.
   const YamlNode& nearest(std::string_view dotted) const;
+
+  // For formats that allow unknown keys, where one in another letter case would go unnoticed:
+  // gives such keys these spellings, and refuses one that is then there twice.
+  YamlNode respelt(std::span<const std::string_view> keys) const;
 
   void append(YamlNode item);
   // Adds a key to a map, or replaces its value.
@@ -83,8 +92,8 @@ class YamlNode {
   std::vector<YamlNode> children_;
 };
 
-// Refuses repeated keys, a second document, and a tree that is too deep or too large once its
-// aliases are expanded. `file` names the text in errors.
+// Refuses repeated keys, a second document, and a tree that is past the limits once its aliases are
+// expanded. `file` names the text in errors. If it ends in .json, the text may have C's comments.
 YamlNode parse_yaml(std::string_view text, const std::string& file);
 YamlNode load_yaml(const std::filesystem::path& path);
 

@@ -4,47 +4,110 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <array>
+#include <charconv>
 #include <map>
 #include <sstream>
 #include <utility>
 
 #include "configs/text_file.h"
 #include "configs/yaml.h"
+#include "isa/support/limits.h"
+#include "isa/support/lookalikes.h"
+#include "isa/support/names.h"
 
 namespace aicsim::configs {
 namespace {
 
-constexpr size_t kMaxYamlBytes = size_t{4} << 20;
-constexpr size_t kMaxYamlDepth = 32;
-constexpr size_t kMaxKeyBytes = 256;
-constexpr size_t kMaxTreeBytes = size_t{64} << 20;
+bool is_json_file(const std::string& file) { return to_lower(file).ends_with(".json"); }
+
+// The half of a character that starts `text` as \uD83D or \uDE00, less `first`.
+std::optional<uint32_t> surrogate_at(std::string_view text, uint32_t first) {
+  uint32_t unit = 0;
+  if (text.size() < 6 || !text.starts_with("\\u")) return std::nullopt;
+  std::from_chars(&text[2], &text[2] + 4, unit, 16);
+  return unit >= first && unit < first + 0x400 ? std::optional(unit - first) : std::nullopt;
+}
+
+// Moves a string in double or single quotes from the front of `json` to the end of `yaml`.
+void move_json_string(std::string_view& json, std::string& yaml) {
+  const char quote = json[0];
+  for (bool is_first = true; !json.empty(); is_first = false) {
+    const auto high = surrogate_at(json, 0xD800);
+    if (const auto low = high ? surrogate_at(json.substr(6), 0xDC00) : std::nullopt) {
+      yaml += fmt::format("\\U{:08X}", 0x10000 + (high.value_or(0) << 10 | *low));
+      json.remove_prefix(12);
+      continue;
+    }
+    const std::string_view taken = json.substr(0, quote == '"' && json[0] == '\\' ? 2 : 1);
+    yaml += taken;
+    json.remove_prefix(taken.size());
+    if (!is_first && (taken[0] == quote || taken[0] == '\n')) return;
+  }
+}
+
+// JSON is YAML, but for the comments that editors allow in it, tabs, and characters written as two
+// escapes. Lines stay where they are.
+std::string json_as_yaml(std::string_view json) {
+  std::string yaml;
+  while (!json.empty()) {
+    const bool is_apart =
+        yaml.empty() || std::string_view(" \n,[]{}\"").find(yaml.back()) != std::string_view::npos;
+    size_t blanked = json[0] == '\t' ? 1 : 0;
+    if (is_apart && (json.starts_with("//") || json[0] == '#')) blanked = json.find('\n');
+    if (const size_t end = is_apart && json.starts_with("/*") ? json.find("*/", 2) : 0; end > 0) {
+      if (end == std::string_view::npos) break;
+      blanked = end + 2;
+    }
+    if (blanked > 0) {
+      for (const char letter : json.substr(0, blanked)) yaml += letter == '\n' ? '\n' : ' ';
+      json.remove_prefix(std::min(blanked, json.size()));
+    } else if (json[0] == '"' || json[0] == '\'') {
+      move_json_string(json, yaml);
+    } else {
+      yaml += json[0];
+      json.remove_prefix(1);
+    }
+  }
+  return yaml.append(json);
+}
+
+// The parser holds all the tokens of a bracketed list, at a hundred bytes each, before it reports
+// the first. So text that can only be past the limits must not reach it. The slack is for
+// punctuation in strings and comments.
+void check_punctuation(std::string_view text, const std::string& file) {
+  constexpr int64_t kUnclosedSlack = 10'000;
+  Place place{file, 1};
+  int64_t unclosed = 0;
+  int64_t marks = 0;
+  for (const char letter : text) {
+    if (letter == '\n') ++place.line;
+    if (letter == '[' || letter == '{') ++unclosed;
+    if (letter == ']' || letter == '}') --unclosed;
+    if (std::string_view(",:[{?&*!").find(letter) == std::string_view::npos) continue;
+    limits::kNesting.check(unclosed - kUnclosedSlack, place);
+    limits::kValues.check(++marks / 2, place);
+  }
+}
 
 // The parser's own words seldom name the cause, which is often a character that looks right.
 std::string explain_syntax_error(std::string_view text, const YAML::Exception& error) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kLookalikes{{
-      {"\u00A0", "a no-break space; type an ordinary one"},
-      {"\u3000", "a full-width space; type an ordinary one"},
-      {"\uFF1A", "a full-width colon; type ': '"},
-      {"\uFF0C", "a full-width comma; type ','"},
-      {"\u201C", "curly quotes; type straight ones"},
-      {"```", "a Markdown fence; delete it"},
-  }};
+  if (error.msg.find("escape") != std::string::npos || error.msg.find("hex") != std::string::npos) {
+    return error.msg + "; a backslash in double quotes starts an escape, so write / or \\\\";
+  }
   std::istringstream lines{std::string(text)};
   std::string line;
-  std::string cause = error.msg + "; check the indentation and brackets here and above";
+  std::string cause = error.msg + "; check the indentation, commas and brackets here and above";
   for (int number = 0; number <= error.mark.line && std::getline(lines, line); ++number) {
     line.erase(std::min(line.find('#'), line.size()));
     const size_t indent = line.find_first_not_of(" \t");
     if (indent != std::string::npos && line.find('\t') < indent) {
       cause = fmt::format("line {} is indented with a tab; use spaces", number + 1);
     }
-    for (const auto& [characters, advice] : kLookalikes) {
-      if (line.find(characters) == std::string::npos) continue;
-      cause = fmt::format("line {} has {}", number + 1, advice);
+    if (const std::string_view lookalike = lookalike_in(line); !lookalike.empty()) {
+      cause = fmt::format("line {} has {}", number + 1, lookalike);
     }
   }
-  return "this is not valid YAML: " + cause;
+  return cause;
 }
 
 }  // namespace
@@ -57,13 +120,16 @@ class YamlBuilder : public YAML::EventHandler {
       : file_(std::move(file)), with_lines_(with_lines) {}
 
   YamlNode build(std::string_view text) {
+    check_punctuation(text, file_);
     std::istringstream stream{std::string(text)};
     try {
       YAML::Parser parser(stream);
       while (parser.HandleNextDocument(*this)) {
       }
     } catch (const YAML::Exception& error) {
-      throw InputError(place_of(error.mark), explain_syntax_error(text, error));
+      throw InputError(place_of(error.mark), fmt::format("this is not valid {}: {}",
+                                                         is_json_file(file_) ? "JSON" : "YAML",
+                                                         explain_syntax_error(text, error)));
     }
     if (root_.is_null()) root_.place_ = {file_};
     for (YamlNode& child : root_.children_) child.rename("", child.key_);
@@ -89,9 +155,9 @@ class YamlBuilder : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) throw InputError(place_of(mark), "this alias contains itself");
+    charge_descendants(found->second, open_.size(), next_path_bytes(), place_of(mark));
     YamlNode copy = found->second;
     copy.place_ = place_of(mark);
-    charge_descendants(copy, open_.size());
     add(std::move(copy), YAML::NullAnchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -109,6 +175,7 @@ class YamlBuilder : public YAML::EventHandler {
   struct Collection {
     YamlNode node;
     YAML::anchor_t anchor = YAML::NullAnchor;
+    size_t path_bytes = 0;
     std::optional<YamlNode> key;  // awaiting its value
     std::map<std::string, int> key_lines;
     std::vector<YamlNode> inherited;  // by the merge key, <<
@@ -118,26 +185,31 @@ class YamlBuilder : public YAML::EventHandler {
     return with_lines_ ? Place{file_, mark.line + 1, mark.column + 1} : Place{file_};
   }
 
-  void charge(const YamlNode& node, size_t depth) {
-    if (depth > kMaxYamlDepth) {
-      throw InputError(node.place_, fmt::format("nested more than {} deep", kMaxYamlDepth));
-    }
-    tree_bytes_ += sizeof(YamlNode) + node.text_.size() + file_.size() + depth * longest_key_;
-    if (tree_bytes_ > kMaxTreeBytes) {
-      throw InputError(node.place_, "the file holds too many values, counting those of aliases");
-    }
+  // Of the path that the next node will have, which every node keeps.
+  size_t next_path_bytes() const {
+    if (open_.empty()) return 0;
+    const Collection& parent = open_.back();
+    return parent.path_bytes + 1 + (parent.key ? parent.key->text_.size() : 0);
   }
 
-  void charge_descendants(const YamlNode& node, size_t depth) {
+  void charge(const YamlNode& node, size_t depth, size_t path_bytes, const Place& place) {
+    limits::kNesting.check(depth, place);
+    limits::kValues.check(++values_, place);
+    limits::kExpandedBytes.check(bytes_ += node.text_.size() + path_bytes, place);
+  }
+
+  // Before a copy of them is made.
+  void charge_descendants(const YamlNode& node, size_t depth, size_t path_bytes,
+                          const Place& place) {
     for (const YamlNode& child : node.children_) {
-      charge(child, depth + 1);
-      charge_descendants(child, depth + 1);
+      charge(child, depth + 1, path_bytes + 1 + child.key_.size(), place);
+      charge_descendants(child, depth + 1, path_bytes + 1 + child.key_.size(), place);
     }
   }
 
   void open(YamlNode node, YAML::anchor_t anchor) {
-    charge(node, open_.size());
-    open_.push_back({.node = std::move(node), .anchor = anchor});
+    limits::kNesting.check(open_.size(), node.place_);
+    open_.push_back({.node = std::move(node), .anchor = anchor, .path_bytes = next_path_bytes()});
   }
 
   void close() {
@@ -148,13 +220,14 @@ class YamlBuilder : public YAML::EventHandler {
         if (done.key_lines.emplace(entry.key_, 0).second) done.node.children_.push_back(entry);
       }
     }
+    limits::kKeys.check(done.key_lines.size(), done.node.place_);
     add(std::move(done.node), done.anchor);
   }
 
   void add(YamlNode node, YAML::anchor_t anchor) {
-    charge(node, open_.size());
+    charge(node, open_.size(), next_path_bytes(), node.place_);
     if (anchor != YAML::NullAnchor) {
-      charge_descendants(node, open_.size());
+      charge_descendants(node, open_.size(), 0, node.place_);
       anchors_[anchor] = node;
     }
     if (open_.empty()) {
@@ -171,10 +244,11 @@ class YamlBuilder : public YAML::EventHandler {
     }
   }
 
-  void add_entry(Collection& map, const YamlNode& key, YamlNode value) {
-    if (!key.is_scalar() || key.text_.size() > kMaxKeyBytes) key.fail("expected a name as the key");
+  void add_entry(Collection& map, const YamlNode& key, YamlNode value) const {
+    if (!key.is_scalar()) key.fail("expected a name as the key");
+    limits::kKeyBytes.check(key.text_.size(), key.place_);
     if (key.text_ == "<<") {
-      const std::vector<YamlNode> sources = value.is_list() ? value.children_ : std::vector{value};
+      const std::span<const YamlNode> sources = value.one_or_many();
       map.inherited.insert(map.inherited.end(), sources.begin(), sources.end());
       return;
     }
@@ -183,7 +257,6 @@ class YamlBuilder : public YAML::EventHandler {
       key.fail(fmt::format("the key '{}' is given twice{}", key.text_,
                            with_lines_ ? fmt::format(", first on line {}", first->second) : ""));
     }
-    longest_key_ = std::max(longest_key_, key.text_.size());
     value.key_ = key.text_;
     value.place_ = key.place_;
     map.node.children_.push_back(std::move(value));
@@ -194,8 +267,8 @@ class YamlBuilder : public YAML::EventHandler {
   YamlNode root_;
   std::vector<Collection> open_;
   std::map<YAML::anchor_t, YamlNode> anchors_;
-  size_t tree_bytes_ = 0;
-  size_t longest_key_ = 0;
+  size_t values_ = 0;
+  size_t bytes_ = 0;
   int document_position_ = -1;
 };
 
@@ -227,20 +300,19 @@ void emit_node(YAML::Emitter& out, const YamlNode& node, int depth) {
 }  // namespace
 
 YamlNode parse_yaml(std::string_view text, const std::string& file) {
-  return YamlBuilder(file, true).build(text);
+  return YamlBuilder(file, true).build(is_json_file(file) ? json_as_yaml(text) : text);
 }
 
 YamlNode load_yaml(const std::filesystem::path& path) {
-  return parse_yaml(read_text_file(path, kMaxYamlBytes), path.string());
+  return parse_yaml(read_text_file(path, limits::kYamlBytes), path.string());
 }
 
 void apply_setting(YamlNode& root, std::string_view setting) {
   const std::string origin = fmt::format("--set {}", setting);
   const size_t equals = setting.find('=');
   const std::string key(setting.substr(0, equals));
-  const auto depth = static_cast<size_t>(std::count(key.begin(), key.end(), '.'));
-  if (equals == std::string_view::npos || ("." + key + ".").find("..") != std::string::npos ||
-      depth > kMaxYamlDepth) {
+  limits::kNesting.check(std::ranges::count(key, '.'), {origin});
+  if (equals == std::string_view::npos || ("." + key + ".").find("..") != std::string::npos) {
     throw InputError({origin}, "expected KEY=VALUE, such as tiling.cores=8");
   }
   root.set(key, YamlBuilder(origin, false).build(setting.substr(equals + 1)));

@@ -1,6 +1,7 @@
 // `chip` is a name, a file, or a map that `extends` one of those with figures of its own.
 #include <algorithm>
 
+#include "configs/text_file.h"
 #include "host/jobs/sections.h"
 #include "isa/support/names.h"
 
@@ -49,8 +50,7 @@ void read_chip_section(const JobOptions& options, const std::filesystem::path& f
   }
   const std::vector<std::string> builtin = configs::builtin_chip_names();
   if (std::ranges::count(builtin, to_lower(choice)) == 0) {
-    job.chip_file = base / choice;
-    job.files.push_back(base / choice);
+    job.chip_file = job.files.emplace_back(configs::typed_path(base, choice));
   }
   // So that the document says which chip ran.
   if (is_replaced) job.document.put("chip", YamlNode::scalar(choice));

@@ -172,7 +172,7 @@ std::string safe_file_name(std::string_view text) {
     const auto byte = static_cast<uint8_t>(letter);
     const bool continues_character = follows_wide_byte && (byte & 0xC0) == 0x80;
     follows_wide_byte = byte >= 0x80;
-    const bool is_safe = (byte < 0x80 && std::isalnum(byte) != 0) || letter == '.' || letter == '-';
+    const bool is_safe = is_word_letter(letter) || letter == '.' || letter == '-';
     if (!continues_character) name.push_back(is_safe ? letter : '_');
   }
   return name;

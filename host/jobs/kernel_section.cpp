@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+#include <set>
 
 #include "configs/text_file.h"
 #include "host/ascendc/compiler/cache.h"
@@ -15,20 +15,17 @@
 namespace aicsim::host {
 namespace {
 
-constexpr int64_t kMaxBlocks = 65535;
-constexpr size_t kMaxLaunches = 4096;
-
 bool holds(const std::vector<std::string>& names, const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
 int64_t read_workspace_bytes(const YamlNode& node) {
-  if (!node.is_map()) return node.as_integer(1, kMaxTensorBytes);
+  if (!node.is_map()) return node.as_integer(1, limits::kTensorBytes.most);
   node.allow_keys({"bytes", "shape", "dtype"});
   const YamlNode* bytes = node.find("bytes");
   if (bytes == nullptr) return read_desc(node).bytes();
   if (node.entries().size() > 1) node.fail("give 'bytes', or 'shape' and 'dtype', but not both");
-  return bytes->as_integer(1, kMaxTensorBytes);
+  return bytes->as_integer(1, limits::kTensorBytes.most);
 }
 
 // {float16: 0.5}
@@ -55,11 +52,16 @@ Argument read_argument(const YamlNode& node, const std::vector<std::string>& ten
 }
 
 // A misspelt define would otherwise leave the source's own value in force, unnoticed.
-void warn_of_unused_defines(const YamlNode& launch, std::string text, Job& job) {
-  const auto is_separator = [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; };
-  std::replace_if(text.begin(), text.end(), is_separator, ' ');
+void warn_of_unused_defines(const YamlNode& launch, std::string_view text, Job& job) {
+  std::set<std::string_view> unused;
+  for (const YamlNode& define : entries_of(launch, "defines")) unused.insert(define.key());
+  for (size_t start = 0, end = 0; end <= text.size() && !unused.empty(); ++end) {
+    if (end < text.size() && is_word_letter(text[end])) continue;
+    unused.erase(text.substr(start, end - start));
+    start = end + 1;
+  }
   for (const YamlNode& define : entries_of(launch, "defines")) {
-    if (fmt::format(" {} ", text).find(" " + define.key() + " ") != std::string::npos) continue;
+    if (!unused.contains(define.key())) continue;
     job.warnings.push_back({.kind = "unused_define",
                             .severity = traces::Severity::Warning,
                             .message = fmt::format("the source never mentions '{}'", define.key()),
@@ -90,7 +92,7 @@ std::vector<isa::Program> assemble_source(const YamlNode& launch,
 std::vector<isa::Program> choose_entry(const YamlNode& launch, std::vector<isa::Program> programs) {
   std::vector<std::string> names;
   for (const isa::Program& program : programs) {
-    if (!holds(names, program.name)) names.push_back(program.name);
+    if (names.empty() || names.back() != program.name) names.push_back(program.name);
   }
   const YamlNode* entry = launch.find("entry");
   if (entry == nullptr && names.size() == 1) return programs;
@@ -124,7 +126,10 @@ void take_sections(const YamlNode& node, std::vector<isa::Program> sections, Ker
 KernelLaunch compile_source(const YamlNode& node, const std::filesystem::path& folder, Job& job) {
   const YamlNode& source = node.at("source");
   const std::filesystem::path path = read_path(source, folder);
-  if (!std::filesystem::is_regular_file(path)) source.fail("there is no file " + path.string());
+  if (std::error_code error; !std::filesystem::is_regular_file(path, error)) {
+    source.fail(fmt::format("there is no file {}: {}", path.string(),
+                            configs::why_not_opened(path, error ? error.value() : EISDIR)));
+  }
   const size_t known_files = job.files.size();
   KernelLaunch launch = ascend_c::read_source_launch(node, path, folder, job);
   std::string text;
@@ -138,8 +143,9 @@ void read_launch(const YamlNode& node, const std::filesystem::path& folder, Job&
   if (is_python_source(node)) node.fail("a kernel in Python cannot be in a list of launches");
   const YamlNode* source = node.find("source");
   const YamlNode* count = node.find("blocks");
+  if (count != nullptr) limits::kBlocks.check(count->as_integer(), count->place());
   const auto blocks =
-      static_cast<uint32_t>(count != nullptr ? count->as_integer(1, kMaxBlocks) : 1);
+      static_cast<uint32_t>(count != nullptr ? count->as_integer(1, limits::kBlocks.most) : 1);
   if (source != nullptr && ascend_c::has_source_extension(source->as_string())) {
     job.launches.push_back(compile_source(node, folder, job));
     job.launches.back().blocks = blocks;
@@ -168,16 +174,23 @@ std::vector<std::string> tensor_names(const Job& job) {
 }
 
 void read_kernels(const std::filesystem::path& folder, Job& job) {
+  const std::vector<std::string> tensors = tensor_names(job);
   for (const YamlNode& node : entries_of(job.document, "workspaces")) {
-    if (holds(tensor_names(job), node.key())) node.fail("an input or output has this name too");
+    if (holds(tensors, node.key())) node.fail("an input or output has this name too");
     job.workspaces.push_back({node.key(), read_workspace_bytes(node)});
   }
   const YamlNode& section = job.document.at("kernel");
   if (!section.is_list()) return read_launch(section, folder, job);
-  if (section.items().empty() || section.items().size() > kMaxLaunches) {
-    section.fail(fmt::format("expected 1 to {} launches", kMaxLaunches));
+  if (section.items().empty()) section.fail("expected at least one launch");
+  limits::kLaunches.check(section.items().size(), section.place());
+  size_t statements = 0;
+  for (const YamlNode& node : section.items()) {
+    read_launch(node, folder, job);
+    const KernelLaunch& launch = job.launches.back();
+    statements += launch.program.statements.size();
+    if (launch.partner) statements += launch.partner->statements.size();
+    limits::kAssemblyLines.check(statements, node.place());
   }
-  for (const YamlNode& node : section.items()) read_launch(node, folder, job);
 }
 
 }  // namespace aicsim::host

@@ -3,6 +3,7 @@
 #include "host/graphs/layer.h"
 #include "host/jobs/sections.h"
 #include "host/jobs/tensor_sections.h"
+#include "host/runs/host_memory.h"
 #include "host/tensors/convert.h"
 #include "isa/support/names.h"
 #include "kernels/ops/registry.h"
@@ -43,6 +44,12 @@ std::vector<TensorDesc> read_call(Job& job) {
   read_tensor_hints(job);
   for (const JobInput& input : job.inputs) {
     if (!op.find_input(input.name)->decides_shape) continue;
+    // Even a timing-only run needs these values, as float64.
+    if (const int64_t memory = host_memory_bytes(); input.desc.elements() > memory / 16) {
+      job.fail_at("inputs." + input.name,
+                  fmt::format("its values decide a shape and are too many: this computer has {}",
+                              describe_bytes(static_cast<double>(memory))));
+    }
     const std::vector<std::byte> bytes = read_input_bytes(job, input);
     job.call.values[input.name] = widen({input.desc, bytes});
   }

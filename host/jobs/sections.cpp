@@ -1,7 +1,6 @@
 #include "host/jobs/sections.h"
 
-#include <algorithm>
-
+#include "configs/text_file.h"
 #include "isa/support/names.h"
 
 namespace aicsim::host {
@@ -19,14 +18,8 @@ std::filesystem::path base_folder(const YamlNode& path, const std::filesystem::p
 }
 
 std::filesystem::path read_path(const YamlNode& path, const std::filesystem::path& folder) {
-  std::string text = path.as_string();
-  if (text.empty()) path.fail("expected the name of a file");
-  const std::filesystem::path base = base_folder(path, folder);
-  std::error_code ignored;
-  // A job written on Windows.
-  if (!std::filesystem::exists(base / text, ignored))
-    std::replace(text.begin(), text.end(), '\\', '/');
-  return base / text;
+  if (path.as_string().empty()) path.fail("expected the name of a file");
+  return configs::typed_path(base_folder(path, folder), path.as_string());
 }
 
 bool is_python_source(const YamlNode& launch) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "host/jobs/sections.h"
@@ -14,6 +15,14 @@ std::optional<kernels::Format> read_format(const YamlNode& tensor, const char* k
   if (node == nullptr) return std::nullopt;
   const std::vector<std::string> names = kernels::format_names();
   return kernels::parse_format(names[node->as_choice(names)]);
+}
+
+void check_size_at(const YamlNode& shape, const TensorDesc& desc) {
+  try {
+    check_size(desc);
+  } catch (const InputError& error) {
+    shape.fail(error.cause());
+  }
 }
 
 double read_finite(const YamlNode& node) {
@@ -185,11 +194,7 @@ JobOutput read_output(const YamlNode& node, std::optional<TensorDesc> known,
 TensorDesc read_desc(const YamlNode& node) {
   const YamlNode& shape = node.at("shape");
   TensorDesc desc{read_dtype(node.at("dtype")), read_shape(shape), read_format(node)};
-  try {
-    check_size(desc);
-  } catch (const InputError& error) {
-    shape.fail(error.cause());
-  }
+  check_size_at(shape, desc);
   return desc;
 }
 
@@ -220,7 +225,12 @@ void read_tensor_hints(Job& job) {
   const auto read_original = [&](const YamlNode& node, TensorDesc desc) {
     const YamlNode* shape = node.is_map() ? node.find("ori_shape") : nullptr;
     const auto format = read_format(node, "ori_format");
-    if (shape != nullptr) desc.shape = read_shape(*shape);
+    if (shape != nullptr) {
+      desc.shape = read_shape(*shape);
+      // An implementation may take -1 or -2 for an extent that is not known.
+      if (std::ranges::all_of(desc.shape, [](int64_t extent) { return extent > 0; }))
+        check_size_at(*shape, desc);
+    }
     if (format) desc.format = format;
     if (shape != nullptr || format) job.call.originals.emplace(node.key(), desc);
   };

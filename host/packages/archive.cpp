@@ -11,7 +11,7 @@
 #include <sstream>
 
 #include "host/packages/files.h"
-#include "isa/support/input_error.h"
+#include "isa/support/limits.h"
 
 namespace aicsim::host::packages {
 namespace {
@@ -20,8 +20,6 @@ namespace fs = std::filesystem;
 
 using Archive = std::unique_ptr<archive, int (*)(archive*)>;
 
-constexpr size_t kMostUnpackedBytes = size_t{1} << 30;
-constexpr size_t kMostArchiveEntries = 100'000;
 constexpr size_t kArchiveBlockBytes = size_t{64} << 10;
 
 // libarchive gives names in the thread's character set, and none that it cannot hold.
@@ -110,16 +108,15 @@ void extract_archive(const fs::path& file, const fs::path& folder) {
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
       fail_with_archive(file, "read", reader.get());
     const fs::path path = checked_entry_path(file, entry);
-    if (++entries > kMostArchiveEntries)
-      throw InputError({file.string()}, "it has too many entries");
+    limits::kArchiveEntries.check(++entries, {file.string()});
+    // What it claims, and below what it turns out to hold.
+    limits::kArchiveBytes.check(unpacked + archive_entry_size(entry), {file.string()});
     if (archive_entry_filetype(entry) == AE_IFDIR) continue;
     std::string content;
     while (const la_ssize_t size = archive_read_data(reader.get(), block.data(), block.size())) {
       if (size < 0) fail_with_archive(file, "read", reader.get());
       content.append(block, 0, size);
-      unpacked += size;
-      if (unpacked > kMostUnpackedBytes)
-        throw InputError({file.string()}, "it unpacks to over 1 GiB");
+      limits::kArchiveBytes.check(unpacked += size, {file.string()});
     }
     write_whole_file(folder / path, content);
   }

@@ -4,11 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/trim.hpp>
-#include <cctype>
-#include <sstream>
 
-#include "configs/text_file.h"
 #include "host/jobs/sections.h"
 #include "host/results/json.h"
 #include "isa/support/names.h"
@@ -45,75 +41,11 @@ const AttrSpelling& spelling_of(AttrType type) {
   return *std::ranges::find(kAttrSpellings, type, &AttrSpelling::type);
 }
 
-// Without a comment after it, or quotes around it.
-std::string ini_value(std::string text) {
-  for (const char* comment : {" #", "\t#", " ;", "\t;"})
-    text.erase(std::min(text.find(comment), text.size()));
-  boost::trim(text);
-  const bool is_quoted = text.starts_with('"') && text.find('"', 1) == text.size() - 1;
-  return is_quoted ? text.substr(1, text.size() - 2) : text;
-}
-
-void put_ini_setting(const std::string& line, const Place& place, YamlNode& entry) {
-  const size_t equals = line.find('=');
-  const std::string key = boost::trim_copy(line.substr(0, equals));
-  const size_t dot = key.find('.');
-  if (std::ranges::count(key, '.') != 1 || dot == 0 || dot + 1 == key.size()) {
-    throw InputError(place,
-                     fmt::format("'{}' is not of the form group.key, as in input0.name", key));
-  }
-  const YamlNode* known = entry.find(key.substr(0, dot));
-  YamlNode group = known ? *known : YamlNode(YamlNode::Kind::Map, place);
-  if (const YamlNode* earlier = group.find(key.substr(dot + 1))) {
-    throw InputError(
-        place, fmt::format("'{}' is given twice, first on line {}", key, earlier->place().line));
-  }
-  group.put(key.substr(dot + 1), YamlNode::scalar(ini_value(line.substr(equals + 1)), place));
-  entry.put(key.substr(0, dot), std::move(group));
-}
-
-YamlNode load_ini(const std::filesystem::path& file) {
-  std::vector<std::pair<std::string, YamlNode>> sections;
-  std::istringstream lines(configs::read_text_file(file));
-  Place place{file.string()};
-  for (std::string line; std::getline(lines, line);) {
-    ++place.line;
-    boost::trim(line);
-    if (line.starts_with('#') || line.starts_with(';')) continue;
-    if (line.starts_with('[')) {
-      const size_t end = line.find(']');
-      if (end == std::string::npos) throw InputError(place, "this line lacks its ']'");
-      sections.emplace_back(boost::trim_copy(line.substr(1, end - 1)),
-                            YamlNode(YamlNode::Kind::Map, place));
-    } else if (line.find('=') != std::string::npos) {
-      if (sections.empty()) throw InputError(place, "a line such as [OpType] must come first");
-      put_ini_setting(line, place, sections.back().second);
-    }
-  }
-  if (sections.empty()) throw InputError({file.string()}, "there is no [OpType] line in this file");
-  YamlNode tree(YamlNode::Kind::Map, {file.string()});
-  for (auto& [type, entry] : sections) {
-    if (tree.find(type)) throw InputError(entry.place(), fmt::format("[{}] is given twice", type));
-    tree.put(type, std::move(entry));
-  }
-  return tree;
-}
-
 // Null if it is absent or empty.
 const YamlNode* find_setting(const YamlNode& entry, std::string_view group, std::string_view key) {
   const YamlNode* node = entry.find(group);
   node = node ? node->find(key) : nullptr;
   return node && !node->is_null() && !node->as_string().empty() ? node : nullptr;
-}
-
-std::vector<std::string> comma_list(const YamlNode* node) {
-  std::vector<std::string> items;
-  std::istringstream text(node ? node->as_string() : "");
-  for (std::string item; std::getline(text, item, ',');) {
-    items.push_back(boost::trim_copy(item));
-    if (items.back().empty()) node->fail("an item of this list is empty");
-  }
-  return items;
 }
 
 // Checks that it is as long as the lists before it.
@@ -173,7 +105,7 @@ kernels::AttrSpec read_attr_info(const YamlNode& entry, const std::string& name)
   }
   kernels::AttrSpec spec{.name = name, .type = read_attr_type(entry.at(group).at("type"))};
   const YamlNode* values = find_setting(entry, group, "value");
-  if (spec.type == AttrType::String && values && values->as_string() != "all") {
+  if (spec.type == AttrType::String && values && !equal_ignoring_case(values->as_string(), "all")) {
     spec.choices = comma_list(values);
   }
   if (const YamlNode* node = find_setting(entry, group, "defaultValue")) {
@@ -187,10 +119,6 @@ kernels::AttrSpec read_attr_info(const YamlNode& entry, const std::string& name)
 
 }  // namespace
 
-YamlNode load_info_tree(const std::filesystem::path& file) {
-  return to_lower(file.extension().string()) == ".json" ? configs::load_yaml(file) : load_ini(file);
-}
-
 OpInfo read_op_info(const YamlNode& entry) {
   OpInfo info{.type = entry.key(), .place = entry.place()};
   if (!is_identifier(info.type)) entry.fail("an operator's type has only letters, digits and _");
@@ -200,12 +128,16 @@ OpInfo read_op_info(const YamlNode& entry) {
   if (info.outputs.empty()) entry.fail("an operator needs output0.name");
   info.columns = std::max<size_t>(comma_list(first_list).size(), 1);
   for (const std::string& name : comma_list(find_setting(entry, "attr", "list"))) {
+    if (std::ranges::count(info.attrs, name, &kernels::AttrSpec::name) > 0) {
+      entry.at("attr").at("list").fail(fmt::format("'{}' is given twice", name));
+    }
     info.attrs.push_back(read_attr_info(entry, name));
   }
 
   const auto python_name = [&](const char* group) {
     const YamlNode* node = find_setting(entry, group, "value");
-    if (node == nullptr || node->as_string() == "Null") return snake_case(info.type);
+    if (node == nullptr || equal_ignoring_case(node->as_string(), "null"))
+      return snake_case(info.type);
     if (!is_identifier(node->as_string())) node->fail("expected a Python name, without .py");
     return node->as_string();
   };
@@ -257,13 +189,13 @@ kernels::AttrValue read_attr_default(const kernels::AttrSpec& spec, const YamlNo
 }
 
 std::string snake_case(std::string_view type) {
-  const auto is = [&](int (*test)(int), size_t at) {
-    return at < type.size() && test(static_cast<unsigned char>(type[at])) != 0;
+  const auto is_within = [&](size_t at, char first, char last) {
+    return at < type.size() && type[at] >= first && type[at] <= last;
   };
   std::string name;
   for (size_t i = 0; i < type.size(); ++i) {
-    const bool starts_word =
-        i > 0 && is(isupper, i) && type[i - 1] != '_' && (is(islower, i - 1) || is(islower, i + 1));
+    const bool starts_word = i > 0 && is_within(i, 'A', 'Z') && type[i - 1] != '_' &&
+                             (is_within(i - 1, 'a', 'z') || is_within(i + 1, 'a', 'z'));
     if (starts_word) name += '_';
     name += type[i];
   }
@@ -271,9 +203,8 @@ std::string snake_case(std::string_view type) {
 }
 
 bool is_identifier(std::string_view text) {
-  const auto is_word = [](unsigned char letter) { return isalnum(letter) != 0 || letter == '_'; };
-  return !text.empty() && isdigit(static_cast<unsigned char>(text[0])) == 0 &&
-         std::ranges::all_of(text, is_word);
+  return !text.empty() && (text[0] < '0' || text[0] > '9') &&
+         std::ranges::all_of(text, is_word_letter);
 }
 
 }  // namespace aicsim::host::packages

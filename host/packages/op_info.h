@@ -35,10 +35,13 @@ struct OpInfo {
   Place place;
 };
 
-// Both kinds of file as the JSON has it: {Type: {group: {key: text}}}.
+// Both kinds of file as the JSON has it: {Type: {group: {key: text}}}. The groups and keys that
+// aicsim reads get the vendor's letter case.
 configs::YamlNode load_info_tree(const std::filesystem::path& file);
 // Takes one operator's entry in that tree.
 OpInfo read_op_info(const configs::YamlNode& entry);
+// The items of a setting such as "float16, float". None if it is null.
+std::vector<std::string> comma_list(const configs::YamlNode* node);
 std::string info_json(const configs::YamlNode& tree);
 
 // The spellings of an attribute's type.

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "host/jobs/sections.h"
+#include "isa/support/limits.h"
 #include "isa/support/names.h"
 
 namespace aicsim::host::packages {
@@ -14,9 +16,17 @@ constexpr std::string_view kExampleOperator = R"({
   input_desc: [{name: x1, type: [float16, float]}, {name: x2, type: [float16, float]}],
   output_desc: [{name: y, type: [float16, float]}]})";
 
+constexpr std::array<std::string_view, 9> kOperatorKeys{"op",   "input_desc", "output_desc",
+                                                        "attr", "name",       "param_type",
+                                                        "type", "format",     "default_value"};
+
+// With the keys of maps in their usual letter case.
 std::vector<YamlNode> one_or_many(const YamlNode* node) {
-  if (node == nullptr || node->is_null()) return {};
-  return node->is_list() ? node->items() : std::vector{*node};
+  std::vector<YamlNode> items;
+  if (node == nullptr) return items;
+  limits::kKeys.check(node->one_or_many().size(), node->place());
+  for (const YamlNode& item : node->one_or_many()) items.push_back(item.respelt(kOperatorKeys));
+  return items;
 }
 
 // As information files spell them. A group stands for those of its types that an AI Core has.
@@ -89,14 +99,20 @@ OpInfo read_json_operator(const YamlNode& node, const std::string& type) {
   info.inputs = read_json_tensors(node.find("input_desc"), info.columns);
   info.outputs = read_json_tensors(&node.at("output_desc"), info.columns);
   if (info.outputs.empty()) node.at("output_desc").fail("an operator needs an output");
+  limits::kValues.check((info.inputs.size() + info.outputs.size()) * info.columns, node.place());
   for (std::vector<TensorInfo>* tensors : {&info.inputs, &info.outputs}) {
     for (TensorInfo& tensor : *tensors) {
       tensor.dtypes.resize(info.columns, std::string(tensor.dtypes[0]));
       tensor.formats.resize(info.columns, std::string(tensor.formats[0]));
     }
   }
-  for (const YamlNode& attr : one_or_many(node.find("attr")))
-    info.attrs.push_back(read_json_attr(attr));
+  for (const YamlNode& attr : one_or_many(node.find("attr"))) {
+    kernels::AttrSpec spec = read_json_attr(attr);
+    if (std::ranges::count(info.attrs, spec.name, &kernels::AttrSpec::name) > 0) {
+      attr.at("name").fail("this name is given twice");
+    }
+    info.attrs.push_back(std::move(spec));
+  }
   return info;
 }
 

@@ -84,7 +84,7 @@ class PackageBuilder {
       if (!has_extension(file, {".ini"}) || is_below(file, "aicpu_kernel")) continue;
       // A project has other .ini files, which need not be in this form.
       if (!is_below(file, "op_info_cfg") &&
-          configs::read_text_file(project_ / file).find("put0.") == std::string::npos) {
+          to_lower(configs::read_text_file(project_ / file)).find("put0.") == std::string::npos) {
         continue;
       }
       const fs::path folder = file.parent_path();

@@ -4,27 +4,27 @@
 
 #include <array>
 
-#include "isa/support/input_error.h"
+#include "isa/support/limits.h"
 
 namespace aicsim::host {
 
 void check_size(const TensorDesc& desc, Emptiness emptiness) {
-  if (desc.shape.size() > kMaxRank) {
+  if (!limits::kRank.allows(desc.shape.size())) {
     throw InputError(
-        fmt::format("the shape has {} axes, and the limit is {}", desc.shape.size(), kMaxRank));
+        fmt::format("the shape has {} axes: {}", desc.shape.size(), limits::kRank.refusal()));
   }
-  const std::string shape = kernels::to_string(desc.shape);
+  const auto refuse = [&](const std::string& cause) {
+    throw InputError(fmt::format("the shape {} {}", kernels::to_string(desc.shape), cause));
+  };
   int64_t bytes = bytes_of(desc.dtype);
   for (const int64_t extent : desc.shape) {
-    if (extent < 0) throw InputError(fmt::format("the shape {} has a negative size", shape));
+    if (extent < 0) refuse("has a negative size");
     if (extent == 0) {
       if (emptiness == Emptiness::Allowed) continue;
-      throw InputError(fmt::format("the shape {} is empty; a tensor needs an element", shape));
+      refuse("is empty; a tensor needs an element");
     }
-    if (extent > kMaxTensorBytes / bytes) {
-      throw InputError(fmt::format("the shape {} is too large: a tensor has at most {} bytes",
-                                   shape, kMaxTensorBytes));
-    }
+    if (extent > limits::kTensorBytes.most / bytes)
+      refuse("is too large: " + limits::kTensorBytes.refusal());
     bytes *= extent;
   }
 }

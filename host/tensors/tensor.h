@@ -11,9 +11,6 @@ namespace aicsim::host {
 using kernels::Shape;
 using kernels::TensorDesc;
 
-inline constexpr size_t kMaxRank = 8;
-inline constexpr int64_t kMaxTensorBytes = int64_t{1} << 40;
-
 // Row-major elements that live elsewhere, usually in a device's memory.
 struct TensorView {
   TensorDesc desc;

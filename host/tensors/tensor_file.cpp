@@ -10,6 +10,7 @@
 #include <system_error>
 #include <vector>
 
+#include "configs/text_file.h"
 #include "host/tensors/convert.h"
 #include "host/tensors/npy.h"
 #include "host/tensors/onnx_tensor.h"
@@ -22,7 +23,8 @@ namespace {
 std::ifstream open_regular_file(const std::filesystem::path& path) {
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
-  if (error) throw InputError("cannot open the file: " + error.message());
+  if (error)
+    throw InputError("cannot open the file: " + configs::why_not_opened(path, error.value()));
   if (std::filesystem::is_directory(status)) throw InputError("this is a folder, not a file");
   if (!std::filesystem::is_regular_file(status)) throw InputError("this is not a regular file");
   std::ifstream stream(path, std::ios::binary);
@@ -116,6 +118,7 @@ void TensorFile::inspect() {
     throw InputError("this is a model; name one of its tensors with 'initializer'");
   }
   if (is_onnx_) {
+    limits::kProtobufBytes.check(std::filesystem::file_size(path()));
     stored_.desc = read_onnx_tensor(stream, request_.initializer).desc;
     check_size(stored_.desc, request_.emptiness);
     return;

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <span>
 
 #include "configs/text_file.h"
 #include "host/jobs/sections.h"
@@ -15,9 +17,42 @@
 namespace aicsim::host::test_runner {
 namespace {
 
-using Choices = std::vector<YamlNode>;
+using Choices = std::span<const YamlNode>;
 
-constexpr int64_t kMostFuzzCases = 2000;
+constexpr int64_t kMostFuzzCases = 2000;  // as in msopst
+
+constexpr std::array<std::string_view, 10> kCaseKeys{
+    "case_name",       "op",     "input_desc", "output_desc",  "attr", "calc_expect_func_file",
+    "error_threshold", "expect", "fuzz_impl",  "fuzz_case_num"};
+constexpr std::array<std::string_view, 12> kFieldKeys{
+    "name",          "type",        "format",          "shape",       "ori_format", "ori_shape",
+    "typical_shape", "shape_range", "data_distribute", "value_range", "value",      "is_const"};
+
+YamlNode with_usual_keys(const YamlNode& typed) {
+  YamlNode node = typed.respelt(kCaseKeys);
+  for (const char* key : {"input_desc", "output_desc", "attr"}) {
+    const YamlNode* list = node.is_map() ? node.find(key) : nullptr;
+    if (list == nullptr || list->is_scalar()) continue;
+    YamlNode usual(YamlNode::Kind::List, list->place());
+    for (const YamlNode& item : list->one_or_many()) usual.append(item.respelt(kFieldKeys));
+    node.put(key, std::move(usual));
+  }
+  return node;
+}
+
+double count_values(const YamlNode* node) {
+  return node ? static_cast<double>(node->count_values()) : 0;
+}
+
+// What the file's lists have been expanded to so far.
+struct Expansion {
+  double cases = 0;
+  double values = 0;
+
+  bool is_within_limits() const {
+    return limits::kCases.allows(cases) && limits::kValues.allows(values);
+  }
+};
 
 // Null if it is absent, null or "", all of which the IDE writes.
 const YamlNode* find_given(const YamlNode& map, std::string_view key) {
@@ -43,15 +78,13 @@ void refuse_misspelt_keys(const YamlNode& map, const std::vector<std::string>& k
 }
 
 // One word, or a list of them.
-Choices word_choices(const YamlNode* node) {
-  if (node == nullptr) return {};
-  return node->is_list() ? node->items() : Choices{*node};
-}
+Choices word_choices(const YamlNode* node) { return node ? node->one_or_many() : Choices(); }
 
 // One list, or a list of them.
 Choices list_choices(const YamlNode* node) {
   if (node == nullptr) return {};
-  return !node->items().empty() && node->items()[0].is_list() ? node->items() : Choices{*node};
+  return !node->items().empty() && node->items()[0].is_list() ? Choices(node->items())
+                                                              : Choices(node, 1);
 }
 
 const YamlNode& pick(const Choices& choices, size_t index) {
@@ -84,7 +117,7 @@ class TensorChoices {
     refuse_misspelt_keys(node, {"ori_format", "ori_shape", "typical_shape", "shape_range",
                                 "data_distribute", "value_range"});
     if (types_.empty()) node.at("type").fail("expected at least one type");
-    if (ranges_.size() == 1 && ranges_[0].items().empty()) ranges_.clear();
+    if (ranges_.size() == 1 && ranges_[0].items().empty()) ranges_ = {};
   }
 
   // Widens `counts` to its own lists, each of which has one item or as many as the others'.
@@ -184,7 +217,7 @@ class TensorChoices {
       tensor.is_const = is_const->as_bool();
   }
 
-  YamlNode node_;
+  const YamlNode& node_;
   Choices formats_;
   Choices shapes_;
   Choices types_;
@@ -233,7 +266,8 @@ SystemCase read_settings(const YamlNode& node) {
   return common;
 }
 
-std::vector<SystemCase> expand_case(const YamlNode& node, const std::string& suffix = "") {
+std::vector<SystemCase> expand_case(const YamlNode& node, Expansion& so_far,
+                                    const std::string& suffix = "") {
   const SystemCase common = read_settings(node);
   const Choices input_nodes = word_choices(find_given(node, "input_desc"));
   const Choices output_nodes = word_choices(&node.at("output_desc"));
@@ -243,6 +277,15 @@ std::vector<SystemCase> expand_case(const YamlNode& node, const std::string& suf
   Combination counts{1, 1, 1, 1};
   for (const TensorChoices& tensor : inputs) tensor.count(counts);
   for (const TensorChoices& tensor : outputs) tensor.count(counts);
+  double count = 1;
+  for (const size_t factor : {counts.format, counts.shape, counts.type, counts.data})
+    count *= static_cast<double>(factor);
+  double copied = count_values(node.find("attr"));  // into each case
+  for (const Choices tensors : {input_nodes, output_nodes}) {
+    for (const YamlNode& tensor : tensors) copied += 1 + count_values(tensor.find("value"));
+  }
+  limits::kCases.check(so_far.cases += count, node.place());
+  limits::kValues.check(so_far.values += count * copied, node.place());
 
   std::vector<SystemCase> cases(counts.format * counts.shape * counts.type * counts.data, common);
   for (size_t i = 0; i < cases.size(); ++i) {
@@ -281,7 +324,7 @@ YamlNode fill_fuzzed(const YamlNode& list, const YamlNode& drawn) {
 }
 
 std::vector<SystemCase> expand_fuzzed(const YamlNode& node, const YamlNode& function_node,
-                                      uint64_t seed) {
+                                      uint64_t seed, Expansion& so_far) {
   const PythonFunction function = read_function(function_node, "fuzz_branch");
   const YamlNode* count = find_given(node, "fuzz_case_num");
   std::vector<SystemCase> cases;
@@ -294,13 +337,18 @@ std::vector<SystemCase> expand_fuzzed(const YamlNode& node, const YamlNode& func
     for (const char* key : {"input_desc", "output_desc", "attr"}) {
       if (const YamlNode* list = find_given(node, key)) filled.put(key, fill_fuzzed(*list, drawn));
     }
-    for (SystemCase& one : expand_case(filled, fmt::format("_fuzz_{:03}", i)))
+    for (SystemCase& one : expand_case(filled, so_far, fmt::format("_fuzz_{:03}", i)))
       cases.push_back(std::move(one));
   }
   return cases;
 }
 
 }  // namespace
+
+std::string SystemCase::seed_name() const {
+  const CaseTensor& named = outputs.at(0);
+  return name.substr(0, name.size() - named.type.size()).append(name_of(named.desc.dtype));
+}
 
 std::vector<std::string> distribution_names() {
   return {"uniform", "normal",  "laplace", "beta",   "triangular",
@@ -311,7 +359,7 @@ bool looks_like_cases(const std::filesystem::path& file) {
   const std::string extension = to_lower(file.extension().string());
   if (extension != ".json" && extension != ".yaml" && extension != ".yml") return false;
   try {
-    const std::string text = configs::read_text_file(file);
+    const std::string text = to_lower(configs::read_text_file(file));
     return text.find("case_name") != std::string::npos &&
            text.find("output_desc") != std::string::npos &&
            text.find("report_list") == std::string::npos;
@@ -322,7 +370,8 @@ bool looks_like_cases(const std::filesystem::path& file) {
 
 std::vector<SystemCase> load_cases(const std::filesystem::path& file, uint64_t seed) {
   const YamlNode root = configs::load_yaml(file);
-  const Choices nodes = word_choices(&root);
+  std::vector<YamlNode> nodes;
+  for (const YamlNode& node : root.one_or_many()) nodes.push_back(with_usual_keys(node));
   const auto is_case = [](const YamlNode& node) {
     return node.is_map() && node.find("case_name") != nullptr;
   };
@@ -330,13 +379,16 @@ std::vector<SystemCase> load_cases(const std::filesystem::path& file, uint64_t s
     root.fail("expected a list of test cases, each with case_name, op, input_desc and output_desc");
   }
   std::vector<SystemCase> cases;
+  Expansion so_far;
   for (const YamlNode& node : nodes) {
     try {
       const YamlNode* fuzz = find_given(node, "fuzz_impl");
-      for (SystemCase& one : fuzz ? expand_fuzzed(node, *fuzz, seed) : expand_case(node)) {
+      for (SystemCase& one :
+           fuzz ? expand_fuzzed(node, *fuzz, seed, so_far) : expand_case(node, so_far)) {
         cases.push_back(std::move(one));
       }
     } catch (const InputError& error) {
+      if (!so_far.is_within_limits()) throw;
       const bool has_name = is_case(node) && node.at("case_name").is_scalar();
       const std::string name = has_name ? node.at("case_name").as_string() : "case " + node.key();
       cases.push_back({.name = name, .family = name, .place = node.place(), .fault = error});

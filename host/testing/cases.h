@@ -64,6 +64,8 @@ struct SystemCase {
   bool expects_failure = false;
   std::optional<InputError> fault;  // why the case could not be read; the others still can
 
+  // Its name with the type spelt one way, which is what its random data depend on.
+  std::string seed_name() const;
   // Where its relative paths start.
   std::filesystem::path folder() const { return std::filesystem::path(place.file).parent_path(); }
 };

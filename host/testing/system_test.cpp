@@ -161,8 +161,8 @@ class SystemTest {
       const CaseTensor& tensor = test_.inputs[i];
       if (tensor.is_absent) continue;
       if (tensor.desc.elements() * 16 > host_memory_bytes()) throw std::bad_alloc();
-      inputs_[names_.inputs[i]] =
-          make_input(tensor, test_.folder(), options_.seed, fmt::format("{}/{}", test_.name, i));
+      inputs_[names_.inputs[i]] = make_input(tensor, test_.folder(), options_.seed,
+                                             fmt::format("{}/{}", test_.seed_name(), i));
     }
     OutputFolder out(folder_);
     for (const auto& [name, bytes] : inputs_) out.stage(input_file_name(name), as_text(bytes));

@@ -8,6 +8,8 @@
 namespace aicsim {
 namespace {
 
+char lower_letter(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
 // Insertions, deletions, replacements and swaps of neighbours.
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> before_last(b.size() + 1);
@@ -33,14 +35,16 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::string to_lower(std::string_view text) {
   std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
+  for (char& c : lower) c = lower_letter(c);
   return lower;
 }
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && to_lower(a) == to_lower(b);
+  return std::ranges::equal(a, b, {}, lower_letter, lower_letter);
+}
+
+bool is_word_letter(char c) {
+  return (lower_letter(c) >= 'a' && lower_letter(c) <= 'z') || (c >= '0' && c <= '9') || c == '_';
 }
 
 std::string suggest(std::string_view typed, const std::vector<std::string>& known) {
@@ -51,7 +55,7 @@ std::string suggest(std::string_view typed, const std::vector<std::string>& know
   const std::string word = to_lower(typed.substr(0, kLongestCompared));
   std::vector<std::pair<size_t, std::string>> ranked;
   for (const std::string& name : known) {
-    const std::string lower = to_lower(name);
+    const std::string lower = to_lower(std::string_view(name).substr(0, 2 * kLongestCompared));
     const bool abbreviates = std::min(word.size(), lower.size()) >= 3 && word != lower &&
                              (lower.find(word) != std::string::npos || word.starts_with(lower));
     const size_t distance = edit_distance(word, lower);

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "isa/assembly.h"
+#include "isa/support/limits.h"
 #include "isa/support/names.h"
 #include "isa/text/statement_parser.h"
 
@@ -97,11 +99,13 @@ class Assembler {
     } else if (!program_.statements.empty() || !labels_.empty()) {
       tokens.fail(directive, "the first .kernel must come before every instruction and label");
     } else {
-      file_constants_ = constants_;
       file_core_ = program_.core;
     }
     kernel_line_ = line_;
-    constants_ = file_constants_;
+    for (auto& [key, outer] : std::exchange(hidden_constants_, {})) {
+      constants_.erase(key);
+      if (outer) constants_.emplace(key, std::move(*outer));
+    }
     program_ = {.name = read_name(tokens, "the kernel's name"), .core = file_core_};
   }
 
@@ -127,12 +131,17 @@ class Assembler {
     if (value.kind != Constant::Kind::Real) value = Constant::of(value.whole, value.kind);
 
     const std::string key = to_lower(name.text);
-    if (const auto earlier = constants_.find(key); earlier != constants_.end()) {
+    const auto earlier = constants_.find(key);
+    if (earlier != constants_.end()) {
       if (earlier->second.line == 0) return;
       if (earlier->second.line > kernel_line_) {
         tokens.fail(name, fmt::format("constant {} is already defined, on line {}", name.shown(),
                                       earlier->second.line));
       }
+    }
+    if (kernel_line_ != 0) {
+      hidden_constants_[key] =
+          earlier == constants_.end() ? std::nullopt : std::optional(earlier->second);
     }
     constants_[key] = {name.text, value, line_};
   }
@@ -158,7 +167,8 @@ class Assembler {
   int line_ = 0;
   int kernel_line_ = 0;  // of the latest .kernel
   int core_line_ = 0;    // and .core
-  Constants file_constants_;
+  // What the names of this kernel's own constants mean outside it.
+  std::map<std::string, std::optional<NamedConstant>> hidden_constants_;
   std::string file_core_;
   Constants constants_;
   Program program_;
@@ -175,6 +185,7 @@ std::vector<Program> assemble(std::string_view text, const std::string& file,
     throw InputError({file, 1, 1}, "this file is UTF-16; save it as UTF-8");
   }
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  limits::kAssemblyLines.check(std::ranges::count(text, '\n'), {file});
   Assembler assembler(file, defines);
   for (int line = 1; !text.empty(); ++line) {
     const size_t end = std::min(text.find_first_of("\r\n"), text.size());

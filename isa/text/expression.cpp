@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "isa/element.h"
+#include "isa/support/limits.h"
 #include "isa/support/names.h"
 
 namespace aicsim::isa {
@@ -65,9 +66,9 @@ class ExpressionParser {
   using Kind = Constant::Kind;
 
   Constant unary() {
-    constexpr int kDeepest = 100;
     const Token& token = tokens_.take();
-    if (++depth_ > kDeepest) tokens_.fail(token, "this expression is nested too deeply");
+    if (!limits::kExpressionDepth.allows(++depth_))
+      tokens_.fail(token, limits::kExpressionDepth.refusal());
     Constant value;
     if (token.is("+")) {
       value = unary();

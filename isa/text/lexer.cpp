@@ -5,14 +5,15 @@
 #include <algorithm>
 #include <charconv>
 
+#include "isa/support/limits.h"
+#include "isa/support/lookalikes.h"
+#include "isa/support/names.h"
+
 namespace aicsim::isa {
 namespace {
 
 bool is_decimal_digit(char c) { return c >= '0' && c <= '9'; }
-bool starts_name(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '.';
-}
-bool continues_name(char c) { return starts_name(c) || is_decimal_digit(c); }
+bool continues_name(char c) { return is_word_letter(c) || c == '.'; }
 bool is_control_character(char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7F; }
 bool continues_utf8(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
 
@@ -68,6 +69,8 @@ TokenStream::TokenStream(std::string_view line, Place place) : place_(std::move(
         length = 2;
       } else if (rest[0] > ' ' && rest[0] <= '~') {
         length = 1;
+      } else if (const auto lookalike = lookalike_in(rest.substr(0, 3)); !lookalike.empty()) {
+        fail(token, fmt::format("this is {}", lookalike));
       } else {
         fail(token, fmt::format("unexpected byte {:#04x}; outside comments and quotes, assembly is "
                                 "plain ASCII",
@@ -75,6 +78,7 @@ TokenStream::TokenStream(std::string_view line, Place place) : place_(std::move(
       }
       if (token.kind != Token::Kind::Quoted) token.text = rest.substr(0, length);
       tokens_.push_back(std::move(token));
+      limits::kLineTokens.check(tokens_.size(), place_);
     }
     column += static_cast<int>(length -
                                std::count_if(rest.begin(), rest.begin() + length, continues_utf8));

@@ -106,7 +106,7 @@ TEST(Yaml, EndsOnTextThatWouldGrowOrLoopForEver) {
     for (int copy = 0; copy < 9; ++copy) doubling += alias;
     doubling += "]\n";
   }
-  EXPECT_THAT(parse_complaint(doubling), testing::HasSubstr("too many values"));
+  EXPECT_THAT(parse_complaint(doubling), testing::HasSubstr("limit of 1,000,000 keys and values"));
   EXPECT_THAT(parse_complaint(std::string(5000, '[')), testing::HasSubstr("f.yaml:1"));
   EXPECT_THAT(parse_complaint("a: &a [*a]"), testing::HasSubstr("contains itself"));
   EXPECT_THAT(parse_complaint(", a"), testing::HasSubstr("not valid YAML"));
@@ -155,7 +155,9 @@ TEST(TextFile, SaysWhyItCannotRead) {
   EXPECT_THAT(yaml_complaint([&] { read_text_file(root); }), testing::HasSubstr("is a folder"));
   EXPECT_THAT(yaml_complaint([&] { read_text_file(root + "/absent"); }),
               testing::HasSubstr("absent: cannot open the file: No such file"));
-  EXPECT_THAT(yaml_complaint([&] { read_text_file(root + "/LICENSE", 100); }),
+  EXPECT_THAT(yaml_complaint([&] {
+                read_text_file(root + "/LICENSE", {100, "bytes"});
+              }),
               testing::HasSubstr("limit of 100 bytes"));
 }
 

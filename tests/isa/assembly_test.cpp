@@ -128,7 +128,7 @@ TEST(Assembler, ErrorsGiveThePlaceAndTheCause) {
       {"mov r0, 1 << 99", "0 to 64 bits"},
       {"mov r0, 1.0 << 1", "only on whole numbers"},
       {"mov r0, (1", "expected ')'"},
-      {"mov r0, " + std::string(100000, '('), "nested too deeply"},
+      {"mov r0, " + std::string(1000, '('), "limit of 100 brackets"},
       {"mov r0, \xE2\x88\x92"
        "1",
        "1:9: unexpected byte 0xe2"},
