@@ -6,7 +6,9 @@
 
 #include "host/graphs/evaluate.h"
 #include "host/jobs/job.h"
+#include "host/runs/host_memory.h"
 #include "host/tensors/convert.h"
+#include "isa/support/limits.h"
 #include "isa/support/names.h"
 
 namespace aicsim::host::graphs {
@@ -147,6 +149,7 @@ std::vector<ValueId> Graph::add(std::shared_ptr<const kernels::Operator> op, Nod
 }
 
 std::vector<ValueId> Graph::append(Node node, const std::vector<Value>& outputs) {
+  limits::kGraphNodes.check(nodes_.size() + 1);
   const bool varies = std::ranges::any_of(
       node.inputs, [&](const auto& input) { return value(input.second).varies; });
   node.outputs.clear();
@@ -172,9 +175,18 @@ void Graph::add_output(const std::string& name, ValueId value) {
 }
 
 kernels::WideTensor Graph::read(ValueId value) {
+  static const int64_t kMemory = host_memory_bytes();
   std::vector<ValueId> needed{value};
   for (const size_t index : nodes_behind(*this, {value})) {
     for (const auto& [name, input] : nodes_[index].inputs) needed.push_back(input);
+  }
+  for (const ValueId id : needed) {
+    // With its float64 copies.
+    if (const int64_t bytes = desc(id).elements() * 16; bytes > kMemory) {
+      throw InputError(fmt::format("working out '{}' needs {} of memory, and this computer has {}",
+                                   values_[id].name, describe_bytes(static_cast<double>(bytes)),
+                                   describe_bytes(static_cast<double>(kMemory))));
+    }
   }
   for (const ValueId id : needed) {
     Value& input = values_.at(id);

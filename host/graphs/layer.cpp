@@ -9,6 +9,7 @@
 #include "host/jobs/job.h"
 #include "host/packages/lookup.h"
 #include "host/tensors/tensor.h"
+#include "isa/support/limits.h"
 #include "isa/support/names.h"
 #include "kernels/ops/attribute_text.h"
 #include "kernels/ops/registry.h"
@@ -17,9 +18,6 @@ namespace aicsim::host::graphs {
 namespace {
 
 using configs::YamlNode;
-
-constexpr int kDeepestLayer = 32;
-constexpr size_t kMostNodes = 1'000'000;
 
 // By lower-case name.
 std::map<std::string, Layer>& layer_registry() {
@@ -139,9 +137,6 @@ std::vector<ValueId> LayerBuilder::add_operator(const Operation& operation,
                                                 const std::string& name) {
   const std::shared_ptr<const kernels::Operator> op = find_node_operator(operation.op);
   if (!op) throw InputError(unknown_operator(operation.op));
-  if (graph_.nodes().size() == kMostNodes) {
-    throw InputError(fmt::format("a graph has at most {} nodes", kMostNodes));
-  }
   std::vector<std::string> names;
   for (const kernels::InputSpec& spec : op->inputs) {
     if (!spec.variadic) names.push_back(spec.name);
@@ -157,10 +152,9 @@ std::vector<ValueId> LayerBuilder::add_operator(const Operation& operation,
 
 std::vector<ValueId> LayerBuilder::add_layer(const Layer& layer, const Operation& operation,
                                              const std::string& name) {
-  if (depth_ == kDeepestLayer) {
-    throw NodeError(operation.place,
-                    fmt::format("layers nest more than {} deep; does {} contain itself?",
-                                kDeepestLayer, layer.name));
+  if (!limits::kNesting.allows(depth_ + 1)) {
+    throw NodeError(operation.place, fmt::format("{}; does {} contain itself?",
+                                                 limits::kNesting.refusal(), layer.name));
   }
   std::vector<std::string> names(layer.inputs.size());
   std::ranges::transform(layer.inputs, names.begin(), plain_name);

@@ -4,26 +4,49 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "host/jobs/sections.h"
+#include "isa/support/limits.h"
 #include "isa/support/names.h"
 
 namespace aicsim::host::graphs {
 namespace {
 
 // One needs no brackets.
-std::vector<YamlNode> listed(const YamlNode* node) {
+std::span<const YamlNode> listed(const YamlNode* node) {
   if (node == nullptr) return {};
-  return node->is_scalar() ? std::vector{*node} : node->items();
+  return node->is_scalar() ? node->one_or_many() : node->items();
 }
 
 std::vector<std::string> read_names(const YamlNode* node) {
   std::vector<std::string> names;
+  std::set<std::string_view> seen;
   for (const YamlNode& item : listed(node)) {
-    if (std::ranges::count(names, item.as_string()) > 0) item.fail("this name is listed twice");
+    if (!seen.insert(item.as_string()).second) item.fail("this name is listed twice");
     names.push_back(item.as_string());
   }
   return names;
+}
+
+// The nodes that a description stands for. `counts` is by the lower-case names of a job's layers.
+double count_nodes(const YamlNode& description, const YamlNode* layers,
+                   std::map<std::string, double>& counts, int depth) {
+  const YamlNode* nodes = description.is_map() ? description.find("nodes") : nullptr;
+  double total = 0;
+  for (const YamlNode& node : listed(limits::kNesting.allows(depth) ? nodes : nullptr)) {
+    const YamlNode* op = node.is_map() ? node.find("op") : nullptr;
+    const std::string name = op != nullptr && op->is_scalar() ? to_lower(op->as_string()) : "";
+    const auto [count, is_new] = counts.emplace(name, 0);
+    for (size_t i = 0; is_new && layers != nullptr && i < layers->entries().size(); ++i) {
+      const YamlNode& layer = layers->entries()[i];
+      if (equal_ignoring_case(layer.key(), name))
+        count->second += count_nodes(layer, layers, counts, depth + 1);
+    }
+    total += 1 + count->second;
+  }
+  limits::kGraphNodes.check(total, description.place());
+  return total;
 }
 
 // `attrs` is the jobs' word and `params` the vendor's.
@@ -37,7 +60,11 @@ const YamlNode* parameters_of(const YamlNode& node) {
 class DescribedLayer {
  public:
   DescribedLayer(LayerBuilder& builder, const YamlNode& description)
-      : builder_(builder), description_(description), tensors_(builder.inputs()) {}
+      : builder_(builder), description_(description), tensors_(builder.inputs()) {
+    for (const char* key : {"internals", "outputs"}) {
+      for (const std::string& name : read_names(description.find(key))) writable_.insert(name);
+    }
+  }
 
   std::vector<ValueId> build() {
     const YamlNode& nodes = description_.at("nodes");
@@ -72,17 +99,25 @@ class DescribedLayer {
 
   // With each "$NAME" replaced by the layer's parameter of that name.
   YamlNode substituted(const YamlNode& node) const {
+    size_t copied = 0;
+    return substituted(node, copied);
+  }
+
+  YamlNode substituted(const YamlNode& node, size_t& copied) const {
     if (node.is_scalar() && node.as_string().starts_with('$')) {
       const std::string name = node.as_string().substr(1);
-      if (const YamlNode* value = builder_.parameters().find(name)) return *value;
-      node.fail(fmt::format("the layer has no parameter '{}'", name));
+      const YamlNode* value = builder_.parameters().find(name);
+      if (value == nullptr) node.fail(fmt::format("the layer has no parameter '{}'", name));
+      limits::kParameterValues.check(copied += value->count_values(), node.place());
+      return *value;
     }
     if (!node.is_list() && !node.is_map()) return node;
     YamlNode made = node.is_list() ? YamlNode(YamlNode::Kind::List, node.place()) : node;
     if (node.is_list()) {
-      for (const YamlNode& item : node.items()) made.append(substituted(item));
+      for (const YamlNode& item : node.items()) made.append(substituted(item, copied));
     } else {
-      for (const YamlNode& entry : node.entries()) made.put(entry.key(), substituted(entry));
+      for (const YamlNode& entry : node.entries())
+        made.put(entry.key(), substituted(entry, copied));
     }
     return made;
   }
@@ -146,10 +181,7 @@ class DescribedLayer {
   }
 
   void write(const std::string& name, ValueId value, const YamlNode& where) {
-    const auto lists = [&](const char* key) {
-      return std::ranges::count(read_names(description_.find(key)), name) > 0;
-    };
-    if (description_.find("internals") && !lists("internals") && !lists("outputs")) {
+    if (description_.find("internals") && !writable_.contains(name)) {
       where.fail(fmt::format("'{}' is among neither the internals nor the outputs", name));
     }
     tensors_[name] = value;
@@ -169,6 +201,7 @@ class DescribedLayer {
 
   LayerBuilder& builder_;
   const YamlNode& description_;
+  std::set<std::string> writable_;          // if it lists its internals
   std::map<std::string, ValueId> tensors_;  // a name that is written again means its latest value
 };
 
@@ -176,6 +209,15 @@ class DescribedLayer {
 
 std::vector<ValueId> LayerBuilder::add_described(const YamlNode& description) {
   return DescribedLayer(*this, description).build();
+}
+
+void check_expansion(const YamlNode& job) {
+  const YamlNode* layers = job.find("layers");
+  if (layers != nullptr && !layers->is_map()) layers = nullptr;
+  std::map<std::string, double> counts;
+  if (const YamlNode* graph = job.find("graph")) count_nodes(*graph, layers, counts, 0);
+  if (layers == nullptr) return;
+  for (const YamlNode& layer : layers->entries()) count_nodes(layer, layers, counts, 0);
 }
 
 Layer read_layer(const std::string& name, const YamlNode& description) {

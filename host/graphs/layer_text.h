@@ -13,4 +13,8 @@ std::string plain_name(const std::string& input);
 void check_stated(const std::string& output, const kernels::TensorDesc& stated,
                   const kernels::TensorDesc& made);
 
+// Throws InputError if a job's `graph` or one of its `layers` stands for too many nodes, which
+// building them would take long to show.
+void check_expansion(const configs::YamlNode& job);
+
 }  // namespace aicsim::host::graphs

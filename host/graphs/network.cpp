@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "host/graphs/layer.h"
+#include "host/graphs/layer_text.h"
 #include "host/import/import.h"
 #include "host/jobs/sections.h"
 #include "host/jobs/tensor_sections.h"
@@ -45,7 +46,7 @@ void check_network_keys(const YamlNode& root) {
 
 void read_compiler_settings(const YamlNode& root, Network& network) {
   if (const YamlNode* node = root.find("precision")) {
-    network.in_float16 = node->as_choice({"model", "fp16", "float16"}) > 0;
+    network.in_float16 = node->as_choice({"model", "fp16", "float16", "half"}) > 0;
   }
   if (const YamlNode* node = root.find("fusion")) network.fuses = node->as_bool();
   if (const YamlNode* node = root.find("streams")) {
@@ -146,6 +147,7 @@ Graph build_for(const JobOptions& options, const std::filesystem::path& folder, 
   const YamlNode& root = job.document;
   Graph graph;
   graph.seed = job.seed;
+  check_expansion(root);
   LayerBuilder builder(graph);
   const YamlNode* layers = root.find("layers");  // or Python files, which have been run
   for (const YamlNode& layer :

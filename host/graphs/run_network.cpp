@@ -346,6 +346,13 @@ bool NetworkRun::passed() const {
 
 NetworkRun run_network(Job job, const NetworkOptions& options) {
   Stopwatch watch;
+  for (const Node& node : job.network->graph.nodes()) {
+    try {
+      if (!options.run.max_cycles) check_cycles(*node.op, node.call, job.chip);
+    } catch (const InputError& error) {
+      job.fail_at("", fmt::format("node '{}': {}", node.name, error.cause()));
+    }
+  }
   Graph model = load_model(job);
   const double inputs = job.network->seconds_to_read + watch.lap();
   CompiledNetwork compiled = compile_network(job, std::move(model), options.compile);

@@ -4,15 +4,11 @@
 #include <set>
 #include <string>
 
-#include "host/graphs/graph.h"
+#include "host/graphs/evaluate.h"
+#include "host/import/allowance.h"
 #include "host/import/value.h"
 
 namespace aicsim::host::importer {
-
-// Throws InputError for a constant that could not be held, which a small file can ask for.
-void require_room_for(const TensorDesc& desc);
-// Until the bytes fill `desc`. With none to repeat, they are zeros.
-void repeat_last_element(std::vector<std::byte>& bytes, const TensorDesc& desc);
 
 // The latest one of a thread is the current one.
 class Construction {
@@ -27,6 +23,7 @@ class Construction {
 
   graphs::Graph graph;
   std::set<graphs::ValueId> random_inputs;  // whose values must not decide a shape
+  graphs::Known known;  // small values that have been worked out, such as a loop's counter
 
   // Of the source node that is being mapped. The nodes that it becomes are named after it.
   std::string source_name;

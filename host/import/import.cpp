@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "configs/text_file.h"
 #include "host/graphs/evaluate.h"
 #include "host/import/inputs.h"
 #include "host/import/lowering/algebra.h"
@@ -20,9 +21,10 @@ std::string model_bytes(const std::string& path) {
     refuse("it is a folder; a model is an .onnx file, or a frozen graph's .pb");
   }
   const uintmax_t size = std::filesystem::file_size(path, error);
-  if (error) refuse("cannot read it: {}", error.message());
+  if (error) refuse("cannot read it: {}", configs::why_not_opened(path, error.value()));
   if (size == 0) refuse("the file is empty");
-  if (size > INT32_MAX) refuse("a model's file has at most 2 GB; larger weights are external data");
+  if (!limits::kProtobufBytes.allows(size))
+    refuse("{}; larger weights are external data", limits::kProtobufBytes.refusal());
   std::string bytes(size, '\0');
   if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
     refuse("cannot read it");
@@ -162,7 +164,9 @@ void with_source(const std::string& path, const ImportOptions& options,
   packages::load_package_libraries();
   load_deployed_python_plugins();
   try {
+    const Allowance allowance;
     SourceModel model = read_model(path);
+    limits::kGraphEnds.check(std::max(model.graph.inputs.size(), model.graph.outputs.size()));
     const ImportOptions own =
         model.framework == Framework::Onnx ? options : with_plain_names(options);
     prepare_source(model, own);

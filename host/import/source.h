@@ -27,6 +27,7 @@ struct SourceGraph {
   std::map<std::string, Attribute> weights;  // each a Constant, unless it is Unreadable
   std::vector<SourceNode> nodes;
   std::vector<std::string> outputs;
+  size_t expanded_nodes = 0;  // of a subgraph: with those of each use of its own subgraphs
 };
 
 struct SourceModel {

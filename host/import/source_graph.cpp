@@ -21,9 +21,11 @@ Producers producers_in(const SourceGraph& graph) {
   return producers;
 }
 
-bool is_supplied(const SourceGraph& graph, const std::string& tensor) {
-  return graph.weights.contains(tensor) ||
-         std::ranges::count(graph.inputs, tensor, &SourceInput::name) > 0;
+std::set<std::string_view> supplied_to(const SourceGraph& graph) {
+  std::set<std::string_view> names;
+  for (const auto& [name, weight] : graph.weights) names.insert(name);
+  for (const SourceInput& input : graph.inputs) names.insert(input.name);
+  return names;
 }
 
 struct Visit {
@@ -57,12 +59,13 @@ std::vector<std::string> tensors_read_by(const SourceNode& node) {
     const auto* nested = std::get_if<std::shared_ptr<const SourceGraph>>(&attr);
     if (nested == nullptr) continue;
     const Producers own = producers_in(**nested);
+    const std::set<std::string_view> supplied = supplied_to(**nested);
     std::vector<std::string> read = (*nested)->outputs;
     for (const SourceNode& inner : (*nested)->nodes) {
       std::ranges::move(tensors_read_by(inner), std::back_inserter(read));
     }
     for (const std::string& tensor : read) {
-      if (!own.contains(tensor) && !is_supplied(**nested, tensor)) tensors.push_back(tensor);
+      if (!own.contains(tensor) && !supplied.contains(tensor)) tensors.push_back(tensor);
     }
   }
   std::erase(tensors, "");
@@ -72,6 +75,7 @@ std::vector<std::string> tensors_read_by(const SourceNode& node) {
 void sort_nodes(SourceGraph& graph, bool is_nested) {
   enum class State : uint8_t { Unseen, Open, Placed };
   const Producers producers = producers_in(graph);
+  const std::set<std::string_view> supplied = supplied_to(graph);
   std::vector<State> states(graph.nodes.size(), State::Unseen);
   std::vector<size_t> order;
   std::vector<Visit> path;  // not recursion, since a graph may be very deep
@@ -94,7 +98,7 @@ void sort_nodes(SourceGraph& graph, bool is_nested) {
       visit.unread.pop_back();
       if (producers.contains(tensor)) {
         open(producers.at(tensor));
-      } else if (!is_nested && !is_supplied(graph, tensor)) {
+      } else if (!is_nested && !supplied.contains(tensor)) {
         refuse("the node '{}' reads '{}', which nothing makes", graph.nodes[visit.node].name,
                tensor);
       }

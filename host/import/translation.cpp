@@ -4,14 +4,12 @@
 
 #include "host/import/lowering/algebra.h"
 #include "host/import/registry.h"
+#include "isa/support/limits.h"
 
 namespace aicsim::host::importer {
 namespace {
 
 using NestedGraph = std::shared_ptr<const SourceGraph>;
-
-// Loops are unrolled, so a small file can ask for any number.
-constexpr size_t kMostNodes = 1'000'000;
 
 // Something within a subgraph failed, and has been noted.
 class NestedFault : public InputError {
@@ -26,6 +24,8 @@ std::string qualified_type(const SourceNode& node) {
 }  // namespace
 
 void Translation::map_graph(const SourceGraph& graph, Tensors& tensors, const std::string& prefix) {
+  // A loop's body may add nothing to the graph, and so is counted here.
+  limits::kGraphNodes.check(mapped_ += 1 + graph.weights.size() + graph.nodes.size());
   for (const auto& [name, weight] : graph.weights) {
     if (const auto* tensor = std::get_if<Constant>(&weight)) {
       tensors[name] = Value(work_.graph.add_constant(name, tensor->desc, tensor->bytes));
@@ -52,7 +52,7 @@ void Translation::map(const SourceNode& source, Tensors& tensors, const std::str
     if (faults_.empty()) refuse("it reads '{}', which nothing makes", tensor);
     throw NestedFault();
   }
-  if (work_.graph.nodes().size() > kMostNodes) refuse("the graph has over {} nodes", kMostNodes);
+  limits::kGraphEnds.check(std::max(source.inputs.size(), source.outputs.size()));
   Node node{source};
   for (const std::string& input : source.inputs) {
     node.operands.push_back(input.empty() ? Value() : tensors.at(input));
@@ -149,17 +149,16 @@ void Translation::note_unsupported_within(const SourceNode& source) {
 
 void Translation::note_fault(const std::string& subject, const std::string& name,
                              const std::string& cause) {
-  auto fault = std::ranges::find_if(
-      faults_, [&](const Fault& old) { return old.subject == subject && old.cause == cause; });
-  if (fault == faults_.end()) fault = faults_.insert(fault, {subject, cause});
-  if (std::ranges::count(fault->names, name) == 0) fault->names.push_back(name);
+  const auto [index, is_new] = fault_indices_.try_emplace({subject, cause}, faults_.size());
+  if (is_new) faults_.push_back({subject, cause, name});
+  faults_[index->second].names.insert(name);
 }
 
 void Translation::report_faults() const {
   std::vector<std::string> lines;
   for (const Fault& fault : faults_) {
     const size_t others = fault.names.size() - 1;
-    lines.push_back(fmt::format("{} '{}'{}: {}", fault.subject, fault.names.front(),
+    lines.push_back(fmt::format("{} '{}'{}: {}", fault.subject, fault.first_name,
                                 others > 0 ? fmt::format(" and {} more", others) : "",
                                 fault.cause));
   }

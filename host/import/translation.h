@@ -2,7 +2,9 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "host/import/construction.h"
@@ -31,7 +33,8 @@ class Translation {
   struct Fault {
     std::string subject;
     std::string cause;
-    std::vector<std::string> names;
+    std::string first_name;
+    std::set<std::string> names;
   };
 
   void map(const SourceNode& source, Tensors& tensors, const std::string& prefix);
@@ -42,6 +45,8 @@ class Translation {
   Construction& work_;
   Framework framework_;
   std::vector<Fault> faults_;
+  std::map<std::pair<std::string, std::string>, size_t> fault_indices_;  // by subject and cause
+  size_t mapped_ = 0;
 };
 
 }  // namespace aicsim::host::importer

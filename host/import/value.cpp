@@ -8,7 +8,6 @@
 #include "host/import/construction.h"
 #include "host/import/lowering/algebra.h"
 #include "host/jobs/job.h"
-#include "host/runs/host_memory.h"
 #include "host/tensors/tensor.h"
 #include "isa/element.h"
 
@@ -19,23 +18,40 @@ thread_local Construction* current_construction = nullptr;
 
 graphs::Graph& current_graph() { return Construction::current().graph; }
 
+// Starts from what earlier calls found, or a loop's condition would cost all its iterations so far.
 kernels::WideTensor known_elements(const Value& value) {
+  constexpr int64_t kLargestRemembered = 1024;
   Construction& work = Construction::current();
   if (value.elements() == 0) return {};
-  if (!value.is_constant()) {
-    std::vector<graphs::ValueId> needed{value.id()};
-    for (const size_t index : graphs::nodes_behind(work.graph, {value.id()})) {
-      for (const auto& [name, input] : work.graph.nodes()[index].inputs) needed.push_back(input);
-    }
-    for (const graphs::ValueId id : needed) {
-      if (!work.random_inputs.contains(id)) continue;
+  std::set<graphs::ValueId> needed{value.id()};
+  double elements = 0;
+  for (const size_t index : graphs::nodes_behind(work.graph, {value.id()}, work.known)) {
+    const graphs::Node& node = work.graph.nodes()[index];
+    for (const auto& [name, input] : node.inputs) needed.insert(input);
+    for (const graphs::ValueId id : node.outputs)
+      elements = std::max(elements, static_cast<double>(work.graph.desc(id).elements()));
+  }
+  graphs::Known start;
+  std::vector<graphs::ValueId> wanted{value.id()};
+  for (const graphs::ValueId id : needed) {
+    const graphs::Value& one = work.graph.value(id);
+    if (work.random_inputs.contains(id)) {
       refuse(
           "what it does depends on the input '{0}', which cannot be random; give it with --input "
           "{0}=FILE",
-          work.graph.value(id).name);
+          one.name);
+    }
+    elements = std::max(elements, static_cast<double>(one.desc.elements()));
+    if (work.known.contains(id)) {
+      start[id] = work.known.at(id);
+    } else if (one.producer && one.desc.elements() <= kLargestRemembered) {
+      wanted.push_back(id);
     }
   }
-  return work.graph.read(value.id());
+  Allowance::require_entries(elements);
+  std::vector<kernels::WideTensor> found = graphs::evaluate(work.graph, wanted, std::move(start));
+  for (size_t i = 1; i < wanted.size(); ++i) work.known[wanted[i]] = std::move(found[i]);
+  return std::move(found.front());
 }
 
 void require_one_element(const Value& value) {
@@ -96,25 +112,6 @@ Values empty_results(const kernels::Operator& op, const graphs::NodeSpec& spec) 
 }
 
 }  // namespace
-
-void require_room_for(const TensorDesc& desc) {
-  check_size(desc, Emptiness::Allowed);
-  static const int64_t kMemory = host_memory_bytes();
-  if (desc.bytes() <= kMemory / 2) return;
-  refuse("a constant of {} takes {}, and this computer has {}", describe(desc),
-         describe_bytes(static_cast<double>(desc.bytes())),
-         describe_bytes(static_cast<double>(kMemory)));
-}
-
-void repeat_last_element(std::vector<std::byte>& bytes, const TensorDesc& desc) {
-  require_room_for(desc);
-  const auto width = static_cast<size_t>(bytes_of(desc.dtype));
-  const size_t last = std::max(bytes.size(), width) - width;
-  bytes.resize(static_cast<size_t>(desc.bytes()));
-  for (size_t done = width; last + done < bytes.size(); done *= 2) {
-    std::memcpy(&bytes[last + done], &bytes[last], std::min(done, bytes.size() - last - done));
-  }
-}
 
 Construction::Construction() : outer_(std::exchange(current_construction, this)) {}
 Construction::~Construction() { current_construction = outer_; }

@@ -4,16 +4,12 @@
 
 #include <algorithm>
 
-#include "isa/support/input_error.h"
-
 namespace aicsim::host::importer {
 namespace {
 
 using google::protobuf::io::CodedInputStream;
 
 enum WireType : uint8_t { Varint = 0, EightBytes = 1, Counted = 2, FourBytes = 5 };
-
-[[noreturn]] void refuse_damaged() { throw InputError("the file is truncated or damaged"); }
 
 CodedInputStream stream_over(std::string_view bytes) {
   return CodedInputStream(reinterpret_cast<const uint8_t*>(bytes.data()),
@@ -22,7 +18,7 @@ CodedInputStream stream_over(std::string_view bytes) {
 
 uint64_t next_varint(CodedInputStream& stream) {
   uint64_t value = 0;
-  if (!stream.ReadVarint64(&value)) refuse_damaged();
+  if (!stream.ReadVarint64(&value)) throw DamagedMessage();
   return value;
 }
 
@@ -34,15 +30,15 @@ WireMessage::WireMessage(std::string_view bytes) {
     const uint32_t tag = stream.ReadTag();
     const uint32_t type = tag % 8;
     Field field{.number = static_cast<int>(tag / 8), .is_varint = type == Varint};
-    if (field.number == 0) refuse_damaged();
+    if (field.number == 0) throw DamagedMessage();
     if (field.is_varint) {
       field.value = next_varint(stream);
     } else {
-      if (type != Counted && type != EightBytes && type != FourBytes) refuse_damaged();
+      if (type != Counted && type != EightBytes && type != FourBytes) throw DamagedMessage();
       const uint64_t fixed = type == EightBytes ? 8 : 4;
       const uint64_t size = type == Counted ? next_varint(stream) : fixed;
       field.bytes = bytes.substr(stream.CurrentPosition(), size);
-      if (field.bytes.size() != size) refuse_damaged();
+      if (field.bytes.size() != size) throw DamagedMessage();
       stream.Skip(static_cast<int>(size));
     }
     fields_.push_back(field);

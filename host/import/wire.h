@@ -6,12 +6,19 @@
 #include <string_view>
 #include <vector>
 
+#include "isa/support/input_error.h"
+
 namespace aicsim::host::importer {
+
+class DamagedMessage : public InputError {
+ public:
+  DamagedMessage() : InputError("the file is truncated or damaged") {}
+};
 
 // It refers to the bytes that it was read from. An absent field is zero or empty.
 class WireMessage {
  public:
-  // Throws InputError if the bytes are not a whole message, as do the calls below.
+  // Throws DamagedMessage if the bytes are not a whole message, as do the calls below.
   explicit WireMessage(std::string_view bytes);
 
   bool has(int number) const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,6 +45,11 @@ int64_t host_memory_bytes() {
   for (const char* file :
        {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
     if (int64_t limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
+  }
+  // What `ulimit` and batch systems set.
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA, RLIMIT_RSS}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0)
+      bytes = static_cast<int64_t>(std::min<rlim_t>(bytes, limit.rlim_cur));
   }
   return bytes;
 }

@@ -1,9 +1,13 @@
 #include "host/runs/plan.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "host/results/roofline.h"
 #include "isa/instruction_source.h"
+#include "isa/support/limits.h"
 #include "isa/support/names.h"
 #include "kernels/ops/choice.h"
 
@@ -59,6 +63,15 @@ Plan make_plan(const Job& job, const kernels::IrObserver& observer) {
     if (launch.partner) check_chip_runs(job, *launch.partner);
   }
   return plan;
+}
+
+void check_cycles(const kernels::Operator& op, const kernels::OpCall& call,
+                  const configs::Chip& chip) {
+  const double on_one_core = least_cube_cycles(op, call, chip);
+  const double cycles = on_one_core == 0 ? 0 : on_one_core / chip.cube_cores().count;
+  if (limits::kCycles.allows(cycles)) return;
+  throw InputError(fmt::format("{} needs {:.2g} cycles or more: {}; --max-cycles runs its start",
+                               op.name, cycles, limits::kCycles.refusal()));
 }
 
 bool Plan::has_native_kernel() const {

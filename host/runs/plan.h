@@ -25,6 +25,10 @@ struct Plan {
 // instruction that the chip lacks.
 Plan make_plan(const Job& job, const kernels::IrObserver& observer = {});
 
+// Throws InputError, without a place, if the operator could not be simulated to its end in days.
+void check_cycles(const kernels::Operator& op, const kernels::OpCall& call,
+                  const configs::Chip& chip);
+
 // What a device runs for this launch.
 std::shared_ptr<const isa::Kernel> make_kernel(const KernelLaunch& launch);
 

@@ -183,6 +183,11 @@ Cycle default_cycle_limit(int64_t tensor_bytes, int64_t cores) {
 
 Run run_job(Job job, const RunOptions& options) {
   const Stopwatch watch;
+  try {
+    if (job.op != nullptr && !options.max_cycles) check_cycles(*job.op, job.call, job.chip);
+  } catch (const InputError& error) {
+    job.fail_at("op", error.cause());
+  }
   Plan plan = make_plan(job);
   const double compile_seconds = watch.seconds();
   Run run = run_plan(std::move(job), std::move(plan), options);

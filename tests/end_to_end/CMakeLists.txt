@@ -8,7 +8,7 @@ foreach(script IN LISTS scripts)
            COMMAND ${AICSIM_PYTHON} -B -m pytest -q -p no:cacheprovider ${script})
   set_tests_properties(end_to_end.${name} PROPERTIES
                        ENVIRONMENT "AICSIM=$<TARGET_FILE:aicsim>" TIMEOUT 600 COST 100)
-  if(name MATCHES "full_size|calibrate|onnx_vectors|tune_resume|verdict")
+  if(name MATCHES "full_size|as_saved|limits|calibrate|onnx_vectors|tune_resume|verdict")
     set_tests_properties(end_to_end.${name} PROPERTIES LABELS full_size)
   endif()
 endforeach()

@@ -24,8 +24,9 @@ Value standardised(const Value& x, const Values& moments, double epsilon) {
 }  // namespace
 
 Ints sequence(int64_t first, int64_t end) {
-  if (end > first) require_room_for({DType::Int64, {end - first}});
-  Ints all(static_cast<size_t>(std::max<int64_t>(end - first, 0)));
+  if (end <= first) return {};
+  Allowance::require_entries(static_cast<double>(end) - static_cast<double>(first));
+  Ints all(static_cast<size_t>(end - first));
   std::iota(all.begin(), all.end(), first);
   return all;
 }

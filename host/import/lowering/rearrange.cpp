@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "host/import/lowering/algebra.h"
+#include "isa/support/limits.h"
 
 namespace aicsim::host::importer {
 namespace {
@@ -143,6 +144,7 @@ Values split(const Value& x, int64_t axis, const Ints& sizes) {
 }
 
 Values unstack(const Value& x, int64_t axis) {
+  limits::kGraphEnds.check(x.extent(axis));
   Values parts = split(x, axis, Ints(static_cast<size_t>(x.extent(axis)), 1));
   for (Value& part : parts) part = squeeze(part, {axis});
   return parts;

@@ -2,11 +2,10 @@
 #include <algorithm>
 
 #include "host/import/onnx/mappings.h"
+#include "isa/support/limits.h"
 
 namespace aicsim::host::importer {
 namespace {
-
-constexpr int64_t kMostIterations = 10'000;
 
 Values branch(const Node& node) {
   return node.inline_graph(node.input(0).integer() != 0 ? "then_branch" : "else_branch", {});
@@ -33,7 +32,7 @@ Values loop(const Node& node) {
   for (size_t i = 2; i < node.operands.size(); ++i) state.carried.push_back(node.input(i));
   int64_t done = 0;
   for (; done < trips && (!is_conditional || state.carried[0].integer() != 0); ++done) {
-    if (done == kMostIterations) refuse("it would be unrolled more than {} times", done);
+    limits::kIterations.check(is_conditional ? done + 1 : trips);
     Values inputs = state.carried;
     inputs.insert(inputs.begin(), integer_constant({DType::Int64, {}}, {done}));
     state.take(node.inline_graph("body", inputs));
@@ -76,6 +75,7 @@ Values scan_one(const Node& node, const Values& operands) {
 Values scan(const Node& node) {
   if (node.opset > 8) return scan_one(node, node.operands);
   if (node.optional_input(0)) refuse("sequence_lens is not supported");
+  limits::kIterations.check(node.input(1).extent(0));
   Iterations batch;
   for (int64_t entry = 0; entry < node.input(1).extent(0); ++entry) {
     Values operands;

@@ -47,7 +47,7 @@ Constant ExternalData::read(const TensorDesc& desc,
   };
   const std::string location = keys.contains("location") ? keys.at("location") : "";
   const FilePath file = external_file(model_path_, location);
-  require_room_for(desc);
+  make_room_for(desc);
   const auto needed = static_cast<uint64_t>(desc.bytes());
   const uint64_t offset = number("offset", 0);
   if (const uint64_t length = number("length", needed); length != needed) {

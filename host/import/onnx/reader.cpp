@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "host/import/construction.h"
 #include "host/import/lowering/algebra.h"
@@ -12,6 +13,7 @@
 #include "host/import/wire.h"
 #include "host/tensors/convert.h"
 #include "host/tensors/onnx_tensor.h"
+#include "isa/support/limits.h"
 
 namespace aicsim::host::importer {
 namespace {
@@ -22,9 +24,6 @@ using Opsets = std::map<std::string, int64_t>;
 constexpr int kNodeOverload = 8;
 constexpr int kFunctionDefaults = 11;
 constexpr int kFunctionOverload = 13;
-
-constexpr int kDeepestCall = 32;
-constexpr size_t kMostInlinedNodes = 1'000'000;
 
 std::string plain_domain(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
 
@@ -48,6 +47,52 @@ SourceInput read_onnx_input(const onnx::ValueInfoProto& info) {
     if (dim.has_dim_value() && dim.dim_value() >= 0) extent.size = dim.dim_value();
   }
   return input;
+}
+
+// Counts a model's nodes as if its functions were inlined, without inlining them.
+class NodeCounter {
+ public:
+  explicit NodeCounter(const onnx::ModelProto& model) {
+    for (const auto& function : model.functions())
+      functions_[{plain_domain(function.domain()), function.name()}].definition = &function;
+  }
+
+  double count(const google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes, int depth = 0) {
+    double total = nodes.size();
+    if (!limits::kNesting.allows(depth)) return total;  // which inlining will refuse
+    for (const onnx::NodeProto& node : nodes) {
+      for (const auto& attr : node.attribute()) total += count(attr.g().node(), depth + 1);
+      const auto found = functions_.find({plain_domain(node.domain()), node.op_type()});
+      if (found == functions_.end()) continue;
+      Function& function = found->second;
+      if (const auto* unseen = std::exchange(function.definition, nullptr))
+        function.nodes = count(unseen->node(), depth + 1);
+      total += function.nodes;
+    }
+    return total;
+  }
+
+ private:
+  struct Function {
+    const onnx::FunctionProto* definition = nullptr;  // until it is counted
+    double nodes = 0;
+  };
+
+  std::map<std::pair<std::string, std::string>, Function> functions_;
+};
+
+// Protobuf's parser gives up on deep subgraphs as it does on damage.
+void check_subgraph_depth(std::string_view graph, int depth) {
+  limits::kNesting.check(depth);
+  for (const std::string_view node :
+       WireMessage(graph).all_bytes(onnx::GraphProto::kNodeFieldNumber)) {
+    for (const std::string_view attr :
+         WireMessage(node).all_bytes(onnx::NodeProto::kAttributeFieldNumber)) {
+      for (const std::string_view inner :
+           WireMessage(attr).all_bytes(onnx::AttributeProto::kGFieldNumber))
+        check_subgraph_depth(inner, depth + 1);
+    }
+  }
 }
 
 // Where a node stands: in the model's graph, or in one call of a function.
@@ -74,7 +119,10 @@ class OnnxReader {
       if (model_.ir_version() >= 3) refuse("the file is truncated: the model imports no opset");
       frame.opsets[""] = 1;
     }
+    limits::kGraphNodes.check(NodeCounter(model_).count(model_.graph().node()));
     SourceGraph graph = read_graph(*model_.mutable_graph(), frame);
+    // Only now, as sorting walks every use of a subgraph, and they might have been too many.
+    for (const std::shared_ptr<SourceGraph>& subgraph : subgraphs_) sort_nodes(*subgraph, true);
     return {Framework::Onnx, std::move(graph), external_.files()};
   }
 
@@ -134,9 +182,10 @@ class OnnxReader {
     if (proto.has_t()) return tensor_or_cause(*proto.mutable_t());
     if (proto.has_sparse_tensor()) return tensor_or_cause(*proto.mutable_sparse_tensor());
     if (proto.has_g()) {
+      const size_t earlier = nodes_read_++;
       SourceGraph graph = read_graph(*proto.mutable_g(), frame);
-      sort_nodes(graph, true);
-      return std::make_shared<const SourceGraph>(std::move(graph));
+      graph.expanded_nodes = nodes_read_ - earlier;
+      return subgraphs_.emplace_back(std::make_shared<SourceGraph>(std::move(graph)));
     }
     if (proto.ints_size() > 0 || type == Proto::INTS)
       return Ints(proto.ints().begin(), proto.ints().end());
@@ -166,7 +215,7 @@ class OnnxReader {
   }
 
   void read_node(onnx::NodeProto& proto, const Frame& frame, std::vector<SourceNode>& nodes) {
-    if (++nodes_read_ > kMostInlinedNodes) refuse("the model has over {} nodes", kMostInlinedNodes);
+    limits::kGraphNodes.check(++nodes_read_);
     SourceNode node{.type = proto.op_type(), .domain = plain_domain(proto.domain())};
     if (frame.opsets.contains(node.domain)) node.opset = frame.opsets.at(node.domain);
     for (const std::string& input : proto.input()) node.inputs.push_back(frame.tensor(input));
@@ -178,15 +227,30 @@ class OnnxReader {
       if (attr.ref_attr_name().empty()) {
         node.attrs[attr.name()] = read_attribute(attr, frame);
       } else if (frame.attrs.contains(attr.ref_attr_name())) {
-        node.attrs[attr.name()] = frame.attrs.at(attr.ref_attr_name());
+        count_copy(node.attrs[attr.name()] = frame.attrs.at(attr.ref_attr_name()));
       }
     }
+    if (frame.depth > 0) keep_names(node);
     node.attrs.erase("consumed_inputs");  // the first opsets' hint for working in place
     if (const onnx::FunctionProto* function = function_for(node, proto)) {
       inline_call(node, *function, frame, nodes);
     } else {
       nodes.push_back(std::move(node));
     }
+  }
+
+  static void keep_names(const SourceNode& node) {
+    size_t bytes = node.name.size();
+    for (const auto* names : {&node.inputs, &node.outputs}) {
+      for (const std::string& name : *names) bytes += sizeof(std::string) + name.size();
+    }
+    Allowance::keep_bytes(static_cast<int64_t>(bytes), "inlining its functions");
+  }
+
+  // A subgraph that a function passes on is shared, but each use of it will be walked.
+  void count_copy(const Attribute& attr) {
+    const auto* graph = std::get_if<std::shared_ptr<const SourceGraph>>(&attr);
+    if (graph != nullptr) limits::kGraphNodes.check(nodes_read_ += (*graph)->expanded_nodes);
   }
 
   // A mapping, such as a package's, is preferred to the model's definition.
@@ -206,7 +270,9 @@ class OnnxReader {
 
   void inline_call(const SourceNode& call, onnx::FunctionProto function, const Frame& caller,
                    std::vector<SourceNode>& nodes) {
-    if (caller.depth == kDeepestCall) refuse("the function {} calls itself", call.type);
+    if (!limits::kNesting.allows(caller.depth + 1)) {
+      refuse("{}; does the function {} call itself?", limits::kNesting.refusal(), call.type);
+    }
     Frame frame{with_opsets(caller.opsets, function.opset_import()),
                 call.name + "/",
                 {},
@@ -225,6 +291,7 @@ class OnnxReader {
           {call.name, "Identity", "", 1, {frame.tensor(function.output(i))}, {call.outputs[i]}});
     }
     const std::string definition = function.SerializeAsString();
+    Allowance::keep_bytes(std::ssize(definition), "inlining its functions");
     for (const std::string_view bytes : WireMessage(definition).all_bytes(kFunctionDefaults)) {
       onnx::AttributeProto attr;
       if (attr.ParseFromString(std::string(bytes)))
@@ -236,6 +303,7 @@ class OnnxReader {
   onnx::ModelProto& model_;
   ExternalData external_;
   std::map<std::string, int> calls_;
+  std::vector<std::shared_ptr<SourceGraph>> subgraphs_;
   size_t nodes_read_ = 0;
 };
 
@@ -243,10 +311,14 @@ class OnnxReader {
 
 std::optional<SourceModel> read_onnx(std::string_view bytes, const std::string& path) {
   onnx::ModelProto model;
-  if (!model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
-    return std::nullopt;
+  if (model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    return model.has_graph() ? std::optional(OnnxReader(model, path).read()) : std::nullopt;
   }
-  return OnnxReader(model, path).read();
+  try {
+    check_subgraph_depth(WireMessage(bytes).bytes(onnx::ModelProto::kGraphFieldNumber), 1);
+  } catch (const DamagedMessage&) {  // the caller says so
+  }
+  return std::nullopt;
 }
 
 }  // namespace aicsim::host::importer

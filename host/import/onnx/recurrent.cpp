@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "host/import/onnx/mappings.h"
+#include "isa/support/limits.h"
 
 namespace aicsim::host::importer {
 namespace {
@@ -97,6 +98,7 @@ Values unroll(const Node& node, const Value& x, int64_t direction, int64_t direc
     state.push_back(initial ? squeeze(slice(initial, axis, {direction, 1}), {axis})
                             : filled({x.dtype(), {x.extent(1), layer.size()}}, 0));
   }
+  limits::kGraphEnds.check(x.extent(0));  // the steps are joined by one node
   const Value shares = layer.input_share(x);
   const bool is_backward = direction == 1 || node.text("direction", "forward") == "reverse";
   Values outputs(static_cast<size_t>(x.extent(0)));

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "host/import/tensorflow/mappings.h"
+#include "isa/support/limits.h"
 
 namespace aicsim::host::importer {
 namespace {
@@ -30,6 +31,7 @@ Values split_evenly(const Node& node) {
   const int64_t parts = node.integer("num_split");
   const int64_t extent = node.input(1).extent(axis);
   if (parts < 1 || parts > extent) refuse("an axis of {} has no {} parts", extent, parts);
+  limits::kGraphEnds.check(parts);
   return split(node.input(1), axis, Ints(parts, extent / parts));
 }
 

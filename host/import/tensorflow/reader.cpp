@@ -9,6 +9,7 @@
 #include "host/import/source.h"
 #include "host/import/wire.h"
 #include "host/tensors/tensor.h"
+#include "isa/support/limits.h"
 
 namespace aicsim::host::importer {
 namespace {
@@ -60,7 +61,7 @@ Constant tensorflow_tensor(const WireMessage& proto) {
   const int64_t number = proto.integer(field::ElementType);
   const TensorDesc desc{readable_dtype(tensorflow_dtype(number)),
                         extents_in(proto.message(field::TensorExtents))};
-  require_room_for(desc);
+  check_size(desc, Emptiness::Allowed);
   const int values_field = tensorflow_type(number).value_or(TensorFlowType{}).values_field;
   std::string_view content = proto.bytes(field::Content);
   const bool is_listed = content.empty();
@@ -127,7 +128,11 @@ Attribute tensorflow_attribute(const WireMessage& value) {
 
 SourceInput placeholder_input(const SourceNode& node, int64_t producer) {
   SourceInput input{node.name, Unreadable{"it has no dtype"}};
-  if (node.has("dtype")) input.dtype = node.attrs.at("dtype");
+  if (const auto dtype = node.attrs.find("dtype");
+      dtype != node.attrs.end() && (std::holds_alternative<DType>(dtype->second) ||
+                                    std::holds_alternative<Unreadable>(dtype->second))) {
+    input.dtype = dtype->second;
+  }
   const Ints* shape = node.has("shape") ? std::get_if<Ints>(&node.attrs.at("shape")) : nullptr;
   // Before this version of the format, no axes meant any shape.
   constexpr int64_t kFirstWithScalars = 22;
@@ -148,10 +153,16 @@ void find_outputs(SourceGraph& graph, std::set<std::string> used) {
       const std::string source = input.substr(0, input.rfind(':'));
       used.insert(source);
       if (source == input || !by_name.contains(source)) continue;
-      uint16_t index = 0;
+      size_t index = 0;
       std::from_chars(&input[source.size() + 1], input.data() + input.size(), index);
       std::vector<std::string>& outputs = by_name.at(source)->outputs;
-      outputs.resize(std::max<size_t>(outputs.size(), index + 1));
+      limits::kGraphEnds.check(index);
+      if (index >= outputs.size()) {
+        Allowance::keep_bytes(
+            static_cast<int64_t>((index + 1 - outputs.size()) * sizeof(std::string)),
+            "the nodes' outputs");
+        outputs.resize(index + 1);
+      }
       if (index > 0) outputs[index] = input;
     }
   }
@@ -164,10 +175,11 @@ void find_outputs(SourceGraph& graph, std::set<std::string> used) {
 SourceModel read_graph_def(const WireMessage& proto) {
   SourceGraph graph;
   std::set<std::string> awaited;
+  const int64_t producer = proto.message(field::Versions).integer(field::Producer);
   for (const std::string_view bytes : proto.all_bytes(field::Nodes)) {
     const WireMessage def(bytes);
     SourceNode node{.name = def.text(field::Name), .type = def.text(field::Op)};
-    if (node.name.empty() || node.type.empty()) refuse("a node has no name or no type");
+    if (node.name.empty() || node.type.empty()) throw DamagedMessage();
     node.outputs = {node.name};
     for (const std::string_view input : def.all_bytes(field::Inputs)) {
       if (input.starts_with('^')) {
@@ -181,8 +193,7 @@ SourceModel read_graph_def(const WireMessage& proto) {
       node.attrs[entry.text(field::Key)] = tensorflow_attribute(entry.message(field::Entry));
     }
     if (node.type == "Placeholder" || node.type == "PlaceholderV2") {
-      graph.inputs.push_back(
-          placeholder_input(node, proto.message(field::Versions).integer(field::Producer)));
+      graph.inputs.push_back(placeholder_input(node, producer));
     } else {
       graph.nodes.push_back(std::move(node));
     }
@@ -197,8 +208,9 @@ std::optional<SourceModel> read_tensorflow(std::string_view bytes) {
   try {
     const WireMessage proto(bytes);
     if (proto.all_bytes(field::Nodes).empty()) return std::nullopt;
+    limits::kGraphNodes.check(proto.all_bytes(field::Nodes).size());
     return read_graph_def(proto);
-  } catch (const InputError&) {
+  } catch (const DamagedMessage&) {
     return std::nullopt;
   }
 }
