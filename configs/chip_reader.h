@@ -1,20 +1,15 @@
-// The parts of read_chip(). Their limits are far from any real chip, and keep the simulator's
-// arithmetic and memory in bounds whatever a file says.
+// The parts of read_chip(). chip_form.cpp has the keys, with their ranges and defaults.
 #pragma once
 
 #include "configs/chip.h"
-#include "configs/yaml.h"
+#include "configs/form.h"
 
 namespace aicsim::configs {
 
-inline constexpr int64_t kMostLineBytes = 4096;
+// Of a key whose unit is not fixed, but follows from other keys: `of_what` names them.
+int64_t read_multiple(const Section& section, std::string_view key, int64_t unit,
+                      std::string_view of_what);
 
-Cycle read_cycles(const YamlNode& node, int64_t min = 0);
-int read_count(const YamlNode& node, int64_t min, int64_t max);
-double read_real(const YamlNode& node, double min, double max);
-int64_t read_power_of_two(const YamlNode& node, int64_t min, int64_t max);
-int64_t read_multiple(const YamlNode& node, int64_t unit, int64_t max, std::string_view of_what);
-
-CoreKind read_core_kind(const YamlNode& node);
+CoreKind read_core_kind(const Section& section);
 
 }  // namespace aicsim::configs

@@ -11,12 +11,6 @@
 namespace aicsim::configs {
 namespace {
 
-constexpr int64_t kMostCoresOfAKind = 1024;
-constexpr int64_t kMostBufferBytes = int64_t{64} << 20;
-constexpr int64_t kMostChunkBytes = int64_t{1} << 20;
-
-double read_bytes_per_cycle(const YamlNode& node) { return read_real(node, 0.01, 1e6); }
-
 template <typename Iterator>
 size_t position_of_key(const YamlNode& entry, Iterator names) {
   size_t position = 0;
@@ -24,55 +18,34 @@ size_t position_of_key(const YamlNode& entry, Iterator names) {
   return position;
 }
 
-BufferDescription read_buffer(const YamlNode& node) {
-  node.allow_keys({"bytes", "bank_groups", "banks_per_group", "read_stall", "write_stall"});
-  BufferDescription buffer;
-  if (const YamlNode* groups = node.find("bank_groups")) {
-    buffer.bank_groups = static_cast<int>(read_power_of_two(*groups, 1, 64));
-  }
-  if (const YamlNode* banks = node.find("banks_per_group")) {
-    buffer.banks_per_group = read_count(*banks, 1, 64);
-  }
-  if (const YamlNode* share = node.find("read_stall")) buffer.read_stall = read_real(*share, 0, 1);
-  if (const YamlNode* share = node.find("write_stall")) {
-    buffer.write_stall = read_real(*share, 0, 1);
-  }
-  buffer.bytes = read_multiple(node.at("bytes"), kBlockBytes, kMostBufferBytes, "a block");
-  return buffer;
+BufferDescription read_buffer(const Section& section) {
+  return {.bytes = section.whole("bytes"),
+          .bank_groups = section.count("bank_groups"),
+          .banks_per_group = section.count("banks_per_group"),
+          .read_stall = section.real("read_stall"),
+          .write_stall = section.real("write_stall")};
 }
 
-RequestDescription read_request(const YamlNode& node) {
-  node.allow_keys({"bytes", "cycles"});
-  return {.bytes = read_power_of_two(node.at("bytes"), kBlockBytes, kMostLineBytes),
-          .cycles = read_real(node.at("cycles"), 0, 1000)};
+RequestDescription read_request(const Section& section) {
+  return {.bytes = section.whole("bytes"), .cycles = section.real("cycles")};
 }
 
-PipeDescription read_pipe(const YamlNode& node, Pipe which) {
-  PipeDescription pipe;
+PipeDescription read_pipe(const Section& section, Pipe which) {
+  PipeDescription pipe{.queue_depth = section.count("queue_depth")};
   // MTE1 never reaches GM, but a file may give it a port.
-  if (which == Pipe::V || which == Pipe::M || (which == Pipe::MTE1 && node.entries().size() <= 1)) {
-    node.allow_keys({"queue_depth"});
-  } else {
-    node.allow_keys({"queue_depth", "bytes_per_cycle", "instruction_cycles", "request",
-                     "unaligned_request", "chunk_bytes", "bytes_in_flight"});
-    pipe.bytes_per_cycle = read_bytes_per_cycle(node.at("bytes_per_cycle"));
-    pipe.instruction_cycles = read_cycles(node.at("instruction_cycles"));
-    pipe.request = read_request(node.at("request"));
-    pipe.unaligned_request = read_request(node.at("unaligned_request"));
-    pipe.chunk_bytes =
-        read_multiple(node.at("chunk_bytes"), pipe.request.bytes, kMostChunkBytes, "request.bytes");
-    pipe.bytes_in_flight = node.at("bytes_in_flight").as_integer(1, 16 * kMostChunkBytes);
-  }
-  pipe.queue_depth = read_count(node.at("queue_depth"), 1, 4096);
+  const bool is_portless = which == Pipe::MTE1 && section.node().entries().size() == 1;
+  if (which == Pipe::V || which == Pipe::M || is_portless) return pipe;
+  pipe.bytes_per_cycle = section.real("bytes_per_cycle");
+  pipe.instruction_cycles = section.cycles("instruction_cycles");
+  pipe.request = read_request(section.at("request"));
+  pipe.unaligned_request = read_request(section.at("unaligned_request"));
+  pipe.chunk_bytes = read_multiple(section, "chunk_bytes", pipe.request.bytes, "request.bytes");
+  pipe.bytes_in_flight = section.whole("bytes_in_flight");
   return pipe;
 }
 
-void read_scalar_unit(const YamlNode& node, CoreKind& kind) {
-  node.allow_keys({"alu", "multiply", "divide", "floating", "taken_branch", "dispatch", "control",
-                   "buffer_load", "buffer_store"});
-  const auto cost = [&](std::string_view key) {
-    return static_cast<uint32_t>(read_cycles(node.at(key), 1));
-  };
+void read_scalar_unit(const Section& section, CoreKind& kind) {
+  const auto cost = [&](std::string_view key) { return static_cast<uint32_t>(section.whole(key)); };
   kind.scalar = {.alu = cost("alu"),
                  .multiply = cost("multiply"),
                  .divide = cost("divide"),
@@ -84,68 +57,49 @@ void read_scalar_unit(const YamlNode& node, CoreKind& kind) {
                       .buffer_store = cost("buffer_store")};
 }
 
-DataCacheDescription read_data_cache(const YamlNode& node) {
-  node.allow_keys({"bytes", "line_bytes", "ways", "latency"});
+DataCacheDescription read_data_cache(const Section& section) {
   DataCacheDescription cache;
-  cache.line_bytes = read_power_of_two(node.at("line_bytes"), 8, 512);
-  cache.ways = read_count(node.at("ways"), 1, 64);
-  cache.bytes = read_multiple(node.at("bytes"), cache.line_bytes * cache.ways, int64_t{1} << 20,
-                              "line_bytes x ways");
-  cache.latency = read_cycles(node.at("latency"), 1);
+  cache.line_bytes = section.whole("line_bytes");
+  cache.ways = section.count("ways");
+  cache.bytes = read_multiple(section, "bytes", cache.line_bytes * cache.ways, "line_bytes x ways");
+  cache.latency = section.cycles("latency");
   return cache;
 }
 
-VectorTiming read_vector_timing(const YamlNode& node, VectorTiming timing) {
-  node.allow_keys({"repeat_cycles", "repeat_cycles_b16", "fixed_cycles", "min_cycles", "latency"});
-  if (const YamlNode* cycles = node.find("repeat_cycles")) {
-    timing.repeat_cycles = timing.repeat_cycles_b16 = read_real(*cycles, 0.01, 1000);
+// A figure that it leaves out is that of `base`, or with none the table's default.
+VectorTiming read_vector_timing(const Section& section, const VectorTiming* base) {
+  VectorTiming timing = base ? *base : VectorTiming{};
+  const auto gives = [&](std::string_view key) { return base == nullptr || section.has(key); };
+  if (gives("repeat_cycles")) {
+    timing.repeat_cycles = timing.repeat_cycles_b16 = section.real("repeat_cycles");
   }
-  if (const YamlNode* cycles = node.find("repeat_cycles_b16")) {
-    timing.repeat_cycles_b16 = read_real(*cycles, 0.01, 1000);
-  }
-  if (const YamlNode* fixed = node.find("fixed_cycles")) timing.fixed_cycles = read_cycles(*fixed);
-  if (const YamlNode* least = node.find("min_cycles")) timing.min_cycles = read_cycles(*least, 1);
-  if (const YamlNode* latency = node.find("latency")) timing.latency = read_cycles(*latency);
+  if (section.has("repeat_cycles_b16"))
+    timing.repeat_cycles_b16 = section.real("repeat_cycles_b16");
+  if (gives("fixed_cycles")) timing.fixed_cycles = section.cycles("fixed_cycles");
+  if (gives("min_cycles")) timing.min_cycles = section.cycles("min_cycles");
+  if (gives("latency")) timing.latency = section.cycles("latency");
   return timing;
 }
 
-std::vector<std::string> vector_family_names() {
-  std::vector<std::string> names;
-  for (const isa::Opcode& opcode : isa::all_opcodes()) {
-    if (opcode.action != isa::Action::Vector) continue;
-    if (std::ranges::find(names, opcode.family) == names.end()) names.emplace_back(opcode.family);
-  }
-  return names;
-}
-
-VectorDescription read_vector_unit(const YamlNode& node) {
-  node.allow_keys({"write_delay", "default", "families"});
-  VectorDescription unit;
-  unit.write_delay = static_cast<Cycle>(node.at("write_delay").as_integer(1, 256));
-  unit.fallback = read_vector_timing(node.at("default"), {});
-  if (const YamlNode* families = node.find("families")) {
-    families->allow_keys(vector_family_names());
-    for (const YamlNode& family : families->entries()) {
-      unit.families[family.key()] = read_vector_timing(family, unit.fallback);
+VectorDescription read_vector_unit(const Section& section) {
+  VectorDescription unit{.write_delay = section.cycles("write_delay"),
+                         .fallback = read_vector_timing(section.at("default"), nullptr)};
+  if (const auto families = section.find("families")) {
+    for (const YamlNode& family : families->node().entries()) {
+      unit.families[family.key()] = read_vector_timing(families->at(family.key()), &unit.fallback);
     }
   }
   return unit;
 }
 
-PathDescription read_path(const YamlNode& node) {
-  node.allow_keys({"bytes_per_cycle", "instruction_cycles", "burst_cycles", "latency"});
-  PathDescription path{.bytes_per_cycle = read_bytes_per_cycle(node.at("bytes_per_cycle"))};
-  if (const YamlNode* cycles = node.find("instruction_cycles")) {
-    path.instruction_cycles = read_cycles(*cycles);
-  }
-  if (const YamlNode* cycles = node.find("burst_cycles")) {
-    path.burst_cycles = read_real(*cycles, 0, 1000);
-  }
-  if (const YamlNode* cycles = node.find("latency")) path.latency = read_cycles(*cycles);
-  return path;
+PathDescription read_path(const Section& section) {
+  return {.bytes_per_cycle = section.real("bytes_per_cycle"),
+          .instruction_cycles = section.cycles("instruction_cycles"),
+          .burst_cycles = section.real("burst_cycles"),
+          .latency = section.cycles("latency")};
 }
 
-void read_paths(const YamlNode& node, CoreKind& kind) {
+void read_paths(const Section& section, CoreKind& kind) {
   std::vector<std::string> names{"ND_to_NZ"};
   std::vector<PathDescription*> paths{&kind.nd_to_nz};
   for (size_t from = 0; from < kSpaceCount; ++from) {
@@ -157,39 +111,30 @@ void read_paths(const YamlNode& node, CoreKind& kind) {
       paths.push_back(&kind.paths[from][to]);
     }
   }
-  node.allow_keys(names);
-  for (const YamlNode& path : node.entries()) {
-    *paths[position_of_key(path, names.begin())] = read_path(path);
+  section.node().allow_keys(names);
+  for (const YamlNode& path : section.node().entries()) {
+    *paths[position_of_key(path, names.begin())] = read_path(section.at(path.key()));
   }
 }
 
-Img2colDescription read_img2col(const YamlNode& node) {
-  node.allow_keys({"stride_cycles", "widest_stride", "row_cycles", "most_cycles"});
-  return {.stride_cycles = read_cycles(node.at("stride_cycles")),
-          .widest_stride = read_count(node.at("widest_stride"), 1, 64),
-          .row_cycles = read_cycles(node.at("row_cycles")),
-          .most_cycles = read_cycles(node.at("most_cycles"))};
+Img2colDescription read_img2col(const Section& section) {
+  return {.stride_cycles = section.cycles("stride_cycles"),
+          .widest_stride = section.count("widest_stride"),
+          .row_cycles = section.cycles("row_cycles"),
+          .most_cycles = section.cycles("most_cycles")};
 }
 
-CubeDescription read_cube(const YamlNode& node) {
-  node.allow_keys({"step_cycles", "instruction_cycles", "latency", "unit_flag_latency", "img2col"});
+CubeDescription read_cube(const Section& section) {
   CubeDescription cube;
-  const YamlNode& steps = node.at("step_cycles");
-  steps.allow_keys({"float16", "bfloat16", "float32", "hf32", "int8", "int4"});
-  for (const YamlNode& step : steps.entries()) {
-    const double cycles = read_real(step, 0.01, 1000);
-    if (const std::optional<DType> dtype = parse_dtype(step.key())) {
-      cube.step_cycles[*dtype] = cycles;
-    } else {
-      cube.hf32_step_cycles = cycles;
-    }
+  const Section steps = section.at("step_cycles");
+  for (const YamlNode& step : steps.node().entries()) {
+    const std::optional<DType> dtype = parse_dtype(step.key());
+    (dtype ? cube.step_cycles[*dtype] : cube.hf32_step_cycles) = steps.real(step.key());
   }
-  cube.instruction_cycles = read_cycles(node.at("instruction_cycles"));
-  cube.latency = read_cycles(node.at("latency"));
-  if (const YamlNode* cycles = node.find("unit_flag_latency")) {
-    cube.unit_flag_latency = read_cycles(*cycles);
-  }
-  if (const YamlNode* loads = node.find("img2col")) cube.img2col = read_img2col(*loads);
+  cube.instruction_cycles = section.cycles("instruction_cycles");
+  cube.latency = section.cycles("latency");
+  cube.unit_flag_latency = section.cycles("unit_flag_latency");
+  if (const auto loads = section.find("img2col")) cube.img2col = read_img2col(*loads);
   return cube;
 }
 
@@ -237,10 +182,9 @@ std::vector<OperandLimit> read_limits(const YamlNode& node) {
   return limits;
 }
 
-void read_flags(const YamlNode& node, CoreKind& kind) {
-  node.allow_keys({"ids", "latency", "between"});
-  kind.event_ids = read_count(node.at("ids"), 1, 8);
-  kind.flag_latency = read_cycles(node.at("latency"));
+void read_flags(const Section& section, CoreKind& kind) {
+  kind.event_ids = section.count("ids");
+  kind.flag_latency = section.cycles("latency");
 
   std::vector<std::string> names;
   std::vector<size_t> pipes;
@@ -249,7 +193,7 @@ void read_flags(const YamlNode& node, CoreKind& kind) {
     names.emplace_back(kPipeNames[pipe]);
     pipes.push_back(pipe);
   }
-  for (const YamlNode& group : node.at("between").items()) {
+  for (const YamlNode& group : section.node().at("between").items()) {
     for (const YamlNode& first : group.items()) {
       for (const YamlNode& second : group.items()) {
         const size_t from = pipes[first.as_choice(names)];
@@ -260,52 +204,48 @@ void read_flags(const YamlNode& node, CoreKind& kind) {
   }
 }
 
-CrossCoreDescription read_cross_core(const YamlNode& node) {
-  node.allow_keys({"ids", "max_count", "group_size", "latency"});
-  return {.flag_ids = read_count(node.at("ids"), 0, 16),
-          .max_count = read_count(node.at("max_count"), 1, 65535),
-          .group_size = read_count(node.at("group_size"), 1, kMostCoresOfAKind),
-          .latency = read_cycles(node.at("latency"), 1)};
+CrossCoreDescription read_cross_core(const Section& section) {
+  return {.flag_ids = section.count("ids"),
+          .max_count = section.count("max_count"),
+          .group_size = section.count("group_size"),
+          .latency = section.cycles("latency")};
 }
 
 }  // namespace
 
-CoreKind read_core_kind(const YamlNode& node) {
-  node.allow_keys({"count", "buffers", "pipes", "scalar", "data_cache", "vector", "cube", "paths",
-                   "flags", "cross_core", "lacks", "limits"});
+CoreKind read_core_kind(const Section& section) {
+  const YamlNode& node = section.node();
   CoreKind kind;
   kind.name = node.key();
-  kind.count = read_count(node.at("count"), 1, kMostCoresOfAKind);
+  kind.count = section.count("count");
 
-  const YamlNode& buffers = node.at("buffers");
-  buffers.allow_keys({kSpaceNames.begin() + 1, kSpaceNames.end()});  // all but GM
-  for (const YamlNode& buffer : buffers.entries()) {
-    kind.buffers[position_of_key(buffer, kSpaceNames.begin())] = read_buffer(buffer);
+  const Section buffers = section.at("buffers");
+  for (const YamlNode& buffer : buffers.node().entries()) {
+    kind.buffers[position_of_key(buffer, kSpaceNames.begin())] =
+        read_buffer(buffers.at(buffer.key()));
   }
-  const YamlNode& pipes = node.at("pipes");
-  pipes.allow_keys({kPipeNames.begin() + 1, kPipeNames.end() - 1});  // all but S and ALL
-  for (const YamlNode& pipe : pipes.entries()) {
+  const Section pipes = section.at("pipes");
+  for (const YamlNode& pipe : pipes.node().entries()) {
     const size_t index = position_of_key(pipe, kPipeNames.begin());
-    kind.pipes[index] = read_pipe(pipe, static_cast<Pipe>(index));
+    kind.pipes[index] = read_pipe(pipes.at(pipe.key()), static_cast<Pipe>(index));
   }
 
-  read_scalar_unit(node.at("scalar"), kind);
-  kind.data_cache = read_data_cache(node.at("data_cache"));
-  read_flags(node.at("flags"), kind);
-  if (const YamlNode* signals = node.find("cross_core"))
-    kind.cross_core = read_cross_core(*signals);
+  read_scalar_unit(section.at("scalar"), kind);
+  kind.data_cache = read_data_cache(section.at("data_cache"));
+  read_flags(section.at("flags"), kind);
+  if (const auto signals = section.find("cross_core")) kind.cross_core = read_cross_core(*signals);
   if (kind.has(Pipe::V)) {
-    if (buffers.find("UB") == nullptr) buffers.fail("a core with the pipe V needs the buffer UB");
-    kind.vector = read_vector_unit(node.at("vector"));
+    if (!buffers.has("UB")) buffers.node().fail("a core with the pipe V needs the buffer UB");
+    kind.vector = read_vector_unit(section.at("vector"));
     kind.vector_latency = kind.vector.fallback.latency;
   } else if (const YamlNode* unit = node.find("vector")) {
     unit->fail("a core without the pipe V has no vector unit");
   }
   if (const YamlNode* unit = node.find("cube")) {
     if (!kind.has(Pipe::M)) unit->fail("a core without the pipe M has no cube");
-    kind.cube = read_cube(*unit);
+    kind.cube = read_cube(section.at("cube"));
   }
-  if (const YamlNode* paths = node.find("paths")) read_paths(*paths, kind);
+  if (const auto paths = section.find("paths")) read_paths(*paths, kind);
   if (const YamlNode* lacks = node.find("lacks")) kind.lacks = read_lacks(*lacks);
   if (const YamlNode* limits = node.find("limits")) kind.limits = read_limits(*limits);
   return kind;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "isa/dtype_aliases.h"
 #include "isa/support/names.h"
 
 namespace aicsim {
@@ -49,6 +50,16 @@ std::vector<std::string> tensor_dtype_names() {
   std::vector<std::string> result;
   for (const auto& [dtype, names] : kSpellings) {
     if (dtype != DType::Int4) result.emplace_back(names[0]);
+  }
+  return result;
+}
+
+std::vector<std::string> dtype_aliases() {
+  std::vector<std::string> result;
+  for (const auto& [dtype, names] : kSpellings) {
+    for (const std::string_view name : names) {
+      if (dtype != DType::Int4 && !name.empty() && name != names[0]) result.emplace_back(name);
+    }
   }
   return result;
 }

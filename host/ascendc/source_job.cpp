@@ -6,6 +6,7 @@
 
 #include "host/ascendc/compiler/module.h"
 #include "host/ascendc/kernel_call.h"
+#include "host/jobs/job_form.h"
 #include "host/jobs/sections.h"
 #include "isa/support/names.h"
 
@@ -274,8 +275,7 @@ class SourceLaunch {
 
 KernelLaunch read_source_launch(const YamlNode& launch, const std::filesystem::path& source,
                                 const std::filesystem::path& folder, Job& job) {
-  launch.allow_keys({"source", "entry", "blocks", "defines", "include", "args", "tiling_data",
-                     "tiling_struct", "tiling_key", "auto_sync"});
+  launch.allow_keys(job_keys(JobPart::AscendCLaunch));
   return SourceLaunch(launch, job).read(source, folder);
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "host/jobs/job_form.h"
 #include "host/jobs/sections.h"
 #include "isa/support/limits.h"
 #include "isa/support/names.h"
@@ -81,7 +82,7 @@ class DescribedLayer {
   void require_known_operations(const YamlNode& nodes) const {
     std::vector<const YamlNode*> unknown;
     for (const YamlNode& node : nodes.items()) {
-      node.allow_keys({"op", "name", "inputs", "outputs", "attrs", "params", "engine"});
+      node.allow_keys(job_keys(JobPart::Node));
       const YamlNode& op = node.at("op");
       if (builder_.find(op.as_string()) == nullptr &&
           find_node_operator(op.as_string()) == nullptr) {
@@ -221,8 +222,7 @@ void check_expansion(const YamlNode& job) {
 }
 
 Layer read_layer(const std::string& name, const YamlNode& description) {
-  description.allow_keys({"name", "description", "inputs", "outputs", "internals", "attrs",
-                          "params", "shapes", "nodes"});
+  description.allow_keys(job_keys(JobPart::Layer));
   Layer layer{
       .name = name,
       .inputs = read_names(description.find("inputs")),

@@ -8,6 +8,7 @@
 #include "host/graphs/layer.h"
 #include "host/graphs/layer_text.h"
 #include "host/import/import.h"
+#include "host/jobs/job_form.h"
 #include "host/jobs/sections.h"
 #include "host/jobs/tensor_sections.h"
 #include "host/runs/host_memory.h"
@@ -34,14 +35,7 @@ void check_network_keys(const YamlNode& root) {
       node->fail("a network has many kernels; `aicsim tune` puts their tilings in a --bank");
     }
   }
-  std::vector<std::string> keys{own,       "chip", "inputs", "outputs",   "precision",     "fusion",
-                                "streams", "l2",   "seed",   "tolerance", "format_version"};
-  if (is_model) {
-    keys.insert(keys.end(), {"dims", "fetch", "scope_fusion"});
-  } else {
-    keys.insert(keys.end(), {"attrs", "layers"});
-  }
-  root.allow_keys(keys);
+  root.allow_keys(job_keys(is_model ? JobPart::ModelJob : JobPart::GraphJob));
 }
 
 void read_compiler_settings(const YamlNode& root, Network& network) {
@@ -133,7 +127,7 @@ Graph import_for(const JobOptions& options, const std::filesystem::path& folder,
     wishes.inputs[input.name] = {input.desc, data.at(input.name)};
   for (const YamlNode& node : entries_of(root, "inputs")) {
     if (data.contains(node.key())) continue;
-    node.allow_keys({"shape", "dtype", "fill", "constant", "file"});
+    node.allow_keys(job_keys(JobPart::RandomModelInput));
     if (const YamlNode* shape = node.find("shape")) wishes.shapes[node.key()] = read_shape(*shape);
   }
   for (const YamlNode& dim : entries_of(root, "dims")) wishes.dims[dim.key()] = dim.as_integer(0);

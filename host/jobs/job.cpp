@@ -7,6 +7,7 @@
 #include <map>
 
 #include "host/graphs/network.h"
+#include "host/jobs/job_form.h"
 #include "host/jobs/sections.h"
 #include "host/python/layers.h"
 #include "isa/support/names.h"
@@ -22,12 +23,12 @@ void check_top_level(const YamlNode& root) {
     }
   }
   if (graphs::is_network_job(root)) return;  // which has keys of its own
-  for (const char* key : {"precision", "streams", "fusion", "scope_fusion", "dims", "fetch"}) {
-    if (const YamlNode* node = root.find(key)) node->fail("this is for a 'model' or a 'graph'");
+  root.allow_keys(job_form().names());
+  const std::vector<std::string> own_keys = job_keys(JobPart::OperatorJob);
+  for (const YamlNode& node : root.entries()) {
+    if (std::ranges::count(own_keys, node.key()) == 0)
+      node.fail("this is for a 'model' or a 'graph'");
   }
-  root.allow_keys({"chip", "op", "attrs", "inputs", "outputs", "algorithm", "tiling", "tune",
-                   "kernel", "project", "workspaces", "workspace_limit", "l2", "seed", "tolerance",
-                   "format_version"});
 
   const bool has_op = root.find("op") != nullptr || root.find("project") != nullptr;
   const bool has_kernel = root.find("kernel") != nullptr;

@@ -7,6 +7,7 @@
 #include "host/ascendc/compiler/cache.h"
 #include "host/ascendc/compiler/toolchain.h"
 #include "host/ascendc/source_job.h"
+#include "host/jobs/job_form.h"
 #include "host/jobs/sections.h"
 #include "isa/assembly.h"
 #include "isa/element.h"
@@ -21,7 +22,7 @@ bool holds(const std::vector<std::string>& names, const std::string& name) {
 
 int64_t read_workspace_bytes(const YamlNode& node) {
   if (!node.is_map()) return node.as_integer(1, limits::kTensorBytes.most);
-  node.allow_keys({"bytes", "shape", "dtype"});
+  node.allow_keys(job_keys(JobPart::Workspace));
   const YamlNode* bytes = node.find("bytes");
   if (bytes == nullptr) return read_desc(node).bytes();
   if (node.entries().size() > 1) node.fail("give 'bytes', or 'shape' and 'dtype', but not both");
@@ -151,7 +152,7 @@ void read_launch(const YamlNode& node, const std::filesystem::path& folder, Job&
     job.launches.back().blocks = blocks;
     return;
   }
-  node.allow_keys({"source", "entry", "blocks", "defines", "args"});
+  node.allow_keys(job_keys(JobPart::AssemblyLaunch));
   KernelLaunch launch{.blocks = blocks};
   if (const YamlNode* args = node.find("args")) {
     const std::vector<std::string> tensors = tensor_names(job);

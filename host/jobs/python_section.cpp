@@ -2,6 +2,7 @@
 // compiled, tiled and tuned like any other.
 #include <memory>
 
+#include "host/jobs/job_form.h"
 #include "host/jobs/sections.h"
 #include "host/python/built_kernel.h"
 
@@ -10,7 +11,7 @@ namespace {
 
 PythonEntry read_python_entry(const std::filesystem::path& folder, Job& job) {
   const YamlNode& section = job.document.at("kernel");
-  section.allow_keys({"source", "entry"});
+  section.allow_keys(job_keys(JobPart::PythonLaunch));
   const YamlNode* entry = section.find("entry");
   job.files.push_back(read_path(section.at("source"), folder));
   return {.file = job.files.back(), .function = entry ? entry->as_string() : ""};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/jobs/job_form.h"
 #include "host/jobs/sections.h"
 
 namespace aicsim::host {
@@ -125,7 +126,7 @@ Fill read_fill(const YamlNode& node, DType dtype) {
   if (!node.is_map() || node.entries().size() != 1) {
     node.fail("expected a number, {uniform: [low, high]} or {normal: [mean, deviation]}");
   }
-  node.allow_keys({"uniform", "normal"});
+  node.allow_keys(job_keys(JobPart::Fill));
   const YamlNode& pair = node.entries().front();
   if (pair.items().size() != 2) pair.fail("expected two numbers");
   const YamlNode& first = pair.items()[0];
@@ -144,8 +145,7 @@ JobInput read_input(const YamlNode& node, const std::filesystem::path& folder, J
     return read_file_input(node, node, folder, job);
   }
   if (!node.is_map()) node.fail("expected {shape: [...], dtype: ...} or {file: ...}");
-  node.allow_keys(
-      {"shape", "dtype", "format", "fill", "file", "initializer", "ori_shape", "ori_format"});
+  node.allow_keys(job_keys(JobPart::Input));
   const YamlNode* fill = node.find("fill");
   if (const YamlNode* path = node.find("file")) {
     if (fill != nullptr) fill->fail("a tensor has a 'file' or a 'fill', not both");
@@ -159,7 +159,7 @@ JobInput read_input(const YamlNode& node, const std::filesystem::path& folder, J
 
 JobOutput read_output(const YamlNode& node, std::optional<TensorDesc> known,
                       const std::filesystem::path& folder, Job& job) {
-  node.allow_keys({"shape", "dtype", "format", "expect", "ori_shape", "ori_format"});
+  node.allow_keys(job_keys(JobPart::Output));
   const YamlNode* path = node.find("expect");
   const YamlNode* dtype = node.find("dtype");
   const YamlNode* shape = node.find("shape");

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <fstream>
 
+#include "host/jobs/job_form.h"
 #include "host/jobs/sections.h"
 #include "host/tuning/settings.h"
 #include "isa/support/names.h"
@@ -53,7 +54,7 @@ std::vector<std::string> spaced_values(const YamlNode& range) {
 }
 
 std::vector<std::string> range_values(const YamlNode& range, const std::set<int64_t>& usual) {
-  range.allow_keys({"min", "max", "step", "factor"});
+  range.allow_keys(job_keys(JobPart::Range));
   if (!(range.at("min").as_double() <= range.at("max").as_double())) {
     range.fail(fmt::format("the range is empty, as min {} is above max {}",
                            range.at("min").as_string(), range.at("max").as_string()));
