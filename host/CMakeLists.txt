@@ -12,6 +12,15 @@ file(GLOB_RECURSE project_templates CONFIGURE_DEPENDS packages/templates/*)
 aicsim_embed(host_objects aicsim::host::packages project_templates
              ${CMAKE_CURRENT_SOURCE_DIR}/packages/templates ${project_templates})
 
+file(GLOB example_files CONFIGURE_DEPENDS
+     ${PROJECT_SOURCE_DIR}/configs/cases/* ${PROJECT_SOURCE_DIR}/configs/jobs/*
+     ${PROJECT_SOURCE_DIR}/configs/networks/* ${PROJECT_SOURCE_DIR}/kernels/ascendc/examples/*)
+aicsim_embed(host_objects aicsim::host example_files ${PROJECT_SOURCE_DIR} ${example_files})
+
+file(GLOB completion_scripts CONFIGURE_DEPENDS cli/completion/*)
+aicsim_embed(host_objects aicsim::host completion_scripts ${CMAKE_CURRENT_SOURCE_DIR}/cli/completion
+             ${completion_scripts})
+
 add_executable(aicsim cli/main.cpp)
 target_link_libraries(aicsim PRIVATE aicsim::aicsim)
 set_target_properties(aicsim PROPERTIES INSTALL_RPATH $ORIGIN/../lib)

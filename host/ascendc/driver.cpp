@@ -25,6 +25,14 @@ It takes a C++ compiler's options (-c, -E, -I, -D, -O, -g, -l, -MD, -shared, ...
   --version, --help
 
 The program is native code, and runs with your rights. It reads AICSIM_CHIP and AICSIM_OUT.
+
+Examples:
+  aicsim examples && cd examples/ascend_c
+  aicsim-c++ -DTILE=4096 -DBUFFERS=2 add_main.cpp add.cpp -o app
+  ./app     # writes its report to out/app
+  AICSIM_CHIP=ascend910b4 AICSIM_OUT=out/910b4 ./app
+
+Exit status: 0 fine; 1 the code is refused; 2 bad usage.
 )";
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {

@@ -3,6 +3,7 @@
 #include "host/calibration/errors.h"
 #include "host/calibration/fit.h"
 #include "host/cli/commands.h"
+#include "host/cli/output.h"
 #include "host/cli/terminal.h"
 #include "host/results/output_folder.h"
 
@@ -105,7 +106,6 @@ Calibration fit_timings(const std::vector<Timing>& timings, const CalibrateArgum
 
 ExitStatus calibrate_command(const CalibrateArguments& arguments) {
   explain_interruptions();
-  if (arguments.output_folder.empty()) throw InputError("-o needs the name of a folder");
   const std::filesystem::path folder = arguments.output_folder;
   const std::vector<Timing> timings = load_timings(arguments.file, arguments.options);
   OutputFolder::check_writable(folder);
@@ -117,14 +117,12 @@ ExitStatus calibrate_command(const CalibrateArguments& arguments) {
   if (arguments.fit) out.stage("chip.yaml", result.chip_file);
   out.stage("errors.svg", errors_svg(timings, result.series));
   out.stage("errors.csv", errors_csv(timings, result.series));
-  for (const auto& backup : out.commit([](const std::string& /*name*/) { return false; })) {
-    fmt::print(stderr, "aicsim: note: a file that was not aicsim's own work is kept as {}\n",
-               backup.string());
-  }
+  mention_backups({.set_aside = out.commit([](const std::string& /*name*/) { return false; })});
   if (arguments.quiet) return ExitStatus::Fine;
   fmt::print("{}\n{}", errors_text(timings, result.series), result.figures);
   fmt::print("{}, {}\n", (folder / "errors.csv").string(), (folder / "errors.svg").string());
-  if (arguments.fit) fmt::print("use the fit with --chip {}\n", (folder / "chip.yaml").string());
+  if (arguments.fit)
+    fmt::print("use the fit with --chip {}\n", as_shell_word(folder / "chip.yaml"));
   return ExitStatus::Fine;
 }
 

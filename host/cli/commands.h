@@ -5,6 +5,8 @@
 
 namespace aicsim::host {
 
+void declare_demo(Command& command);
+void declare_examples(Command& command);
 void declare_run(Command& command);
 void declare_compile(Command& command);
 void declare_tune(Command& command);
@@ -17,5 +19,10 @@ void declare_test(Command& command);
 void declare_package(Command& command);
 void declare_install(Command& command);
 void declare_uninstall(Command& command);
+void declare_schema(Command& command);
+void declare_completion(Command& command);
+
+// Prints what may come at the last of `words`, which follow "aicsim", for the shells' scripts.
+void print_completions(std::span<const CommandEntry> commands, std::span<const char* const> words);
 
 }  // namespace aicsim::host

@@ -49,7 +49,7 @@ ExitStatus compile_command(const JobArguments& arguments, bool dump_ir,
   print_files(written, folder);
   if (plan.has_native_kernel()) return ExitStatus::Fine;
   fmt::print("  {:<10}edit {}, then: aicsim run {}\n", "next", kAssemblyFile,
-             (folder / kKernelJobFile).string());
+             as_shell_word(folder / kKernelJobFile));
   return ExitStatus::Fine;
 }
 

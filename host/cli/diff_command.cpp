@@ -18,7 +18,6 @@ struct DiffArguments {
 
 ExitStatus diff_command(const DiffArguments& arguments) {
   explain_interruptions();
-  if (arguments.output_folder.empty()) throw InputError("-o needs the name of a folder");
   const RunDiff diff = diff_runs(arguments.a, arguments.b);
   OutputFolder::check_writable(arguments.output_folder);
 

@@ -87,6 +87,7 @@ YamlNode overrides_for(const NetworkArguments& arguments) {
 }  // namespace
 
 void add_network_options(Command& command, NetworkArguments& arguments) {
+  command.begin_group("For a model or a graph");
   command.add("--input", "NAME=FILE", arguments.inputs, "An input's values; others are random");
   command.add("--input-shape", "NAME=1,3,...", arguments.shapes, "The shape of a random input");
   command.add("--dim", "NAME=N", arguments.dims, "A symbolic extent of a model");
@@ -143,12 +144,7 @@ ExitStatus run_network_command(Job job, const JobArguments& arguments, const Run
                                  network.measures_drift};
   options.run.trace = run.trace.enabled;
   std::optional<ProgressLine> line(std::in_place);
-  if (!arguments.quiet) {
-    options.run.on_progress = [&line](const RunProgress& progress) {
-      line->show(progress);
-      return true;
-    };
-  }
+  if (!arguments.quiet) line->follow(options.run);
   const graphs::NetworkRun done = run_network(std::move(job), options);
   line.reset();
 

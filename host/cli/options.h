@@ -34,7 +34,14 @@ class Option {
 };
 
 // `names` is as in "-o,--output", or a bare word for a positional argument. `value` stands for the
-// value in the help.
+// value in the help, and says what the shell completes it with: see completion.cpp.
+struct OptionSpec {
+  std::string names;
+  std::string value;  // empty for a flag
+  std::string help;
+  bool takes_many = false;  // words in a row
+};
+
 class Command {
  public:
   explicit Command(CLI::App& app) : app_(&app) {}
@@ -62,11 +69,19 @@ class Command {
   Option add_count(const std::string& names, int64_t least,
                    const std::function<void(uint64_t)>& store, const std::string& help);
 
+  // The options from here on are listed under this heading.
+  void begin_group(const std::string& heading);
+
+  const std::vector<OptionSpec>& options() const { return options_; }
+
   // What it does once its arguments are parsed. Bad input throws InputError.
   std::function<ExitStatus()> action;
 
  private:
+  Option note(CLI::Option* option, OptionSpec spec);
+
   CLI::App* app_;
+  std::vector<OptionSpec> options_;
   std::vector<std::shared_ptr<void>> kept_;
 };
 
@@ -84,7 +99,9 @@ struct RunArguments {
   std::optional<std::string> bank;
 };
 
-// JOB.yaml, -o, --chip, --set, --seed and -q.
+// -o, --chip, --set, --seed and -q.
+void add_job_settings(Command& command, JobArguments& job, const std::string& folder);
+// JOB.yaml, and those.
 void add_job_options(Command& command, JobArguments& job);
 // --timing-only, --no-reference, --no-checkers, --max-cycles, --bank and those of the trace.
 void add_run_options(Command& command, RunArguments& arguments);
@@ -93,7 +110,10 @@ struct CommandEntry {
   const char* name;
   void (*declare)(Command&);
   const char* summary;
+  const char* examples;  // commands that work in the order given, which a test runs
 };
+
+std::vector<OptionSpec> options_of(const CommandEntry& entry);
 
 // Parses the command line and runs the action of the command that it names. Throws InputError.
 ExitStatus parse_and_run(std::span<const CommandEntry> entries, const char* footer, int argc,

@@ -9,8 +9,15 @@ namespace aicsim::host {
 
 std::filesystem::path choose_folder(const JobArguments& arguments, const Job& job) {
   if (!arguments.output_folder) return default_output_folder(job);
-  if (arguments.output_folder->empty()) throw InputError("-o needs the name of a folder");
   return *arguments.output_folder;
+}
+
+std::string as_shell_word(const std::filesystem::path& path) {
+  std::string word = path.string();
+  if (word.find_first_of(" \t\n!\"#$&'()*;<>?[\\]`{|}~") == std::string::npos) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + "'";
 }
 
 void mention_backups(const Written& written) {

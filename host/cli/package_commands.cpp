@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "host/cli/commands.h"
+#include "host/cli/output.h"
 #include "host/cli/terminal.h"
 #include "host/packages/archive.h"
 #include "host/packages/install.h"
@@ -18,15 +19,6 @@ namespace aicsim::host::packages {
 namespace {
 
 namespace fs = std::filesystem;
-
-// So that a suggested command can be pasted.
-std::string as_shell_word(const fs::path& path) {
-  std::string word = path.string();
-  if (word.find_first_of(" \t\n!\"#$&'()*;<>?[\\]`{|}~") == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return quoted + "'";
-}
 
 struct PackageArguments {
   std::string source = ".";
@@ -56,7 +48,6 @@ ExitStatus new_command(const PackageArguments& arguments) {
   project.vendor = arguments.vendor.value_or(project.operators[0].module);
   check_vendor_name(project.vendor);
   const fs::path folder = arguments.output.value_or(project.operators[0].module);
-  if (folder.empty()) throw InputError("-o needs the name of a folder");
   const std::vector<fs::path> files = write_project(project, folder);
   for (const OpInfo& info : project.operators) {
     if (kernels::find_builtin_operator(info.type) == nullptr) continue;
@@ -76,8 +67,6 @@ BuiltPackage build_with_warnings(const PackageArguments& arguments) {
 }
 
 ExitStatus package_command(const PackageArguments& arguments) {
-  if (arguments.output && arguments.output->empty())
-    throw InputError("-o needs the name of a file");
   const BuiltPackage built = build_with_warnings(arguments);
   const std::string name = built.folder.filename().string() + ".zip";
   fs::path file = arguments.output.value_or(fs::path(arguments.source) / "out" / name);
@@ -146,7 +135,8 @@ void declare_new(Command& command) {
   command
       .add("operator", "NAME|OPS.json", arguments.source, "The operator's name, or msopgen's JSON")
       .required();
-  command.add("-l,--language", "python|cpp", arguments.language, "[python]");
+  command.add("-l,--language", "python|cpp", arguments.language,
+              "The language of its code [python]");
   command.add("-o,--output", "DIR", arguments.output,
               "The project's folder [the name in snake case]");
   command.add("--vendor", "NAME", arguments.vendor, "The package's name [the name in snake case]");
@@ -172,7 +162,7 @@ void declare_install(Command& command) {
 
 void declare_uninstall(Command& command) {
   auto& arguments = packages::declare_action(command, packages::uninstall_command);
-  command.add("vendor", "NAME", arguments.source, "The package's name").required();
+  command.add("vendor", "PACKAGE", arguments.source, "The package's name").required();
   packages::add_install_options(command, arguments);
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "host/cli/commands.h"
+#include "host/cli/examples.h"
 #include "host/cli/network_commands.h"
 #include "host/cli/output.h"
 #include "host/cli/terminal.h"
@@ -53,20 +54,8 @@ void mention_absent_cores(const Written& written, const TraceOptions& trace) {
   }
 }
 
-RunOptions with_progress(RunOptions options, ProgressLine& line, bool quiet) {
-  if (!quiet) {
-    options.on_progress = [&line](const RunProgress& progress) {
-      line.show(progress);
-      return true;
-    };
-  }
-  return options;
-}
-
-ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments,
-                       const NetworkArguments& network) {
-  explain_interruptions();
-  Job job = load_job_or_model(arguments, network);
+ExitStatus run_and_report(Job job, const JobArguments& arguments, RunArguments run_arguments,
+                          const NetworkArguments& network) {
   if (job.network) return run_network_command(std::move(job), arguments, run_arguments, network);
   auto [options, trace, trace_cores, bank] = std::move(run_arguments);
   const std::string bank_note = bank ? Bank(*bank).apply(job) : "";
@@ -76,7 +65,7 @@ ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments
   check_run_folder(job, options.timing_only, folder);
 
   std::optional<ProgressLine> line(std::in_place);
-  options = with_progress(std::move(options), *line, arguments.quiet);
+  if (!arguments.quiet) line->follow(options);
   Run run = run_job(std::move(job), options);
   const Stopwatch watch;
   recover_dropped_cores(run, options, trace.cores);
@@ -98,7 +87,26 @@ ExitStatus run_command(const JobArguments& arguments, RunArguments run_arguments
   return run.passed() ? ExitStatus::Fine : ExitStatus::KernelIsWrong;
 }
 
+ExitStatus demo_command(const JobArguments& arguments, const RunArguments& run) {
+  explain_interruptions();
+  const ExitStatus status = run_and_report(
+      parse_job(example_text("jobs/batch_norm_training.yaml"), arguments.options, "demo.yaml"),
+      arguments, run, {});
+  if (!arguments.quiet) {
+    fmt::print("{}", summary_row("next", "`aicsim examples` writes this job and others to edit"));
+  }
+  return status;
+}
+
 }  // namespace
+
+void declare_demo(Command& command) {
+  auto& job = command.make<JobArguments>();
+  auto& run = command.make<RunArguments>();
+  add_job_settings(command, job, "out/demo");
+  add_run_options(command, run);
+  command.action = [&job, &run] { return demo_command(job, run); };
+}
 
 void declare_run(Command& command) {
   auto& job = command.make<JobArguments>();
@@ -109,7 +117,10 @@ void declare_run(Command& command) {
   add_network_options(command, network);
   add_dump_graph_option(command, network);
   add_network_run_options(command, network);
-  command.action = [&job, &run, &network] { return run_command(job, run, network); };
+  command.action = [&job, &run, &network] {
+    explain_interruptions();
+    return run_and_report(load_job_or_model(job, network), job, run, network);
+  };
 }
 
 }  // namespace aicsim::host

@@ -36,6 +36,13 @@ ProgressLine::~ProgressLine() {
   if (is_showing_) fmt::print(stderr, "{}", kClearLine);
 }
 
+void ProgressLine::follow(RunOptions& options) {
+  options.on_progress = [this](const RunProgress& progress) {
+    show(progress);
+    return true;
+  };
+}
+
 void ProgressLine::show(const RunProgress& progress) {
   const double now = watch_.seconds();
   const bool is_new_stage = std::exchange(stage_, progress.stage) != progress.stage;

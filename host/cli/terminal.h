@@ -19,11 +19,14 @@ class ProgressLine {
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
 
-  void show(const RunProgress& progress);
+  // Shows the progress of a run with these options, which it must outlast.
+  void follow(RunOptions& options);
   bool is_due() const { return watch_.seconds() >= next_due_; }
   void show(const std::string& text);
 
  private:
+  void show(const RunProgress& progress);
+
   Stopwatch watch_;
   bool is_terminal_;
   bool is_showing_ = false;

@@ -148,7 +148,6 @@ fs::path case_folder(const std::string& name, std::set<std::string>& taken) {
 }
 
 ExitStatus test_command(TestArguments arguments) {
-  if (arguments.output && arguments.output->empty()) throw InputError("-o needs a name");
   if (arguments.create) return create_case_file(arguments);
   SystemTestOptions& system = arguments.system;
   system.output = arguments.output.value_or("out/test");

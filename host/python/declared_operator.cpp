@@ -40,9 +40,7 @@ void read_declared_tensors(const YamlNode& node, Operator& op) {
 }
 
 kernels::AttrSpec read_declared_attr(const YamlNode& node) {
-  // In the order of AttrType.
-  const std::vector<std::string> types{"bool",  "int",    "float",   "string", "ints",
-                                       "dtype", "floats", "strings", "bools",  "int_lists"};
+  const std::vector<std::string>& types = kernels::attr_type_names();
   kernels::AttrSpec spec{.name = node.key(),
                          .type = static_cast<kernels::AttrType>(node.at("type").as_choice(types)),
                          .description = node.at("description").as_string(),

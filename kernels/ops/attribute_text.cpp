@@ -33,6 +33,12 @@ struct AttrText {
 
 }  // namespace
 
+const std::vector<std::string>& attr_type_names() {
+  static const std::vector<std::string> kNames{"bool",  "int",    "float",   "string", "ints",
+                                               "dtype", "floats", "strings", "bools",  "int_lists"};
+  return kNames;
+}
+
 DType read_dtype(const YamlNode& node) {
   const std::optional<DType> dtype = parse_dtype(node.as_string());
   if (!dtype || *dtype == DType::Int4) {

@@ -8,6 +8,9 @@
 
 namespace aicsim::kernels {
 
+// In the order of AttrType.
+const std::vector<std::string>& attr_type_names();
+
 // These throw InputError at the node's place.
 DType read_dtype(const configs::YamlNode& node);
 AttrValue read_attr(const AttrSpec& spec, const configs::YamlNode& node);
