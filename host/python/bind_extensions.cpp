@@ -8,6 +8,8 @@
 #include "host/python/plugins.h"
 #include "host/python/python_operator.h"
 #include "host/results/output_folder.h"
+#include "isa/dtype_aliases.h"
+#include "kernels/ops/attribute_text.h"
 #include "traces/page/page.h"
 
 namespace aicsim::host {
@@ -21,6 +23,13 @@ std::string describe_operators_for_python(const std::optional<std::string>& name
   const kernels::Operator* op = kernels::find_operator(*name);
   if (op == nullptr) throw InputError(unknown_operator(*name));
   return operators_json({op}, chip);
+}
+
+std::map<std::string, std::string> spell_out_dtype_aliases() {
+  std::map<std::string, std::string> names;
+  for (const std::string& alias : dtype_aliases())
+    names[alias] = name_of(kernels::read_dtype(configs::YamlNode::scalar(alias)));
+  return names;
 }
 
 void register_operator_from_python(const std::string& declaration) {
@@ -50,6 +59,8 @@ std::vector<std::string> write_files_for_python(
 
 void bind_extensions(py::module_& module) {
   module.def("describe_operators", describe_operators_for_python);
+  module.def("dtype_names", tensor_dtype_names);
+  module.def("dtype_aliases", spell_out_dtype_aliases);
   module.def("describe_chips", builtin_chips_json);
   const py::call_guard<InLibrary> inside;
   module.def("register_operator", register_operator_from_python, inside);

@@ -1,4 +1,5 @@
 // Jobs and their runs.
+#include <fmt/format.h>
 #include <pthread.h>
 
 #include <future>
@@ -87,6 +88,13 @@ RunOptions read_run_options(const py::dict& settings) {
 std::unique_ptr<FinishedRun> run_for_python(Job job, const py::dict& settings) {
   auto finished = std::make_unique<FinishedRun>();
   finished->trace.cores = settings["trace_cores"].cast<std::vector<int>>();
+  int cores = 0;
+  for (const configs::CoreKind& kind : job.chip.core_kinds) cores += kind.count;
+  for (const int core : finished->trace.cores) {
+    if (core >= 0 && core < cores) continue;
+    throw InputError(fmt::format("trace_cores has {}, but the cores of {} are 0 to {}", core,
+                                 job.chip.name, cores - 1));
+  }
   RunOptions options = read_run_options(settings);
   options.retention.first_cores = finished->trace.cores;
   const auto bank = settings["bank"].cast<std::optional<std::string>>();
@@ -156,10 +164,10 @@ py::str network_report_of(const NetworkRun& run) {
   return to_python_text(page.view());
 }
 
-std::vector<std::string> write_network_for_python(const NetworkRun& run,
-                                                  const std::string& folder) {
+std::vector<std::string> write_network_for_python(const NetworkRun& run, const std::string& folder,
+                                                  bool with_trace) {
   const InLibrary inside;
-  const Written written = write_network_run(run, folder);
+  const Written written = write_network_run(run, folder, with_trace);
   return {written.set_aside.begin(), written.set_aside.end()};
 }
 
@@ -169,7 +177,7 @@ void bind_runs(py::module_& module) {
   py::class_<Job>(module, "Job")
       .def(py::init(&read_job_for_python))
       .def("is_network", [](const Job& self) { return self.network != nullptr; })
-      .def("assembly", compile_for_python);
+      .def("assembly", [](const Job& self) { return to_python_text(compile_for_python(self)); });
   py::class_<NetworkRun>(module, "NetworkRun")
       .def(py::init(&run_network_for_python))
       .def("outputs", [](const NetworkRun& self) { return pack_outputs(self.outputs); })

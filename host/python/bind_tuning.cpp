@@ -108,7 +108,8 @@ void bind_tuning(py::module_& module) {
       .def(py::init(&tune_for_python))
       .def("cases", cases_of)
       .def("summary", tuning_json)
-      .def("report", tuning_page_for_python)
+      .def("report",
+           [](const Tuning& self) { return to_python_text(tuning_page_for_python(self)); })
       .def("write", write_tuning_for_python)
       .def("text", [](const Tuning& self) { return to_python_text(tuning_text(self)); })
       .def("diagnostics",

@@ -224,3 +224,28 @@ def test_a_thousand_runs_do_not_leak():
     grown = {name: value - before[name] for name, value in usage().items()}
     assert grown["VmRSS"] < 1000 and grown["VmSize"] < 4000, grown  # in KiB, so under one a run
     assert grown["files"] == 0 and grown["objects"] < 100, grown
+
+
+def test_a_chip_may_be_a_files_keys():
+    job = aicsim.Job("Relu", A, chip="ascend910a")
+    slow = {"extends": "ascend310", "hbm": {"gb_per_s": 5}}
+    by_keys = aicsim.run(job, chip=slow)
+    assert by_keys.summary["chip"] == "ascend310-variant"
+    assert by_keys.cycles == aicsim.run(job, chip="ascend310",
+                                        settings={"chip.hbm.gb_per_s": 5}).cycles
+
+
+def test_a_type_has_the_names_that_it_has_in_a_job():
+    assert [TensorSpec([1], name).dtype for name in ("F16", "bf16", "s8", "boolean")] == [
+        "float16", "bfloat16", "int8", "bool"]
+
+
+def test_a_core_to_trace_must_exist():
+    with pytest.raises(aicsim.InputError, match="has 2, but the cores of ascend310 are 0 to 1"):
+        aicsim.run("Relu", A, chip="ascend310", trace_cores=[2])
+
+
+def test_a_network_without_a_trace_writes_no_report(folder):
+    graph = {"outputs": "y", "nodes": [{"op": "Relu", "inputs": "x", "outputs": "y"}]}
+    written = aicsim.run({"graph": graph}, {"x": A}, trace=False).write("out")
+    assert (written / "summary.json").exists() and not (written / "report.html").exists()

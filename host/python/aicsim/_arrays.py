@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from aicsim import _core
 from aicsim.errors import InputError
 
 Array = npt.NDArray[Any]
 # The type's name, the shape, and a buffer of the elements in row-major order.
 Packed = tuple[str, Sequence[int], Any]
 
-DTYPES = ("float16", "bfloat16", "float32", "float64", "int8", "uint8", "int16", "uint16", "int32",
-          "uint32", "int64", "uint64", "bool")
-_ALIASES = {"half": "float16", "fp16": "float16", "float": "float32", "fp32": "float32",
-            "bf16": "bfloat16", "double": "float64", "fp64": "float64"}
+DTYPES = tuple(_core.dtype_names())
+_ALIASES = _core.dtype_aliases()
 
 
 def dtype_name(dtype: Any) -> str:

@@ -78,7 +78,8 @@ class Job:
     """
 
     def __init__(self, target: Target, inputs: Inputs | None = None, *,
-                 chip: StrPath | None = None, expect: Mapping[str, Any] | None = None,
+                 chip: StrPath | Mapping[str, Any] | None = None,
+                 expect: Mapping[str, Any] | None = None,
                  settings: Mapping[str, Any] | None = None, **keys: Any) -> None:
         self._file: str | None = None
         self._stand_in = "job"  # for that file: its paths start beside this
@@ -90,7 +91,11 @@ class Job:
         self._entry: Callable[..., Any] | tbe.Built | None = None
         self._chip: str | None = None
         self._read_target(target)
-        self._chip = self._chip if chip is None else os.fspath(chip)
+        if isinstance(chip, Mapping):
+            self._chip = None
+            self._settings.append(("chip", chip))
+        elif chip is not None:
+            self._chip = os.fspath(chip)
 
         for key, value in keys.items():
             self._set(key, value)

@@ -135,7 +135,9 @@ class Result:
         """Writes what `aicsim run -o FOLDER` does, and returns the folder."""
         if not os.fspath(folder):
             raise InputError("the folder needs a name")
-        mention_backups(self._run.write(os.fsencode(folder)))
+        run, path = self._run, os.fsencode(folder)
+        mention_backups(run.write(path, self._has_records) if isinstance(run, _core.NetworkRun)
+                        else run.write(path))
         return Path(folder)
 
     def __str__(self) -> str:
