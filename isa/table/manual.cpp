@@ -17,8 +17,7 @@ constexpr std::string_view kManualPreface = R"(# Instruction reference
 the numerics. Operands are listed in order, as `name=default` where there is a default. A range or
 default with alternatives depends on the type. Addresses are in bytes, in UB unless marked.
 
-This page is generated from the table in `isa/instructions/`. After changing a row, rebuild and run
-`AICSIM_UPDATE_DOCS=1 build/tests/bin/isa_tests --gtest_filter='Manual.*'`.
+This page is generated from the table in `isa/instructions/`, by `./dev docs`.
 )";
 
 // What `describe` says of an operand in each of a row's opcodes, without repeats.

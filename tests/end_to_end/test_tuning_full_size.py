@@ -27,7 +27,7 @@ def run_script(shell, script, **variables):
 
 
 def test_the_walk_through(shell):
-    shutil.copytree(EXAMPLES, shell.folder / "configs/jobs")
+    shell.aicsim("examples")
     job, bank = blocks("yaml")
     assert yaml.safe_load(job) == yaml.safe_load((EXAMPLES / "tune_mat_mul.yaml").read_text())
     printed = [run_script(shell, script) for script in blocks("sh")]

@@ -32,7 +32,7 @@ TEST_F(Manual, TheReferenceIsUpToDate) {
   if (std::getenv("AICSIM_UPDATE_DOCS") != nullptr)
     std::ofstream(doc_path("isa.md")) << instruction_manual();
   EXPECT_TRUE(doc_text("isa.md") == instruction_manual())
-      << "docs/isa.md is stale; run this test again with AICSIM_UPDATE_DOCS=1";
+      << "docs/isa.md is stale; run ./dev docs";
 }
 
 TEST_F(Manual, TheWorkedKernelComputesWhatItSays) {
