@@ -122,7 +122,8 @@ class JobTable {
          {"source", Form::file(), "Assembly (`.s`), Ascend C (`.cpp`, `.asc`) or Python (`.py`)"}},
         {any, {"entry", Form::text(), "Which of the file's kernels, if it has several", kOptional}},
         {explicit_launch,
-         {"blocks", Form::whole(1, limits::kBlocks.most), "More than the chip has cores is fine", "1"}},
+         {"blocks", Form::whole(1, limits::kBlocks.most), "More than the chip has cores is fine",
+          "1"}},
         {explicit_launch,
          {"defines", open_map_form(),
           "Integers that override assembly's `.equ` lines, or Ascend C's macros. One that the "
