@@ -1,9 +1,11 @@
 #include "traces/recorder.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
+#include "traces/page_pool.h"
 #include "traces/tally.h"
 
 namespace aicsim::traces {
@@ -34,6 +36,8 @@ constexpr size_t kLongestRecordBytes = 2 * sizeof(Head) +
                                        (5 + isa::kMaxOperands) * kLongNumberBytes +
                                        sizeof(isa::ControlRegisters) + sizeof(isa::CubeRegisters);
 
+constexpr size_t kLastStart = PagePool::kPageBytes - kLongestRecordBytes;
+constexpr size_t kFlagOperands = 3;
 constexpr size_t kPrefetchedBytes = 256;  // about what a core writes in its next turn
 
 using Halves = std::array<uint32_t, 4>;
@@ -73,6 +77,17 @@ void take_bytes(const std::byte*& at, T& value) {
   at += sizeof value;
 }
 
+Head* put_head(std::byte*& at, const Record& record, uint64_t detail) {
+  __builtin_prefetch(at + kPrefetchedBytes, 1);
+  return new (std::exchange(at, at + sizeof(Head)))
+      Head{.pc = record.pc,
+           .pipe = record.pipe,
+           .start = static_cast<uint32_t>(record.start),
+           .duration = static_cast<uint32_t>(record.end - record.start),
+           .queued = static_cast<uint32_t>(record.start - record.dispatched),
+           .detail = static_cast<uint32_t>(detail)};
+}
+
 template <typename T>
 bool differ(const T& a, const T& b) {
   return std::memcmp(&a, &b, sizeof a) != 0;
@@ -99,7 +114,9 @@ void unpack_instruction(const std::byte*& at, isa::Instruction& instruction, uin
 }  // namespace
 
 Recorder::Recorder(Retention retention)
-    : retention_(std::move(retention)), dropped_(std::make_unique<Tally>()) {}
+    : retention_(std::move(retention)),
+      pool_(std::make_unique<PagePool>()),
+      dropped_(std::make_unique<Tally>()) {}
 
 Recorder::~Recorder() = default;
 
@@ -112,7 +129,7 @@ void Recorder::begin_launch(const isa::Kernel& kernel, Cycle offset) {
 }
 
 [[gnu::noinline]] bool Recorder::prepare_for(const Record& record) {
-  if (record.core >= cores_.size()) cores_.resize(record.core + 1);
+  if (record.core >= core_count_) cores_.resize(core_count_ = record.core + 1);
   CoreLog& log = cores_[record.core];
   if (kept_ == retention_.records && !log.is_closed) make_room(record.core);
   if (log.is_closed) {
@@ -122,15 +139,36 @@ void Recorder::begin_launch(const isa::Kernel& kernel, Cycle offset) {
   }
   if (log.next >= log.last) {
     while (log.launches.size() < launches_.size()) log.launches.push_back({{}, log.kept});
-    Page& page = *log.launches.back().pages.emplace_back(std::make_unique_for_overwrite<Page>());
-    log.next = page.data();
-    log.last = page.data() + page.size() - kLongestRecordBytes;
+    log.next = log.launches.back().pages.emplace_back(pool_->take());
+    log.last = log.next + kLastStart;
   }
   return true;
 }
 
+// Scalar runs and flags are most of the records, and take a way of their own with no loop.
 void Recorder::on_record(const Record& record) {
-  if (record.core >= cores_.size() || cores_[record.core].next >= cores_[record.core].last ||
+  if (record.core >= core_count_) return keep_any(record);
+  CoreLog& log = cores_[record.core];
+  const isa::Instruction* instruction = record.instruction;
+  const uint64_t detail = instruction == nullptr ? record.count : record.flag_serial;
+  if (log.next >= log.last || kept_ == retention_.records || record.block != log.previous.block ||
+      detail == 0 || high_half(record.end | detail) != 0) {
+    return keep_any(record);
+  }
+  ++log.kept;
+  ++kept_;
+  std::byte* at = log.next;
+  Head* head = put_head(at, record, detail);
+  if (instruction != nullptr) {
+    head->opcode = static_cast<uint16_t>(instruction->opcode - opcodes_ + 1);
+    for (size_t i = 0; i < kFlagOperands; ++i)
+      put_bytes(at, static_cast<uint16_t>(instruction->operands[i]));
+  }
+  log.next = at;
+}
+
+[[gnu::noinline]] void Recorder::keep_any(const Record& record) {
+  if (record.core >= core_count_ || cores_[record.core].next >= cores_[record.core].last ||
       kept_ == retention_.records) [[unlikely]] {
     if (!prepare_for(record)) return;
   }
@@ -139,22 +177,12 @@ void Recorder::on_record(const Record& record) {
   ++kept_;
   const isa::Instruction* instruction = record.instruction;
   const uint64_t detail = instruction == nullptr ? record.count : record.bytes | record.flag_serial;
-  const Cycle duration = record.end - record.start;
-  const Cycle queued = record.start - record.dispatched;
-  auto* head = new (log.next) Head{record.pc,
-                                   0,
-                                   record.pipe,
-                                   0,
-                                   static_cast<uint32_t>(record.start),
-                                   static_cast<uint32_t>(duration),
-                                   static_cast<uint32_t>(queued),
-                                   static_cast<uint32_t>(detail)};
-  std::byte* at = log.next + sizeof(Head);
-  __builtin_prefetch(at + kPrefetchedBytes, 1);
-  if (high_half(record.start | duration | queued | detail) != 0) [[unlikely]] {
+  std::byte* at = log.next;
+  Head* head = put_head(at, record, detail);
+  if (high_half(record.end | detail) != 0) [[unlikely]] {
     head->parts |= kHighHalves;
-    put_bytes(at, Halves{high_half(record.start), high_half(duration), high_half(queued),
-                         high_half(detail)});
+    put_bytes(at, Halves{high_half(record.start), high_half(record.end - record.start),
+                         high_half(record.start - record.dispatched), high_half(detail)});
   }
   Previous& previous = log.previous;
   if (record.block != previous.block) [[unlikely]] {
@@ -197,7 +225,9 @@ void Recorder::make_room(int arriving) {
   if (least_wanted == arriving && log.kept == kept_) return;
   kept_ -= log.kept;
   log.dropped += std::exchange(log.kept, 0);
-  log.launches.clear();
+  for (const Pages& launch : std::exchange(log.launches, {})) {
+    for (std::byte* page : launch.pages) pool_->give_back(page);
+  }
 }
 
 void Recorder::tally_core(int core, Tally& tally) const {
@@ -228,8 +258,8 @@ uint64_t Recorder::replay(int core, size_t launch, const Visit& visit, uint64_t 
   uint32_t block = 0;
   for (uint64_t i = 0; i < count; ++i) {
     if (at >= last) {
-      at = (*page++)->data();
-      last = at + sizeof(Page) - kLongestRecordBytes;
+      at = *page++;
+      last = at + kLastStart;
     }
     Head head;
     take_bytes(at, head);

@@ -1,7 +1,6 @@
 // Keeps the records of a run compactly, so that all that is drawn from them can wait for its end.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -12,6 +11,7 @@
 
 namespace aicsim::traces {
 
+class PagePool;
 class Tally;
 
 struct Retention {
@@ -41,7 +41,7 @@ class Recorder final : public Listener {
 
   const std::vector<RecordedLaunch>& launches() const { return launches_; }
   uint64_t limit() const { return retention_.records; }
-  int core_count() const { return static_cast<int>(cores_.size()); }
+  int core_count() const { return core_count_; }
   uint64_t records_seen(int core) const {
     return core < core_count() ? cores_[core].kept + cores_[core].dropped : 0;
   }
@@ -56,9 +56,8 @@ class Recorder final : public Listener {
   Tally tally() const;
 
  private:
-  using Page = std::array<std::byte, size_t{16} << 10>;
   struct Pages {
-    std::vector<std::unique_ptr<Page>> pages;
+    std::vector<std::byte*> pages;
     uint64_t records_before = 0;  // in the core's earlier launches
   };
   // What a record leaves out while it stays the same.
@@ -77,6 +76,7 @@ class Recorder final : public Listener {
     std::vector<Pages> launches;
   };
 
+  void keep_any(const Record& record);
   // Returns whether the record is to be kept, and then its core's page has room.
   bool prepare_for(const Record& record);
   void make_room(int arriving);
@@ -85,8 +85,10 @@ class Recorder final : public Listener {
   const isa::Opcode* opcodes_ = isa::all_opcodes().data();
   Retention retention_;
   uint64_t kept_ = 0;
+  int core_count_ = 0;
   std::vector<CoreLog> cores_;
   std::vector<RecordedLaunch> launches_;
+  std::unique_ptr<PagePool> pool_;
   std::unique_ptr<Tally> dropped_;
 };
 

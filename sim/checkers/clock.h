@@ -15,7 +15,7 @@ namespace aicsim::sim {
 using Epoch = int32_t;  // signed, which every host's SIMD can compare
 
 // For each pipe of one core, the last epoch that has certainly completed.
-struct alignas(32) Clock {
+struct alignas(16) Clock {
   // The lane after the pipes' counts what the scalar unit has heard from other cores.
   static constexpr size_t kNews = kPipeCount;
 

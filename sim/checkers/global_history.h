@@ -2,6 +2,7 @@
 // only in the tensors that it wrote.
 #pragma once
 
+#include <boost/container/deque.hpp>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -20,6 +21,11 @@ struct GlobalAccess {
   uint32_t cache_line_bytes;  // 0 unless it is a store into the scalar unit's data cache
   Cycle cycle;
 };
+
+// In blocks of many, where std::deque would allocate for every third.
+using GlobalAccesses =
+    boost::container::deque<GlobalAccess, void,
+                            boost::container::deque_options_t<boost::container::block_size<128>>>;
 
 class GlobalHistory {
  public:
@@ -48,7 +54,7 @@ class GlobalHistory {
  private:
   struct Log {
     const memory::Allocation* tensor = nullptr;
-    std::deque<GlobalAccess> accesses;
+    GlobalAccesses accesses;
     std::vector<uint32_t> stores;   // their indices
     std::vector<ByteRange> stored;  // and their ranges
     uint64_t stores_dropped = 0;
