@@ -10,10 +10,23 @@
 namespace aicsim::host {
 namespace {
 
+// Names what is missing as the help does.
+std::string explain_lack(CLI::App& app, const CLI::ParseError& error) {
+  for (const CLI::App* command : app.get_subcommands()) {
+    for (const CLI::Option* option : command->get_options()) {
+      if (option->get_required() && option->count() == 0)
+        return fmt::format("{} is required", option->get_type_name());
+    }
+  }
+  return error.what();
+}
+
 // Names the first word that the parser had no use for, and the nearest one that it knows.
 std::string explain_stray_word(CLI::App& app, const CLI::ParseError& error) {
   const std::vector<std::string> strays = app.remaining(true);
-  if (strays.empty()) return error.what();
+  if (strays.empty()) {
+    return error.get_name() == "RequiredError" ? explain_lack(app, error) : error.what();
+  }
   const std::string& word = strays.front();
   std::vector<std::string> known;
   if (word.starts_with('-')) {
@@ -24,6 +37,9 @@ std::string explain_stray_word(CLI::App& app, const CLI::ParseError& error) {
     return fmt::format("unknown option '{}'; {}", word, suggest(word, known));
   }
   if (!app.get_subcommands().empty()) return fmt::format("unexpected argument '{}'", word);
+  if (word.find('.') != std::string::npos) {
+    return fmt::format("unknown command '{0}'; did you mean 'aicsim run {0}'?", word);
+  }
   for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
   return fmt::format("unknown command '{}'; {}", word, suggest(word, known));
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "host/ascendc/compiler/toolchain.h"
 #include "host/graphs/network.h"
 #include "host/jobs/job_form.h"
 #include "host/jobs/sections.h"
@@ -155,9 +156,10 @@ Job load_job(const std::filesystem::path& file, const JobOptions& options) {
     document.put("model", YamlNode::scalar(file.string(), {file.string()}));
     return read_job(std::move(document), options, file);
   }
-  if (extension == ".s") {
+  if (extension == ".s" || extension == ".py" || ascend_c::has_source_extension(file.string())) {
     throw InputError({file.string()},
-                     "assembly runs from a YAML job, as its 'kernel: {source: ...}'");
+                     fmt::format("{} runs from a YAML job, as its 'kernel: {{source: ...}}'",
+                                 extension == ".s" ? "assembly" : "a kernel's source"));
   }
   return read_job(configs::load_yaml(file), options, file);
 }

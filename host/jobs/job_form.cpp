@@ -60,9 +60,9 @@ class JobTable {
 
   Form make_input() {
     const Form pair = Form::list(Form::either({Form::real(), Form::flag()}), 2, 2);
-    const Form random =
-        map(Fill, {{"uniform", pair, "`[low, high]`. An integer range has both ends", kOptional},
-                   {"normal", pair, "`[mean, deviation]`", kOptional}});
+    const Form random = map(
+        RandomFill, {{"uniform", pair, "`[low, high]`. An integer range has both ends", kOptional},
+                     {"normal", pair, "`[mean, deviation]`", kOptional}});
     const std::vector both{Input, RandomModelInput};
     const Form described = map({
         {both,

@@ -28,7 +28,7 @@ enum class JobPart : uint8_t {
   GraphJob,
   Input,
   RandomModelInput,
-  Fill,
+  RandomFill,
   Output,
   Workspace,
   AssemblyLaunch,

@@ -126,7 +126,7 @@ Fill read_fill(const YamlNode& node, DType dtype) {
   if (!node.is_map() || node.entries().size() != 1) {
     node.fail("expected a number, {uniform: [low, high]} or {normal: [mean, deviation]}");
   }
-  node.allow_keys(job_keys(JobPart::Fill));
+  node.allow_keys(job_keys(JobPart::RandomFill));
   const YamlNode& pair = node.entries().front();
   if (pair.items().size() != 2) pair.fail("expected two numbers");
   const YamlNode& first = pair.items()[0];

@@ -95,7 +95,8 @@ class Keys:
             yield [code(shown), link or (f"a {part}" if is_repeat else self.values(value)),
                    json.dumps(default).strip('"'), value["description"]]
             if deep and "properties" in value:
-                yield from self.rows(value, f"{lead}{names[0] if len(names) == 1 else 'NAME'}.", True)
+                name = names[0] if len(names) == 1 else "NAME"
+                yield from self.rows(value, f"{lead}{name}.", deep)
 
     def table(self, name=None, deep=False, only=lambda key: True):
         section = self.schema["definitions"][name] if name else self.schema
@@ -116,7 +117,8 @@ def chip_keys(keys):
 
 def built_in_chips(chips, describe):
     return table(
-        ["Chip", "Cores", "MHz", "float16 TFLOPS", "L2, MiB", "Memory, GB/s", "The cube multiplies"],
+        ["Chip", "Cores", "MHz", "float16 TFLOPS", "L2, MiB", "Memory, GB/s",
+         "The cube multiplies"],
         [[code([chip["name"]]),
           ", ".join(f"{kind['count']} {name}" for name, kind in chip["cores"].items()),
           str(chip["mhz"]), re.search(r"([\d.]+) TFLOPS in float16", describe(chip["name"]))[1],
@@ -197,7 +199,8 @@ def regions(program):
                                 lambda name: aicsim("chips", name)),
         "chip keys": chip_keys(Keys(json.loads(aicsim("schema", "chip")))),
         "job keys": job.table(),
-        **{f"{name} keys": job.table(name) for name in ("input", "output", "launch", "layer", "node")},
+        **{f"{name} keys": job.table(name)
+           for name in ("input", "output", "launch", "layer", "node")},
     }
 
 

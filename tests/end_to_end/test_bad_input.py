@@ -100,7 +100,7 @@ def test_a_bad_job_names_its_line_and_leaves_earlier_results(shell, job, line, c
 @pytest.mark.parametrize("words, cause", [
     ([], "Usage"),
     (["rnu"], "did you mean 'run'"),
-    (["run"], "job is required"),
+    (["run"], "JOB.yaml|MODEL is required"),
     (["run", "absent.yaml"], "absent.yaml: error: .*No such file"),
     (["run", "net.onnx"], "net.onnx: error: "),
     (["run", "job.yaml", "other.yaml"], "unexpected argument 'other.yaml'"),

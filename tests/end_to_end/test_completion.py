@@ -57,7 +57,8 @@ def test_every_command_and_option_of_the_help_is_offered(shell):
     ("tune job.yaml --set tune.c", "none", "tune.cores. tune.cores="),
     ("run job.yaml --set inputs.x1.s", "none", "inputs.x1.shape="),
     ("run job.yaml --set inputs.x1.shape.", "none", "inputs.x1.shape.0= inputs.x1.shape.1="),
-    ("run job.yaml --set inputs.x2.dtype=b", "none", "inputs.x2.dtype=bfloat16 inputs.x2.dtype=bool"),
+    ("run job.yaml --set inputs.x2.dtype=b", "none",
+     "inputs.x2.dtype=bfloat16 inputs.x2.dtype=bool"),
     ("run job.yaml --set inputs.x2.file=", "files", ""),
     ("run job.yaml --set op=Relu", "none", "op=Relu"),
     ("run job.yaml --set ch", "none", "chip. chip="),
@@ -92,7 +93,7 @@ TABS = {
     "aicsim run job.yaml --tim": "aicsim run job.yaml --timing-only ",
     "aicsim run job.yaml --chip=ascend310p": "aicsim run job.yaml --chip=ascend310p ",
     "aicsim run job.yaml --set til\tbu": "aicsim run job.yaml --set tiling.buffers=",
-    "aicsim run job.yaml --set seed=1 --set l2=w": "aicsim run job.yaml --set seed=1 --set l2=warm ",
+    "aicsim run job.yaml --set a=1 --set l2=w": "aicsim run job.yaml --set a=1 --set l2=warm ",
     "aicsim run job.yaml --input x1=im": "aicsim run job.yaml --input x1=image.npy ",
     "aicsim ops FlashA": "aicsim ops FlashAttentionScore ",
 }

@@ -16,7 +16,7 @@ def test_the_examples_are_the_projects_and_replace_nothing(shell):
     files = shell.files("my files")
     for example in EXAMPLES.iterdir():
         assert files[f"jobs/{example.name}"].endswith(example.read_bytes())
-    assert files["jobs/add.yaml"].startswith(b"# yaml-language-server: $schema=../job.schema.json\n")
+    assert files["jobs/add.yaml"].startswith(b"# yaml-language-server: $schema=../job.schema.json")
     assert files["job.schema.json"].decode() == shell.aicsim("schema", "job").stdout
 
     shell.write("my files/jobs/add.yaml", "mine")
@@ -38,3 +38,10 @@ def test_help_is_a_command_too(shell):
 def test_an_empty_path_is_not_the_working_folder(shell, words):
     assert "needs the name of a" in shell.aicsim(*words, status=2).stderr
     assert not shell.files(".")
+
+
+@pytest.mark.parametrize("words, hint", [
+    (["job.yaml"], "did you mean 'aicsim run job.yaml'?"), (["diff", "a"], "DIR_B is required"),
+    (["schema"], "job|chip is required"), (["run", "add.cpp"], "as its 'kernel: {source: ...}'")])
+def test_a_first_slip_is_explained(shell, words, hint):
+    assert hint in shell.aicsim(*words, status=2).stderr

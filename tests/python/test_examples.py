@@ -2,21 +2,32 @@
 
 import json
 import re
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from conftest import PROJECT
 from samples import AXPY
 
 
-def examples(page):
-    return "".join(re.findall(r"```python\n(.*?)```", (PROJECT / "docs" / page).read_text(), re.S))
+def examples(page, language="python"):
+    text = (PROJECT / "docs" / page).read_text()
+    return "".join(re.findall(rf"```{language}\n(.*?)```", text, re.S))
 
 
 @pytest.mark.parametrize("page", ["python.md", "python-extensions.md"])
 def test_a_pages_examples_run(folder, page):
     assert "assert" in examples(page)
     exec(compile(examples(page), page, "exec"), {})
+
+
+def test_the_tbe_file_runs_from_its_job(command, write):
+    write("axpy.py", examples("tbe.md"))
+    write("job.yaml", examples("tbe.md", "yaml"))
+    command("run", "job.yaml", "-o", "out", "--set", "inputs.x.fill=4", "--set", "inputs.y.fill=1")
+    [output] = Path("out/outputs").iterdir()
+    assert (np.load(output) == 3).all()
 
 
 def test_the_unit_test_runs_under_the_command(command, write):
