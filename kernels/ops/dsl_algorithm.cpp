@@ -52,6 +52,18 @@ schedule::Candidate best_plan(const schedule::Dataflow& flow, Residence residenc
   return best_plan(flow, residence, chip, single);
 }
 
+bool can_be_resident(const schedule::Dataflow& flow, const configs::Chip& chip) {
+  // A reduction's operand takes at least 32 bits an element, so this spares a search.
+  const int64_t least_bytes = flow.elements(flow.reduced) * bytes_of(DType::Float32);
+  if (least_bytes > chip.vector_cores().bytes_of(Space::UB)) return false;
+  try {
+    best_plan(flow, Residence::Resident, chip, {});
+    return true;
+  } catch (const KeyError&) {
+    return false;
+  }
+}
+
 schedule::Dataflow only_flow(const Computation& compute, const OpCall& call) {
   return schedule::auto_schedule(compute(call)).kernels.at(0);
 }
@@ -64,7 +76,7 @@ Algorithm residence_algorithm(const std::string& kernel_name, const Computation&
                   const IrObserver& observer) {
                 const schedule::Schedule whole = schedule::auto_schedule(compute(call));
                 const Tiling chosen =
-                    best_plan(whole.kernels.at(0), residence, chip, tiling).tiling;
+                    best_plan(whole.kernels.at(0), residence, chip, tiling).tiling();
                 Compiled compiled = schedule::build(whole, kernel_name, chip, chosen, observer);
                 compiled.model =
                     schedule::plan_model(whole.kernels, std::bind_front(plans_of_kind, residence));
@@ -131,11 +143,7 @@ std::vector<Algorithm> resident_and_streamed(const std::string& kernel_name,
                            const configs::Chip& chip) -> std::optional<std::string> {
     const schedule::Dataflow flow = only_flow(compute, call);
     if (flow.reduced == 0) return "nothing is reduced, so there is nothing to keep";
-    try {
-      best_plan(flow, Residence::Resident, chip, {});
-    } catch (const KeyError&) {
-      return "a channel does not fit the unified buffer";
-    }
+    if (!can_be_resident(flow, chip)) return "a channel does not fit the unified buffer";
     return std::nullopt;
   };
   // With few channels, streaming wins by sharing each among several cores.

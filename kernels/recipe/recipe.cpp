@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/launches.h"
 #include "kernels/recipe/replay.h"
 #include "kernels/schedule/auto_schedule.h"
 #include "kernels/schedule/cube/cube_schedule.h"
@@ -102,7 +103,7 @@ class Recipe {
         used = next.tiling;
         model = next.model;
       }
-      schedule::cube::append_launches(all, std::move(next));
+      append_launches(all, std::move(next));
     }
     all.tiling = used;
     all.model = model;

@@ -6,6 +6,7 @@
 
 #include "isa/support/arithmetic.h"
 #include "kernels/ir/text.h"
+#include "kernels/launches.h"
 #include "kernels/passes/passes.h"
 #include "kernels/tik/errors.h"
 #include "kernels/tik/tik.h"
@@ -252,17 +253,9 @@ void Kernel::on(Core core, const Body& body, const Where& where) {
 
 void Kernel::append_to(Compiled& compiled, const IrObserver& observer) const {
   if (!open_.empty()) refuse(open_.back().where, "this block is never ended");
-  compiled.launches.push_back(passes::lower_launch(
-      kernel_, static_cast<uint32_t>(std::max<int64_t>(blocks_, 1)), arguments_, chip_, observer));
-  for (const Workspace& own : workspaces_) {
-    const auto earlier = std::find_if(compiled.workspaces.begin(), compiled.workspaces.end(),
-                                      [&](const Workspace& w) { return w.name == own.name; });
-    if (earlier == compiled.workspaces.end()) {
-      compiled.workspaces.push_back(own);
-    } else {
-      earlier->bytes = std::max(earlier->bytes, own.bytes);
-    }
-  }
+  const auto blocks = static_cast<uint32_t>(std::max<int64_t>(blocks_, 1));
+  append_launches(compiled, {{passes::lower_launch(kernel_, blocks, arguments_, chip_, observer)},
+                             workspaces_});
 }
 
 void Kernel::check_fits() const { passes::check_fits(kernel_, chip_); }

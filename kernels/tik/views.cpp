@@ -125,6 +125,7 @@ void Kernel::compute(Op op, const Tensor& dst, const std::vector<Value>& sources
                               source_count(op) == 1 ? "one tensor"
                                                     : "a tensor and then a tensor or a number"));
   }
+  if (op == Op::LeakyRelu && sources.back().tensor) refuse(where, "lrelu's slope must be a number");
   ir::TileOp tile{.op = op};
   std::vector<Tensor> tensors;
   for (const Value& source : sources) {

@@ -7,6 +7,7 @@
 #include "isa/support/arithmetic.h"
 #include "kernels/dsl/cube.h"
 #include "kernels/dsl/dsl.h"
+#include "kernels/launches.h"
 #include "kernels/ops/conv2d/conv2d.h"
 #include "kernels/ops/cube_types.h"
 #include "kernels/ops/dsl_algorithm.h"
@@ -88,7 +89,7 @@ class Img2col {
         schedule::build(schedule::auto_schedule({{result, y}}), "Conv2D", chip_, tiling, observer_);
     compiled_.tiling = product.tiling;
     compiled_.model = product.model;
-    schedule::cube::append_launches(compiled_, std::move(product));
+    append_launches(compiled_, std::move(product));
     if (!stores_y()) store(result, y.dtype());
     return std::move(compiled_);
   }
@@ -124,8 +125,8 @@ class Img2col {
 
   void add_movement(const std::string& name, DType dtype, std::vector<Move> moves) {
     const std::string unique = name + "_" + std::to_string(compiled_.launches.size());
-    schedule::cube::append_launches(
-        compiled_, movement::build({unique, dtype, std::move(moves)}, chip_, {}, observer_));
+    append_launches(compiled_,
+                    movement::build({unique, dtype, std::move(moves)}, chip_, {}, observer_));
   }
 
   // Moves of one type share a launch.

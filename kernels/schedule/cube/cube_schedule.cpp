@@ -9,6 +9,7 @@
 
 #include "isa/support/arithmetic.h"
 #include "kernels/dsl/dsl.h"
+#include "kernels/launches.h"
 #include "kernels/passes/passes.h"
 #include "kernels/schedule/auto_schedule.h"
 #include "kernels/schedule/cube/cube_tiling.h"
@@ -284,19 +285,6 @@ double preview_cycles(const std::vector<Output>& outputs, const configs::Chip& c
 Compiled build(const std::vector<Output>& outputs, const std::string& name,
                const configs::Chip& chip, const Tiling& tiling, const IrObserver& observer) {
   return CubeScheduler(outputs, name, chip, tiling, observer).run();
-}
-
-void append_launches(Compiled& compiled, Compiled next) {
-  std::move(next.launches.begin(), next.launches.end(), std::back_inserter(compiled.launches));
-  for (const Workspace& workspace : next.workspaces) {
-    const auto known = std::find_if(compiled.workspaces.begin(), compiled.workspaces.end(),
-                                    [&](const Workspace& w) { return w.name == workspace.name; });
-    if (known == compiled.workspaces.end()) {
-      compiled.workspaces.push_back(workspace);
-    } else {
-      known->bytes = std::max(known->bytes, workspace.bytes);
-    }
-  }
 }
 
 }  // namespace aicsim::kernels::schedule::cube

@@ -27,7 +27,4 @@ Compiled build(const std::vector<Output>& outputs, const std::string& name,
                const configs::Chip& chip, const Tiling& tiling = {},
                const IrObserver& observer = {});
 
-// Adds the launches and workspaces of `next`. Workspaces of one name become one.
-void append_launches(Compiled& compiled, Compiled next);
-
 }  // namespace aicsim::kernels::schedule::cube
