@@ -138,6 +138,33 @@ TEST(Conv2D, TakesWhatL1CannotHoldWhole) {
   }
 }
 
+TEST(Conv2D, TakesStridesAndFiltersThatNoLoadDoes) {
+  const std::vector<ConvCase> cases{
+      {.channels = 2,
+       .size = {140, 20},
+       .kernel = {3, 3},
+       .strides = {64, 1},
+       .pads = {1, 1, 1, 1}},
+      {.channels = 2, .size = {5, 200}, .kernel = {2, 3}, .strides = {1, 70}, .pads = {0, 1, 2, 0}},
+      {.size = {6, 90}, .kernel = {2, 2}, .strides = {1, 100}},
+      // A short-time Fourier transform.
+      {.out_channels = 3,
+       .size = {1, 900},
+       .kernel = {1, 400},
+       .strides = {1, 160},
+       .pads = {0, 0, 200, 200}},
+      {.size = {3, 262}, .kernel = {2, 257}, .pads = {1, 0, 3, 9}, .format = Format::NHWC},
+      {.size = {303, 2}, .kernel = {300, 1}}};
+  for (const auto& [chip, dtype] :
+       {std::pair("ascend910b1", DType::Float32), std::pair("ascend910a", DType::Float16)}) {
+    for (const ConvCase& conv : cases) {
+      Checker checker("Conv2D");
+      checker.set_chip(chip).set_dtype(dtype).set_algorithm("img2col");
+      EXPECT_TRUE(checker.run(conv.apply_to(checker, dtype))) << chip << to_string(conv.size);
+    }
+  }
+}
+
 TEST(Conv2D, TakesFloat32InBlocksOfSixteen) {
   for (const int64_t l1_k : {24, 144}) {
     const ConvCase conv{.channels = 37,
@@ -181,7 +208,7 @@ TEST(Conv2D, RefusesWhatItCannotDo) {
   EXPECT_EQ(refusal("strides", Shape{1, 2, 2, 1}), "");
   EXPECT_THAT(refusal("strides", Shape{1, 1, 2, 2}), HasSubstr("it must be [1, h, w, 1]"));
   EXPECT_THAT(refusal("strides", Shape{0, 1}), HasSubstr("attrs.strides"));
-  EXPECT_THAT(refusal("strides", Shape{64, 1}), HasSubstr("a stride of at most 63"));
+  EXPECT_THAT(refusal("pads", Shape{256, 1}), HasSubstr("a pad of at most 255"));
   EXPECT_THAT(refusal("pads", Shape{1, 2, 3}), HasSubstr("[top, bottom, left, right]"));
   EXPECT_THAT(refusal("dilations", Shape{1, 4}), HasSubstr("spans 9 columns"));
   EXPECT_THAT(refusal("groups", int64_t{3}), HasSubstr("must divide"));

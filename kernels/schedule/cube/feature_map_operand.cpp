@@ -43,7 +43,7 @@ class FeatureMapOperand : public Operand {
                 .pitch = rows.extent.count * columns.extent.count};
     builder().when(chunk.has_depth, [&] {
       builder().independent([&] {
-        if (tiled().tiles_in_a_row() == 1) {
+        if (patch_.has_whole_rows) {
           load.rows = {rows.start * width, {load.pitch, patch_.rows * width}};
           return load_directly(load);
         }
@@ -68,11 +68,15 @@ class FeatureMapOperand : public Operand {
 
   void feed(const Chunk& chunk, int64_t slot, int64_t offset, const Extent& depth,
             const Expr& into) override {
-    const ir::NamedOperands filter{
-        {"src", Expr::address_of(l1_buffer(slot))}, {"stride_w", window_.columns.stride},
-        {"stride_h", window_.rows.stride},          {"filter_w", window_.columns.kernel},
-        {"filter_h", patch_.kernel_rows},           {"dilation_w", window_.columns.dilation},
-        {"dilation_h", window_.rows.dilation}};
+    // A tile has just one output along an axis whose stride is longer than this.
+    const int64_t widest = tiled().features.widest_stride;
+    const ir::NamedOperands filter{{"src", Expr::address_of(l1_buffer(slot))},
+                                   {"stride_w", std::min(window_.columns.stride, widest)},
+                                   {"stride_h", std::min(window_.rows.stride, widest)},
+                                   {"filter_w", patch_.kernel_columns},
+                                   {"filter_h", patch_.kernel_rows},
+                                   {"dilation_w", window_.columns.dilation},
+                                   {"dilation_h", window_.rows.dilation}};
     const auto load = [&](const std::string& opcode, ir::NamedOperands operands) {
       operands.insert(operands.end(), filter.begin(), filter.end());
       builder().call(opcode, operands);
@@ -94,9 +98,9 @@ class FeatureMapOperand : public Operand {
       Expr row = index * dsl::kFractalRows;
       const Expr column = take_digit(builder(), row, window_.columns.outputs());
       load(opcode, {{"dst", into + index * (repeats * kFractalBytes)},
-                    {"fetch_w", tap % window_.columns.kernel},
-                    {"fetch_h", tap / window_.columns.kernel % patch_.kernel_rows},
-                    {"c1", tap / window_.columns.kernel / patch_.kernel_rows},
+                    {"fetch_w", tap % patch_.kernel_columns},
+                    {"fetch_h", tap / patch_.kernel_columns % patch_.kernel_rows},
+                    {"c1", tap / patch_.kernel_columns / patch_.kernel_rows},
                     {"left", column * window_.columns.stride - fed_.columns.before},
                     {"top", row * window_.rows.stride - fed_.rows.before},
                     {"repeat", repeats}});
@@ -104,10 +108,14 @@ class FeatureMapOperand : public Operand {
   }
 
  private:
-  // A chunk is whole filters for some channels, or some of a filter's rows for one group of them.
+  // A chunk is whole filters for some channels, or for one group of them some of a filter's rows,
+  // or a part of one row.
   PatchPlace place_of(const Chunk& chunk) {
     const dsl::WindowAxis& columns = window_.columns;
     Expr piece = quotient(chunk.depth.start, tiled().tiling.l1_k);
+    const Expr kernel_column =
+        take_digit(builder(), piece, columns.kernel / patch_.kernel_columns) *
+        patch_.kernel_columns;
     const Expr kernel_row =
         take_digit(builder(), piece, window_.rows.kernel / patch_.kernel_rows) * patch_.kernel_rows;
     PatchPlace place{
@@ -115,8 +123,9 @@ class FeatureMapOperand : public Operand {
                         patch_.rows),
         .columns = {{0, Extent::fixed(columns.size)}, columns.before, columns.after},
         .channels = piece_of(builder(), Extent::fixed(window_.channels), patch_.channels, piece)};
-    if (tiled().tiles_in_a_row() > 1) {
-      place.columns = covered(columns, chunk.tile.pixel_columns, 0, columns.kernel, patch_.columns);
+    if (!patch_.has_whole_rows) {
+      place.columns = covered(columns, chunk.tile.pixel_columns, kernel_column,
+                              patch_.kernel_columns, patch_.columns);
     }
     return place;
   }

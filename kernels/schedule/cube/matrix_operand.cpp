@@ -100,7 +100,7 @@ class MatrixOperand : public Operand {
     const int64_t both = repeats.count.most * trips.count.most;
     if (trips.to_stride == repeats.to_stride * repeats.count.most && repeats.count.is_fixed() &&
         trips.from_stride == repeats.from_stride * repeats.count.most &&
-        both <= largest_operand(opcode, "repeat")) {
+        both <= operand_limit(opcode, "repeat")) {
       repeats.count = {trips.count.count * repeats.count.most, both};
       trips.count = Extent::fixed(1);
     }

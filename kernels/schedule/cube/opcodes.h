@@ -5,9 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include "isa/opcode.h"
+#include "kernels/passes/mapping/strided_loop.h"
 
 namespace aicsim::kernels::schedule::cube {
+
+using passes::operand_limit;
 
 inline std::string sized_opcode(std::string_view mnemonic, DType dtype) {
   return std::string(mnemonic) + ".b" + std::to_string(bits_of(dtype));
@@ -28,11 +30,6 @@ inline std::string transposing_opcode(DType dtype) {
 
 inline std::string img2col_opcode(bool is_second_form, DType dtype) {
   return sized_opcode(is_second_form ? "img2colv2_cbuf_to_ca" : "img2col_cbuf_to_ca", dtype);
-}
-
-inline int64_t largest_operand(std::string_view opcode, std::string_view operand) {
-  const isa::Opcode* row = isa::find_opcode(opcode);
-  return row->operands[row->find_operand(operand).value()].max;
 }
 
 }  // namespace aicsim::kernels::schedule::cube

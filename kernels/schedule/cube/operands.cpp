@@ -54,7 +54,7 @@ void Operand::load_fractals(const L1Load& load, const Expr& into) {
   const Extent groups = quotient_up(load.columns.extent, depth);
   const Expr& rows = load.rows.extent.count;
   const Expr from = address_in_gm(load, 0, load.columns.start);
-  if (stored_rows <= largest_operand("copy_gm_to_cbuf", "src_gap")) {
+  if (stored_rows <= operand_limit("copy_gm_to_cbuf", "src_gap")) {
     builder_.call("copy_gm_to_cbuf", {{"dst", into},
                                       {"src", from},
                                       {"n_burst", groups.count},

@@ -23,12 +23,9 @@ void require_window(const dsl::Window& window, const std::string& opcode) {
                    fmt::format("a 3-D load takes {} of at most {}, not {}", what, most, value));
   };
   for (const dsl::WindowAxis& axis : {window.rows, window.columns}) {
-    require("attrs.strides", "a stride", axis.stride, largest_operand(opcode, "stride_w"));
-    require("attrs.dilations", "a dilation", axis.dilation, largest_operand(opcode, "dilation_w"));
+    require("attrs.dilations", "a dilation", axis.dilation, operand_limit(opcode, "dilation_w"));
     require("attrs.pads", "a pad", std::max(axis.before, axis.after), kMostPadding);
   }
-  require("inputs.filter.shape", "a filter width", window.columns.kernel,
-          largest_operand("img2col_cbuf_to_ca.b16", "filter_w"));
 }
 
 }  // namespace

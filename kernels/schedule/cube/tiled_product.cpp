@@ -19,7 +19,9 @@ CubeFeatures::CubeFeatures(const configs::Chip& of_chip, DType dtype)
       has_fixpipe(core.runs("copy_matrix_cc_to_gm.f32")),
       has_bias_table(converts_nd && core.runs("copy_cbuf_to_bt")),
       unfolds_whole_steps(core.runs(img2col_opcode(true, dtype))),
-      longest_row(largest_operand(nd_to_nz_opcode(dtype), "src_d")) {}
+      widest_stride(operand_limit(img2col_opcode(false, DType::Float16), "stride_w")),
+      widest_filter(operand_limit(img2col_opcode(false, DType::Float16), "filter_w")),
+      longest_row(operand_limit(nd_to_nz_opcode(dtype), "src_d")) {}
 
 const dsl::MatrixLayout& TiledProduct::layout(Side side) const {
   return side == Side::A ? work.product.a : work.product.b;
@@ -113,12 +115,21 @@ int64_t TiledProduct::accumulators() const {
 Patch TiledProduct::patch() const {
   const auto& [rows, columns, channels] = work.product.window.value();
   const int64_t depth = fractal_depth(work.dtype);
-  const int64_t kernel_rows = std::min(rows.kernel, tiling.l1_k / (columns.kernel * depth));
+  const int64_t kernel_columns = std::min(columns.kernel, tiling.l1_k / depth);
+  const int64_t kernel_rows = std::min(rows.kernel, tiling.l1_k / (kernel_columns * depth));
   const int64_t out_rows = std::max<int64_t>(tiling.tile_m / columns.outputs(), 1);
-  const int64_t width =
-      tiles_in_a_row() > 1 ? (tiling.tile_m - 1) * columns.stride + columns.reach() : columns.size;
+  const int64_t out_columns = std::min(tiling.tile_m, columns.outputs());
+  const bool has_whole_rows = tiles_in_a_row() == 1 && kernel_columns == columns.kernel &&
+                              columns.stride <= features.widest_stride;
+  const int64_t width = has_whole_rows ? columns.size
+                                       : (out_columns - 1) * columns.stride +
+                                             (kernel_columns - 1) * columns.dilation + 1;
   return {std::min(rows.size, (out_rows - 1) * rows.stride + (kernel_rows - 1) * rows.dilation + 1),
-          std::min(columns.size, width), tiling.l1_k / (kernel_rows * columns.kernel), kernel_rows};
+          std::min(columns.size, width),
+          tiling.l1_k / (kernel_rows * kernel_columns),
+          kernel_rows,
+          kernel_columns,
+          has_whole_rows};
 }
 
 int64_t TiledProduct::l1_depth(Side side) const {

@@ -52,7 +52,9 @@ struct CubeFeatures {
   bool has_fixpipe = false;
   bool has_bias_table = false;
   bool unfolds_whole_steps = false;  // with the second form of img2col
-  int64_t longest_row = 0;           // of an ND matrix that one instruction converts
+  int64_t widest_stride = 0;         // and filter, that a 3-D load takes
+  int64_t widest_filter = 0;
+  int64_t longest_row = 0;  // of an ND matrix that one instruction converts
 };
 
 // The most of a feature map that one chunk reads.
@@ -61,6 +63,8 @@ struct Patch {
   int64_t columns = 0;
   int64_t channels = 0;
   int64_t kernel_rows = 0;
+  int64_t kernel_columns = 0;
+  bool has_whole_rows = false;  // of the map
 };
 
 struct Shortfall {

@@ -143,9 +143,16 @@ class TilingSearch {
 
   Choices legal_rows() const {
     if (!product_.window) return multiples_of(tiled_.granule(Side::A), product_.m, kLargestTile);
-    const int64_t width = product_.window->columns.outputs();
-    Choices sizes =
-        width <= kLargestTile ? multiples_of(width, product_.m, kLargestTile) : Choices{};
+    // Where a 3-D load cannot step from one output to the next, a tile has just one.
+    const int64_t widest = tiled_.features.widest_stride;
+    const dsl::WindowAxis& columns = product_.window->columns;
+    if (columns.stride > widest) return {1};
+    const int64_t width = columns.outputs();
+    // So too where a patch is cut out of the map's rows, as it may then have a spare position.
+    const bool has_one_row =
+        product_.window->rows.stride > widest || columns.kernel > tiled_.features.widest_filter;
+    const int64_t whole = has_one_row ? width : product_.m;
+    Choices sizes = width <= kLargestTile ? multiples_of(width, whole, kLargestTile) : Choices{};
     for (int64_t size = dsl::kFractalRows; size < width && size <= kLargestTile;
          size += dsl::kFractalRows) {
       sizes.insert(size);
@@ -153,16 +160,26 @@ class TilingSearch {
     return sizes;
   }
 
-  // A convolution's chunk is whole filters for some channels, or an even share of one's rows.
+  // A convolution's chunk is whole filters for some channels, or an even share of one's rows. Of a
+  // filter too wide for that, it is an even share of one row.
   Choices legal_chunks() const {
     const int64_t granule = tiled_.depth_granule();
     if (!product_.window) return multiples_of(granule, product_.k, kLargestChunk);
     const int64_t rows = product_.window->rows.kernel;
-    const int64_t row = product_.window->columns.kernel * granule;
+    const int64_t columns = product_.window->columns.kernel;
+    const int64_t widest = tiled_.features.widest_filter;
+    if (columns > widest) {
+      Choices parts;
+      for (int64_t taps = 1; taps <= std::min(widest, kLargestChunk / granule); ++taps) {
+        if (columns % taps == 0) parts.insert(taps * granule);
+      }
+      return parts;
+    }
+    const int64_t row = columns * granule;
     const int64_t groups = std::max<int64_t>(product_.a.group / granule, 1);
     Choices sizes = multiples_of(groups * rows * row, product_.k, kLargestChunk);
-    std::erase_if(sizes, [](int64_t size) { return size > kLargestChunk; });
-    for (int64_t share = 1; share <= rows; ++share) {
+    std::erase_if(sizes, [&](int64_t size) { return size > kLargestChunk || rows > widest; });
+    for (int64_t share = 1; share <= std::min(rows, widest); ++share) {
       if (rows % share == 0 && (share == 1 || share * row <= kLargestChunk))
         sizes.insert(share * row);
     }
