@@ -3,6 +3,7 @@
 #include <bit>
 #include <map>
 #include <stdexcept>
+#include <utility>
 
 #include "kernels/passes/passes.h"
 #include "kernels/passes/registers.h"
@@ -14,6 +15,16 @@ using ir::Expr;
 using isa::Operand;
 
 Operand immediate_operand(int64_t value) { return {false, value}; }
+
+// A few turns of one instruction are no longer written out than as a loop with its addresses.
+bool is_worth_unrolling(const ir::Stmt& stmt, const ir::For& loop) {
+  constexpr int64_t kMostTurns = 4;
+  const int64_t turns = loop.count.constant().value_or(0);
+  if (turns < 1 || turns > kMostTurns || !loop.counter.empty() || stmt.body.size() != 1)
+    return false;
+  const auto* call = stmt.body.front().as<ir::Call>();
+  return call != nullptr && call->result.empty();
+}
 
 class Emitter {
  public:
@@ -118,7 +129,10 @@ class Emitter {
 
   Computed compute_placed(const Expr& expr) {
     return compute(expr.substitute([&](const Expr& leaf) {
-      if (leaf.kind() != Expr::Kind::Address) return leaf;
+      if (leaf.kind() != Expr::Kind::Address) {
+        const auto index = unrolled_.find(leaf.name());
+        return index != unrolled_.end() ? Expr(index->second) : leaf;
+      }
       const auto address = kernel_.buffer(leaf.name()).address;
       return address ? Expr(*address) : leaf;
     }));
@@ -158,7 +172,17 @@ class Emitter {
     scopes_.back().insert(scopes_.back().end(), code.begin(), code.end());
   }
 
+  void emit_unrolled(const ir::Stmt& stmt, const ir::For& loop) {
+    for (int64_t index = 0; index < loop.count.constant(); ++index) {
+      unrolled_[loop.variable] = index;
+      emit_block(stmt.body);
+    }
+    unrolled_.erase(loop.variable);
+  }
+
   void emit_loop(const ir::Stmt& stmt, const ir::For& loop) {
+    // The checkers tell an instruction that overwrites its own result from two that race.
+    if (is_independent_ && is_worth_unrolling(stmt, loop)) return emit_unrolled(stmt, loop);
     const Operand count = snapshot(loop.count).operand;
     const Operand index = new_register();
     values_[loop.variable] = {index, scopes_.size(), true};
@@ -223,7 +247,9 @@ class Emitter {
       } else if (const auto* call = stmt.as<ir::Call>()) {
         emit_call(*call);
       } else if (stmt.as<ir::Independent>() != nullptr) {
+        const bool was_independent = std::exchange(is_independent_, true);
         emit_block(stmt.body);
+        is_independent_ = was_independent;
       } else {
         throw std::logic_error("a tile operation was never mapped to instructions");
       }
@@ -233,7 +259,9 @@ class Emitter {
   const ir::Kernel& kernel_;
   std::vector<std::vector<isa::Statement>> scopes_;  // the code so far of each enclosing block
   std::map<std::string, Computed> values_;
+  std::map<std::string, int64_t> unrolled_;  // the turn that such a loop's variable is at
   std::map<std::tuple<std::string_view, bool, int64_t, bool, int64_t>, Computed> results_;
+  bool is_independent_ = false;
   int64_t registers_ = 0;
   isa::SourceLine source_;
 };

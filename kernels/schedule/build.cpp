@@ -19,8 +19,8 @@ namespace {
   for (const char* knob : {"split", "pack", "expand", "buffers", "outer_tile", "tile"}) {
     if (fixed.contains(knob)) key = fmt::format("tiling.{}", knob);
   }
-  throw KeyError(key, fmt::format("with tile {} and buffers {}, {}", smallest.tiling.at("tile"),
-                                  smallest.tiling.at("buffers"), overflow.what()));
+  throw KeyError(key, fmt::format("with tile {} and buffers {}, {}", smallest.tile,
+                                  smallest.plan.buffers, overflow.what()));
 }
 
 }  // namespace
@@ -33,9 +33,12 @@ Candidate best_that_fits(const std::vector<Candidate>& ranked, const configs::Ch
     return a.estimate.buffer_bytes < b.estimate.buffer_bytes;
   });
   std::optional<passes::BufferOverflow> least_overflow;
+  const auto capacity = static_cast<double>(chip.vector_cores().bytes_of(Space::UB));
   double limit = std::numeric_limits<double>::infinity();
   for (auto candidate = ranked.begin(); candidate != ranked.end(); ++candidate) {
-    if (candidate->estimate.buffer_bytes >= limit && candidate != smallest) continue;
+    const bool is_too_large =
+        candidate->estimate.buffer_bytes >= limit || candidate->estimate.least_bytes > capacity;
+    if (is_too_large && candidate != smallest) continue;
     try {
       for (LoopNest& nest : write_loop_nests(TiledFlow(*candidate->flow, candidate->plan),
                                              chip.vector_cores(), "trial")) {
@@ -100,7 +103,7 @@ Compiled build(const Schedule& schedule, const std::string& name, const configs:
     }
     if (flow.elements(flow.all_axes()) > most_elements) {
       most_elements = flow.elements(flow.all_axes());
-      compiled.tiling = chosen.tiling;
+      compiled.tiling = chosen.tiling();
     }
   }
   return compiled;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "configs/chip.h"
-#include "kernels/schedule/tile_plan.h"
+#include "kernels/schedule/step_costs.h"
 
 namespace aicsim::kernels::schedule {
 
@@ -9,8 +9,9 @@ namespace aicsim::kernels::schedule {
 struct PlanEstimate {
   double cycles = 0;
   double buffer_bytes = 0;  // if nothing shared an address
+  double least_bytes = 0;   // however they are placed
 };
 
-PlanEstimate estimate(const TiledFlow& tiled, const configs::Chip& chip);
+PlanEstimate estimate(const TiledFlow& tiled, const StepCosts& costs, const configs::Chip& chip);
 
 }  // namespace aicsim::kernels::schedule

@@ -37,10 +37,10 @@ class PlanModel final : public TilingModel {
       const std::vector<Candidate> ranked = rank_(flow, chip, {});
       for (const Candidate& candidate : ranked) {
         if (candidate.estimate.cycles > kSlowestOfInterest * ranked.front().estimate.cycles) break;
-        for (const auto& [knob, value] : candidate.tiling) choices[knob].insert(value);
+        for (const auto& [knob, value] : candidate.tiling()) choices[knob].insert(value);
       }
       // The best-looking plans may all be too large to fit.
-      for (const Candidate& candidate : ranked) choices["tile"].insert(candidate.tiling.at("tile"));
+      for (const Candidate& candidate : ranked) choices["tile"].insert(candidate.tile);
     }
     choices["cores"] = core_ladder(chip.vector_cores().count);
     choices["buffers"] = {1, 2, 3};
@@ -63,7 +63,7 @@ class PlanModel final : public TilingModel {
       forecast.buffer_bytes = std::max(forecast.buffer_bytes, ranked.front().estimate.buffer_bytes);
       if (flow.elements(flow.all_axes()) > most_elements) {
         most_elements = flow.elements(flow.all_axes());
-        forecast.tiling = ranked.front().tiling;
+        forecast.tiling = ranked.front().tiling();
       }
     }
     return forecast;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <set>
 
 #include "isa/support/arithmetic.h"
@@ -19,6 +20,14 @@ KnobValues descending_ladder(int64_t least, int64_t most) {
   return {values.begin(), values.end()};
 }
 
+// Whether a tile's store is over before the next tile is computed, so that the one after that can
+// have its buffer from the start.
+bool hides_its_stores(const StepCosts& costs) {
+  const StepCost& step = costs.passes.empty() ? costs.outer : costs.passes.back().step;
+  constexpr double kSlowedByOtherCores = 2;
+  return step.vector >= kSlowedByOtherCores * step.store;
+}
+
 class PlanSearch {
  public:
   PlanSearch(Candidate start, const configs::Chip& chip, const Tiling& fixed,
@@ -29,7 +38,13 @@ class PlanSearch {
         chip_(chip),
         fixed_(fixed),
         row_multiple_(row_multiple(flow_)),
-        found_(found) {}
+        found_(found),
+        buffers_(*choices("buffers", {2}).begin()),
+        cores_are_free_(!fixed.contains("cores")) {
+    const int64_t cores = chip.vector_cores().count;
+    core_counts_ = choices("cores", {cores, ceil_div(cores, 2), ceil_div(cores, 6), int64_t{1}});
+    if (fixed.contains("split")) split_ = fixed.at("split");
+  }
 
   void run() {
     const configs::CoreKind& core = chip_.vector_cores();
@@ -46,11 +61,10 @@ class PlanSearch {
         for (const int64_t outer_tile : choices("outer_tile", outer_tiles(outer, tile))) {
           const Shape shape = tile_shape(outer, tile, outer_tile);
           if (!seen.insert(shape).second) continue;
-          next_.tiling["tile"] = tile;
-          next_.tiling["outer_tile"] = outer_tile;
+          next_.tile = tile;
+          next_.outer_tile = outer_tile;
           for (const Packing packing : packings(outer, shape)) {
             next_.plan = {.outer = outer, .tile = shape, .packing = packing};
-            next_.tiling["pack"] = static_cast<int64_t>(packing);
             add_plans();
           }
         }
@@ -148,26 +162,25 @@ class PlanSearch {
 
   void add_plans() {
     TilePlan& plan = next_.plan;
-    Tiling& tiling = next_.tiling;
-    const TiledFlow shaped(flow_, plan);
+    plan.buffers = buffers_;
+    TiledFlow shaped(flow_, plan);
+    std::optional<StepCosts> costs;
     const int64_t outer_tiles = shaped.tiles(plan.outer);
     const int64_t inner_tiles = shaped.tiles(shaped.inner_axes());
-    const int64_t chip_cores = chip_.vector_cores().count;
-    const bool cores_are_free = !fixed_.contains("cores");
-    tiling["buffers"] = plan.buffers = *choices("buffers", {2}).begin();
-
-    for (const int64_t cores : choices(
-             "cores", {chip_cores, ceil_div(chip_cores, 2), ceil_div(chip_cores, 6), int64_t{1}})) {
+    for (const int64_t cores : core_counts_) {
       const int64_t most_split =
           flow_.reduced == 0 ? 1 : std::clamp(cores / outer_tiles, int64_t{1}, inner_tiles);
-      for (const int64_t split : choices("split", {most_split, 1})) {
+      for (const int64_t split : {split_.value_or(most_split), split_.value_or(1)}) {
         if (split > most_split) continue;
         const int64_t work = outer_tiles * (flow_.reduced == 0 ? inner_tiles : split);
-        tiling["cores"] = plan.cores = cores_are_free ? std::min(cores, work) : cores;
-        tiling["split"] = plan.split = split;
+        plan.cores = cores_are_free_ ? std::min(cores, work) : cores;
+        plan.split = split;
         if (!found_.empty() && found_.back().plan == plan && found_.back().flow == next_.flow)
           continue;
-        next_.estimate = estimate(TiledFlow(flow_, plan), chip_);
+        shaped.share_among(plan.cores, split);
+        if (!costs || costs->depend_on_sharing) costs = step_costs(shaped, chip_);
+        plan.works_in_outputs = buffers_ > 1 && hides_its_stores(*costs);
+        next_.estimate = estimate(shaped, *costs, chip_);
         found_.push_back(next_);
       }
     }
@@ -180,9 +193,23 @@ class PlanSearch {
   const Tiling& fixed_;
   int64_t row_multiple_;
   std::vector<Candidate>& found_;
+  int64_t buffers_;
+  bool cores_are_free_;
+  KnobValues core_counts_;
+  std::optional<int64_t> split_;
 };
 
 }  // namespace
+
+Tiling Candidate::tiling() const {
+  return {{"cores", plan.cores},
+          {"buffers", plan.buffers},
+          {"tile", tile},
+          {"outer_tile", outer_tile},
+          {"split", plan.split},
+          {"expand", expand},
+          {"pack", static_cast<int64_t>(plan.packing)}};
+}
 
 std::vector<Candidate> rank_plans(const Dataflow& flow, const configs::Chip& chip,
                                   const Tiling& fixed) {
@@ -201,8 +228,8 @@ std::vector<Candidate> rank_plans(const Dataflow& flow, const configs::Chip& chi
           std::make_shared<const Dataflow>(expand_broadcasts(flow, expand != 0, packs_tiles));
       if (packs_tiles && !can_pack_tiles(*expanded)) continue;
       if (std::exchange(values, expanded->values.size()) == expanded->values.size()) continue;
-      PlanSearch({.flow = expanded, .plan = {.packing = packing}, .tiling = {{"expand", expand}}},
-                 chip, fixed, found)
+      PlanSearch({.flow = expanded, .plan = {.packing = packing}, .expand = expand}, chip, fixed,
+                 found)
           .run();
     }
   }

@@ -12,8 +12,14 @@ namespace aicsim::kernels::schedule {
 struct Candidate {
   std::shared_ptr<const Dataflow> flow;  // with its broadcasts expanded
   TilePlan plan;
-  Tiling tiling;  // the knobs that give this plan
   PlanEstimate estimate;
+  // The knobs that the plan does not show.
+  int64_t expand = 0;
+  int64_t tile = 0;
+  int64_t outer_tile = 0;
+
+  // The knobs that give this plan.
+  Tiling tiling() const;
 };
 
 // The plans that agree with the knobs in `fixed`, likely fastest first. They may not fit the

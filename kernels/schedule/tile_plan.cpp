@@ -137,10 +137,10 @@ bool TiledFlow::is_packed(const Value& of) const {
 bool TiledFlow::packs(const Value& transfer) const {
   constexpr int64_t kFewestRows = 16;
   if (plan_.packing != Packing::Transfers || transfer.tensor.empty()) return false;
-  const std::vector<size_t> axes = list_axes(transfer.axes);
-  if (axes.size() < 2) return false;
-  const int64_t row = plan_.tile[axes.back()];
-  return !contains(tiled_, axes.back()) && plan_.tile[axes[axes.size() - 2]] > 1 &&
+  const AxisSet others = transfer.axes & ~innermost(transfer.axes);
+  if (others == 0) return false;
+  const int64_t row = plan_.tile[last_axis(transfer.axes)];
+  return !contains(tiled_, last_axis(transfer.axes)) && plan_.tile[last_axis(others)] > 1 &&
          row * bytes_of(transfer.dtype) % kBlockBytes != 0 &&
          elements(transfer) >= kFewestRows * padded(row) && has_room_to_pack(row, transfer.dtype);
 }
@@ -189,9 +189,11 @@ Placement TiledFlow::place() const {
   }
 
   // Each pass over the inner tiles loads and computes afresh whatever it needs.
-  for (size_t stage = 0; stage < placement.stages.size(); ++stage) {
+  std::vector<bool> needed(flow_.values.size());
+  for (size_t stage = 0; streamed != 0 && stage < placement.stages.size(); ++stage) {
     std::vector<ValueId>& pass = placement.stages[stage].inner;
-    std::vector<bool> needed(flow_.values.size());
+    pass.reserve(needed.size());
+    std::fill(needed.begin(), needed.end(), false);
     for (ValueId id = flow_.values.size(); id-- > 0;) {
       const Value& v = value(id);
       const auto own_stage = static_cast<size_t>(v.stage);

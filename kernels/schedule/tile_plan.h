@@ -33,6 +33,9 @@ struct TilePlan {
   AxisSet outer = 0;
   Shape tile;  // its extent along each axis
   Packing packing = Packing::None;
+  // Whether the steps that lead to a stored tile work in its buffer. That saves a tile of room and
+  // a barrier, but the vector unit then holds the buffer for longer.
+  bool works_in_outputs = false;
 
   bool operator==(const TilePlan&) const = default;
 };
@@ -50,6 +53,9 @@ struct Placement {
   std::vector<Stage> stages;
 };
 
+// Of a set that is not empty.
+constexpr size_t last_axis(AxisSet set) { return static_cast<size_t>(std::bit_width(set)) - 1; }
+
 // The number of elements that every row is padded to, so that it is whole blocks in every type.
 int64_t row_multiple(const Dataflow& flow);
 
@@ -61,6 +67,11 @@ bool can_pack_tiles(const Dataflow& flow);
 class TiledFlow {
  public:
   TiledFlow(const Dataflow& dataflow, TilePlan tile_plan);
+
+  void share_among(int64_t cores, int64_t split) {
+    plan_.cores = cores;
+    plan_.split = split;
+  }
 
   const Dataflow& flow() const { return flow_; }
   const TilePlan& plan() const { return plan_; }

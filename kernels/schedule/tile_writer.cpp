@@ -85,29 +85,44 @@ void TileWriter::move_to(size_t axis, const Expr& start, const Expr& count) {
 }
 
 void TileWriter::write(const std::vector<ValueId>& ids, const Expr& is_first, bool stays_live) {
+  const auto is_here = [&](ValueId id) { return std::binary_search(ids.begin(), ids.end(), id); };
+  // An accumulation goes straight after its operand, where it shares a barrier with the next step.
+  const auto follows_operand = [&](ValueId id) {
+    return accumulators_.contains(id) && is_here(id) && is_here(tiled_.value(id).operands[0]) &&
+           tiled_.value(tiled_.value(id).operands[0]).op != Op::Load;
+  };
   for (const ValueId id : ids) {
-    const Value& value = tiled_.value(id);
-    builder_.set_source(value.source);
-    if (collections_.contains(id)) {
-      const int64_t row = collected_row(value);
-      builder_.append(ir::TileOp{Op::Copy,
-                                 {},
-                                 {Extent::fixed(row)},
-                                 {collections_.at(id), trip_ * row, {1}},
-                                 {{buffers_[value.operands[0]], 0, {1}}}});
-    } else if (value.op == Op::Load || value.op == Op::Store) {
-      write_transfer(id, is_first);
-    } else if (accumulators_.contains(id)) {
-      write_accumulation(id);
-    } else if (value.op == Op::Reduce) {
-      write_reduction(id, buffers_[value.operands[0]], false,
-                      tiled_.flow().elements(tiled_.flow().reduced));
-    } else if (value.op == Op::Index) {
-      write_index(builder_, value, buffers_[id] = new_buffer(id), tile_start_);
-    } else {
-      const std::string reused = reusable_buffer(id, ids, stays_live);
-      write_computation(id, reused.empty() ? new_buffer(id) : reused);
+    if (follows_operand(id)) continue;
+    write_value(id, ids, is_first, stays_live);
+    for (const ValueId user : users_[id]) {
+      if (follows_operand(user)) write_value(user, ids, is_first, stays_live);
     }
+  }
+}
+
+void TileWriter::write_value(ValueId id, const std::vector<ValueId>& ids, const Expr& is_first,
+                             bool stays_live) {
+  const Value& value = tiled_.value(id);
+  builder_.set_source(value.source);
+  if (collections_.contains(id)) {
+    const int64_t row = collected_row(value);
+    builder_.append(ir::TileOp{Op::Copy,
+                               {},
+                               {Extent::fixed(row)},
+                               {collections_.at(id), trip_ * row, {1}},
+                               {{buffers_[value.operands[0]], 0, {1}}}});
+  } else if (value.op == Op::Load || value.op == Op::Store) {
+    write_transfer(id, is_first);
+  } else if (accumulators_.contains(id)) {
+    write_accumulation(id);
+  } else if (value.op == Op::Reduce) {
+    write_reduction(id, buffers_[value.operands[0]], false,
+                    tiled_.flow().elements(tiled_.flow().reduced));
+  } else if (value.op == Op::Index) {
+    write_index(builder_, value, buffers_[id] = new_buffer(id), tile_start_);
+  } else {
+    const std::string reused = reusable_buffer(id, ids, stays_live);
+    write_computation(id, reused.empty() ? new_buffer(id) : reused);
   }
 }
 
@@ -282,11 +297,14 @@ std::string TileWriter::reusable_buffer(ValueId id, const std::vector<ValueId>& 
                         [&](ValueId user) { return tiled_.value(user).op == Op::Store; });
   };
   const Value& value = tiled_.value(id);
+  const bool may_take_over =
+      is_private(id) || (tiled_.plan().works_in_outputs && value.op != Op::Splat &&
+                         value.varies == tiled_.flow().all_axes());
   for (const ValueId operand : value.operands) {
     const bool dies =
         std::all_of(users_[operand].begin(), users_[operand].end(),
                     [&](ValueId user) { return is_here(user) ? user <= id : !stays_live; });
-    if (dies && is_here(operand) && is_private(operand) && is_private(id) &&
+    if (dies && is_here(operand) && is_private(operand) && may_take_over &&
         tiled_.value(operand).dtype == value.dtype && tiled_.value(operand).axes == value.axes) {
       return buffers_[operand];
     }

@@ -42,6 +42,8 @@ class TileWriter {
   void finish_collecting(ValueId id, const ir::Expr& first, const ir::Expr& count);
 
  private:
+  void write_value(ValueId id, const std::vector<ValueId>& ids, const ir::Expr& is_first,
+                   bool stays_live);
   void write_transfer(ValueId id, const ir::Expr& is_first);
   void write_computation(ValueId id, const std::string& into);
   void write_reduction(ValueId id, const std::string& source, bool may_overwrite_source,

@@ -242,5 +242,20 @@ TEST(EmitProgram, HoistsAndSharesArithmetic) {
   EXPECT_EQ(isa::disassemble(program), isa::disassemble(expected[0]));
 }
 
+TEST(EmitProgram, WritesOutAFewIndependentTurnsOfOneInstruction) {
+  const auto emitted = [](const std::string& body) {
+    return passes::emit_program(ir::parse("kernel k UB t f32[512] at 512 " + body),
+                                default_chip().vector_cores())
+        .statements;
+  };
+  const std::string turn = " { vector_dup.f32(dst=&t + i * 256, scalar=0) }";
+  const std::vector<isa::Statement> code = emitted("independent { for i in 3" + turn + " }");
+  ASSERT_EQ(code.size(), 4);
+  for (int64_t i = 0; i < 3; ++i) EXPECT_EQ(code[i].operands[0].value, 512 + 256 * i);
+  const size_t as_loop = emitted("for i in 500" + turn).size();
+  EXPECT_EQ(emitted("independent { for i in 5" + turn + " }").size(), as_loop);
+  EXPECT_EQ(emitted("for i in 3" + turn).size(), as_loop);
+}
+
 }  // namespace
 }  // namespace aicsim::kernels::testing

@@ -49,6 +49,21 @@ TEST(Schedule, WorkOnBroadcastValuesLeavesTheLoops) {
   EXPECT_EQ(loop_depth_of("div", y, tiling), 2);
 }
 
+TEST(Schedule, LongComputationsWorkInTheirOutputBuffer) {
+  const auto buffers_for = [](int steps) {
+    dsl::Tensor y = dsl::placeholder({1 << 20}, DType::Float32, "x");
+    while (steps-- > 0) y = vadds(y, steps + 1);
+    int buffers = 0;
+    compile_one(y, {}, [&](const std::string&, std::string_view pass, const std::string& ir) {
+      for (size_t at = 0; pass == "schedule" && (at = ir.find("\nUB ", at + 1)) < ir.size();)
+        ++buffers;
+    });
+    return buffers;
+  };
+  EXPECT_EQ(buffers_for(2), 3);  // the store would hold the vector unit up
+  EXPECT_EQ(buffers_for(20), 2);
+}
+
 TEST(Schedule, FewChannelsSplitTheirReductionAcrossCores) {
   Computation computation;
   const Twin drawn = computation.input(Dice(1).array(DType::Int8, {7, 2, 30011}, -5, 5));

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "isa/support/arithmetic.h"
+#include "kernels/schedule/bursts.h"
 #include "kernels/schedule/cube/tiling_search.h"
 
 namespace aicsim::kernels::schedule::cube {
@@ -17,8 +18,6 @@ struct Rows {
   int64_t pitch = 0;  // in bytes
 };
 
-double to_real(int64_t count) { return static_cast<double>(count); }
-
 // Two pipes that are nearly as slow as each other hold each other up a little.
 double slower_of(double a, double b) {
   const double most = std::max(a, b);
@@ -29,23 +28,15 @@ double slower_of(double a, double b) {
 
 double transfer_cycles(const configs::PipeDescription& pipe, double bytes_per_cycle,
                        const Rows& rows) {
-  const int64_t alignment = std::gcd(rows.bytes, rows.pitch);
-  const auto cycles_in = [&](const configs::RequestDescription& request) {
-    return to_real(rows.count) * request.cycles / to_real(request.bytes) *
-           to_real(rows.bytes + request.bytes - std::gcd(alignment, request.bytes));
-  };
-  const double aligned = to_real(std::gcd(rows.pitch, kBlockBytes)) / kBlockBytes;
-  return to_real(pipe.instruction_cycles) +
-         std::max(
-             to_real(rows.count * rows.bytes) / bytes_per_cycle,
-             aligned * cycles_in(pipe.request) + (1 - aligned) * cycles_in(pipe.unaligned_request));
+  const Bursts bursts{real(rows.count), rows.bytes, std::gcd(rows.bytes, rows.pitch)};
+  return real(pipe.instruction_cycles) + bursts.port_cycles(pipe, bytes_per_cycle, rows.pitch);
 }
 
 // A launch on as many vector cores as pay for themselves.
 double vector_launch_cycles(double on_one_core, const configs::Chip& chip) {
-  const double cores = std::clamp(std::sqrt(on_one_core / to_real(chip.launch.core_cycles + 1)),
-                                  1.0, to_real(chip.vector_cores().count));
-  return to_real(chip.launch_overhead(static_cast<int>(cores)) + 4 * chip.l2.latency) +
+  const double cores = std::clamp(std::sqrt(on_one_core / real(chip.launch.core_cycles + 1)), 1.0,
+                                  real(chip.vector_cores().count));
+  return real(chip.launch_overhead(static_cast<int>(cores)) + 4 * chip.l2.latency) +
          on_one_core / cores;
 }
 
@@ -69,21 +60,21 @@ class CubeCost {
 
   double total() const {
     const double fullness =
-        to_real(product_.k) / to_real(tiling_.split_k * tiled_.chunks() * tiling_.l1_k);
+        real(product_.k) / real(tiling_.split_k * tiled_.chunks() * tiling_.l1_k);
     const double fetch = fullness * (fetch_cycles() + bank_conflict_cycles());
     const double compute = fullness * compute_cycles();
-    const double latency = to_real(chip_.l2.latency + chip_.hbm.latency);
+    const double latency = real(chip_.l2.latency + chip_.hbm.latency);
     const double chunk = std::max({slower_of(fetch, compute), scalar_cycles(),
-                                   (fetch + compute + latency) / to_real(tiled_.l1_slots())});
-    const double multiply = chunk * to_real(tiled_.chunks());
+                                   (fetch + compute + latency) / real(tiled_.l1_slots())});
+    const double multiply = chunk * real(tiled_.chunks());
     const double drain = drain_cycles();
     // With unit flags, only the step next to the drain runs beside it.
     const double hidden = tiled_.accumulators() > 1 ? multiply
-                          : tiling_.unit_flag != 0  ? compute / to_real(tiled_.steps())
+                          : tiling_.unit_flag != 0  ? compute / real(tiled_.steps())
                                                     : 0;
     const double tile = multiply + std::max(drain - hidden, 0.0);
-    const double pipeline = tile * to_real(tiled_.most_own_tiles() - 1) + multiply;
-    return to_real(chip_.launch_overhead(static_cast<int>(tiling_.cores))) + latency + fetch +
+    const double pipeline = tile * real(tiled_.most_own_tiles() - 1) + multiply;
+    return real(chip_.launch_overhead(static_cast<int>(tiling_.cores))) + latency + fetch +
            kept_cycles() + slower_of(pipeline, memory_cycles()) + drain + reduction_cycles();
   }
 
@@ -106,7 +97,7 @@ class CubeCost {
 
   double fetch_cycles(Side side) const {
     const configs::PipeDescription& pipe = core_.pipes[index_of(Pipe::MTE2)];
-    double rate = std::min(pipe.bytes_per_cycle, chip_.l2.bytes_per_cycle / to_real(tiling_.cores));
+    double rate = std::min(pipe.bytes_per_cycle, chip_.l2.bytes_per_cycle / real(tiling_.cores));
     if (tiled_.is_staged(side)) {
       rate = std::min(rate, core_.bandwidth(Space::UB, Space::L1));
     } else if (tiled_.layout(side).group != dsl::fractal_depth(tiled_.work.dtype) &&
@@ -116,7 +107,7 @@ class CubeCost {
     const Rows rows = fetched(side);
     const bool goes_row_by_row = tiled_.layout(side).row_stride > tiled_.features.longest_row;
     return transfer_cycles(pipe, rate, rows) +
-           (goes_row_by_row ? to_real(rows.count * pipe.instruction_cycles) : 0);
+           (goes_row_by_row ? real(rows.count * pipe.instruction_cycles) : 0);
   }
 
   double fetch_cycles() const {
@@ -135,48 +126,48 @@ class CubeCost {
     const dsl::WindowAxis& columns = product_.window->columns;
     if (columns.stride > unit.widest_stride ||
         !std::has_single_bit(static_cast<uint64_t>(columns.stride))) {
-      return to_real(unit.most_cycles);
+      return real(unit.most_cycles);
     }
-    const double row_ends = dsl::kFractalRows / to_real(columns.outputs());
-    return std::min(to_real(unit.most_cycles),
-                    to_real(unit.stride_cycles * (columns.stride - 1)) +
-                        std::min(1.0, row_ends) * (1 + row_ends) * to_real(unit.row_cycles));
+    const double row_ends = dsl::kFractalRows / real(columns.outputs());
+    return std::min(real(unit.most_cycles),
+                    real(unit.stride_cycles * (columns.stride - 1)) +
+                        std::min(1.0, row_ends) * (1 + row_ends) * real(unit.row_cycles));
   }
 
   // The copies alternate between L1's two banks, so of an odd number, two in a row share one.
   double bank_conflict_cycles() const {
     if (tiled_.l1_slots() == 1 || tiled_.l1_slots() % 2 == 0) return 0;
-    const double feed = to_real(extent(Side::A)) / core_.bandwidth(Space::L1, Space::L0A) +
-                        to_real(extent(Side::B)) / core_.bandwidth(Space::L1, Space::L0B);
-    return core_.buffers[index_of(Space::L1)].write_stall * feed * to_real(size_ * tiling_.l1_k) /
-           to_real(tiled_.l1_slots());
+    const double feed = real(extent(Side::A)) / core_.bandwidth(Space::L1, Space::L0A) +
+                        real(extent(Side::B)) / core_.bandwidth(Space::L1, Space::L0B);
+    return core_.buffers[index_of(Space::L1)].write_stall * feed * real(size_ * tiling_.l1_k) /
+           real(tiled_.l1_slots());
   }
 
   double compute_cycles() const {
-    const double m = to_real(round_up(extent(Side::A), dsl::kFractalRows));
-    const double n = to_real(round_up(extent(Side::B), dsl::kFractalRows));
+    const double m = real(round_up(extent(Side::A), dsl::kFractalRows));
+    const double n = real(round_up(extent(Side::B), dsl::kFractalRows));
     // For each element of K.
     const double mad = m * n / core_.cube.macs_per_cycle(tiled_.work.dtype);
-    const double feed = to_real(size_) * (m / core_.bandwidth(Space::L1, Space::L0A) +
-                                          m * img2col_cycles() / kFractalBytes +
-                                          n / core_.bandwidth(Space::L1, Space::L0B));
-    const double latency = to_real(core_.path(Space::L1, Space::L0A).latency + core_.cube.latency);
-    const double step = to_real(tiling_.l0_k);
-    const double last_step = to_real(tiling_.l1_k - (tiled_.steps() - 1) * tiling_.l0_k);
+    const double feed = real(size_) * (m / core_.bandwidth(Space::L1, Space::L0A) +
+                                       m * img2col_cycles() / kFractalBytes +
+                                       n / core_.bandwidth(Space::L1, Space::L0B));
+    const double latency = real(core_.path(Space::L1, Space::L0A).latency + core_.cube.latency);
+    const double step = real(tiling_.l0_k);
+    const double last_step = real(tiling_.l1_k - (tiled_.steps() - 1) * tiling_.l0_k);
     if (tiled_.l0_slots() == 1) {
-      return (mad + feed) * to_real(tiling_.l1_k) + latency * to_real(tiled_.steps());
+      return (mad + feed) * real(tiling_.l1_k) + latency * real(tiled_.steps());
     }
     // A step's mad runs beside the next step's loads.
     const auto turn = [&](double multiplied, double fed) {
-      return std::max({mad * multiplied + to_real(core_.cube.instruction_cycles), feed * fed,
+      return std::max({mad * multiplied + real(core_.cube.instruction_cycles), feed * fed,
                        (mad * multiplied + feed * fed + latency) / 2});
     };
     const double turns = tiled_.steps() == 1 ? turn(step, step)
-                                             : turn(step, step) * to_real(tiled_.steps() - 2) +
+                                             : turn(step, step) * real(tiled_.steps() - 2) +
                                                    turn(step, last_step) + turn(last_step, step);
     // With an odd number of steps in a round, its last and its first share a slot.
     const bool collides = tiled_.l1_slots() * tiled_.steps() % 2 != 0;
-    return turns + (collides ? (feed * step + latency) / to_real(tiled_.l1_slots()) : 0);
+    return turns + (collides ? (feed * step + latency) / real(tiled_.l1_slots()) : 0);
   }
 
   // Rough counts of the scalar instructions in the loop.
@@ -193,7 +184,7 @@ class CubeCost {
     if (product_.window && !tiled_.features.unfolds_whole_steps) {
       count += kForUnfoldedRow * tiled_.steps() * tiled_.padded(Side::A) / dsl::kFractalRows;
     }
-    return to_real(count * core_.scalar.alu);
+    return real(count * core_.scalar.alu);
   }
 
   Rows stored() const {
@@ -204,7 +195,7 @@ class CubeCost {
   double drain_cycles() const {
     const DType sums = dsl::accumulator_of(tiled_.work.dtype);
     const Rows rows = stored();
-    const double bytes = to_real(tiled_.padded(Side::A) * tiled_.padded(Side::B) * bytes_of(sums));
+    const double bytes = real(tiled_.padded(Side::A) * tiled_.padded(Side::B) * bytes_of(sums));
     if (tiled_.features.has_fixpipe) {
       const configs::PipeDescription& pipe = core_.pipes[index_of(Pipe::FIX)];
       return std::max(bytes / core_.bandwidth(Space::L0C, Space::GM),
@@ -222,16 +213,16 @@ class CubeCost {
     for (const Side side : {Side::A, Side::B}) {
       const Shape& strides = tiled_.layout(side).batch_strides;
       double fetches =
-          to_real(whole(side)) / to_real(extent(side)) * to_real(product_.k) / to_real(depth(side));
-      if (side != banded) fetches *= to_real(ceil_div(tiled_.tiles(banded), tiling_.l2_tile));
+          real(whole(side)) / real(extent(side)) * real(product_.k) / real(depth(side));
+      if (side != banded) fetches *= real(ceil_div(tiled_.tiles(banded), tiling_.l2_tile));
       for (size_t axis = 0; axis < strides.size(); ++axis) {
-        if (strides[axis] != 0) fetches *= to_real(product_.batch[axis]);
+        if (strides[axis] != 0) fetches *= real(product_.batch[axis]);
       }
       const Rows rows = fetched(side);
       const int64_t line = chip_.l2.line_bytes;
       const int64_t run = rows.bytes == rows.pitch ? line : std::min(rows.bytes, line);
-      bytes += fetches * to_real(rows.count * rows.bytes) *
-               (1 + to_real(chip_.hbm.read_overhead_bytes) / to_real(run));
+      bytes += fetches * real(rows.count * rows.bytes) *
+               (1 + real(chip_.hbm.read_overhead_bytes) / real(run));
     }
     return (bytes + filled_bytes()) / chip_.hbm.bytes_per_cycle;
   }
@@ -241,14 +232,14 @@ class CubeCost {
     const int64_t line = chip_.l2.line_bytes;
     const Rows rows = stored();
     if (rows.bytes == rows.pitch || std::gcd(rows.bytes, rows.pitch) % line == 0) return 0;
-    return to_real(tiled_.tiles() * rows.count * std::min(rows.bytes, line));
+    return real(tiled_.tiles() * rows.count * std::min(rows.bytes, line));
   }
 
   // A second launch adds the parts up.
   double reduction_cycles() const {
     if (tiling_.split_k == 1) return 0;
-    const double sums = to_real(element_count(product_.batch) * product_.m * product_.n);
-    return vector_launch_cycles(to_real((tiling_.split_k + 1) * bytes_of(DType::Float32)) * sums /
+    const double sums = real(element_count(product_.batch) * product_.m * product_.n);
+    return vector_launch_cycles(real((tiling_.split_k + 1) * bytes_of(DType::Float32)) * sums /
                                     chip_.vector_cores().bandwidth(Space::UB, Space::GM),
                                 chip_);
   }
@@ -270,9 +261,9 @@ double estimate_repacking(int64_t bytes, const configs::Chip& chip) {
   const configs::RequestDescription& request =
       chip.vector_cores().pipes[index_of(Pipe::MTE2)].unaligned_request;
   // A core has few tiles, so their stores hardly overlap their loads, which miss L2.
-  const double loads = to_real(bytes) / to_real(request.bytes) * request.cycles;
-  const double stores = to_real(bytes) / chip.vector_cores().bandwidth(Space::UB, Space::GM);
-  return vector_launch_cycles(loads + stores, chip) + 2 * to_real(chip.hbm.latency);
+  const double loads = real(bytes) / real(request.bytes) * request.cycles;
+  const double stores = real(bytes) / chip.vector_cores().bandwidth(Space::UB, Space::GM);
+  return vector_launch_cycles(loads + stores, chip) + 2 * real(chip.hbm.latency);
 }
 
 }  // namespace aicsim::kernels::schedule::cube

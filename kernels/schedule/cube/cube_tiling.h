@@ -1,4 +1,4 @@
-// The cube-tiling pass: from a product and its tiling to the loop IR.
+// Cube tiling: from a product and its tiling to the loop IR.
 #pragma once
 
 #include <optional>

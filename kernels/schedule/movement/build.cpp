@@ -65,7 +65,8 @@ class KernelWriter {
       write_region(builder, plan, setting_, builder.let("first", first));
       dealt = (dealt + plan.tiles()) % cores;
     }
-    passes::check_fits(kernel_, *setting_.chip);
+    // An observer is not to see a kernel that is then given up.
+    if (observer) passes::check_fits(kernel_, *setting_.chip);
     return {.program = passes::lower(kernel_, *setting_.chip, observer),
             .blocks = static_cast<uint32_t>(cores),
             .arguments = arguments_};

@@ -3,15 +3,16 @@
 #include <numeric>
 
 #include "isa/support/arithmetic.h"
+#include "kernels/schedule/bursts.h"
 #include "kernels/schedule/movement/plan.h"
 
 namespace aicsim::kernels::movement {
 namespace {
 
-double real(int64_t count) { return static_cast<double>(count); }
+using schedule::real;
 
 // One end's transfers of a whole tile.
-struct Bursts {
+struct Transfers {
   int64_t bytes = 0;  // of each
   int64_t count = 1;
   int64_t instructions = 1;
@@ -19,12 +20,12 @@ struct Bursts {
   int64_t pitch = 0;      // between those of one instruction, in bytes
 };
 
-Bursts bursts_of(const RegionPlan& plan, End end, Unit unit) {
+Transfers bursts_of(const RegionPlan& plan, End end, Unit unit) {
   const Region& region = plan.region;
   const bool loads = end == End::Source;
   const Side& side = loads ? plan.source : plan.destination;
   const bool looks_up = loads && region.lookup && !plan.shape.picked_axis;
-  Bursts bursts{.bytes = 1, .alignment = loads ? region.from_offset : region.to_offset};
+  Transfers bursts{.bytes = 1, .alignment = loads ? region.from_offset : region.to_offset};
   if (looks_up) bursts.alignment = std::gcd(bursts.alignment, region.lookup->stride);
   int64_t longest = 1;
   const auto add = [&](int64_t extent, int64_t stride, bool in_burst, bool is_looked_up) {
@@ -59,12 +60,6 @@ Bursts bursts_of(const RegionPlan& plan, End end, Unit unit) {
   return bursts;
 }
 
-// The mean number of pieces of `size` that a burst touches.
-double pieces_touched(const Bursts& bursts, int64_t size) {
-  const int64_t step = std::gcd(bursts.alignment, size);
-  return real(round_up(bursts.bytes, step) + size - step) / real(size);
-}
-
 class Estimator {
  public:
   Estimator(const RegionPlan& plan, const Setting& setting)
@@ -81,7 +76,7 @@ class Estimator {
       memory += reading(part->region);
     }
     for (const RegionPlan* part : plan_.plans_at(End::Destination)) {
-      const Bursts stores = bursts_of(*part, End::Destination, setting_.unit);
+      const Transfers stores = bursts_of(*part, End::Destination, setting_.unit);
       store += transfer(stores, Pipe::MTE3);
       vector += transposes(part->destination);
       memory += writing(part->region, stores);
@@ -120,7 +115,7 @@ class Estimator {
                real(core_.data_cache.line_bytes);
   }
 
-  double transfer(Bursts bursts, Pipe pipe) {
+  double transfer(Transfers bursts, Pipe pipe) {
     const configs::PipeDescription& port = core_.pipes[index_of(pipe)];
     double patching = 0;
     if (!core_.runs("copy_gm_to_ubuf_align_b8")) {
@@ -138,15 +133,10 @@ class Estimator {
                    real(2 * chip_.l2.write_latency) / real(bursts.count);
       }
     }
-    const double aligned = real(std::gcd(bursts.alignment, kBlockBytes)) / kBlockBytes;
-    const double requests =
-        aligned * pieces_touched(bursts, port.request.bytes) * port.request.cycles +
-        (1 - aligned) * pieces_touched(bursts, port.unaligned_request.bytes) *
-            port.unaligned_request.cycles;
     const bool looks_up = pipe == Pipe::MTE2 && plan_.region.lookup && !plan_.shape.picked_axis;
     scalar_ += real(bursts.instructions) * (issue() + (looks_up ? look_up() : 0));
-    return real(bursts.count) *
-               (std::max(requests, real(bursts.bytes) / port.bytes_per_cycle) + patching) +
+    const schedule::Bursts one{1, bursts.bytes, bursts.alignment};
+    return real(bursts.count) * (one.port_cycles(port) + patching) +
            real(bursts.instructions * port.instruction_cycles);
   }
 
@@ -192,7 +182,7 @@ class Estimator {
   }
 
   // A line that is written in parts is read first.
-  double writing(const Region& region, const Bursts& stores) const {
+  double writing(const Region& region, const Transfers& stores) const {
     const int64_t line = chip_.l2.line_bytes;
     if (stores.alignment % line == 0 && stores.bytes % line == 0) return 0;
     return fetching(real(region.written()) * std::min(1.0, real(line) / real(stores.bytes)));

@@ -8,8 +8,6 @@
 namespace aicsim::kernels::movement {
 namespace {
 
-constexpr int64_t kFractalHeight = 16;
-
 // Where a layout puts the steps along one logical axis.
 struct Placement {
   int64_t stride = 0;
@@ -58,7 +56,7 @@ Shape digit_extents(const Shape& logical, const Layout& layout) {
   Shape extents;
   for (const auto [axis, part] : digits_of(layout.format, logical.size())) {
     int64_t extent = logical[axis];
-    if (part == Digit::Part::Fractals) extent = round_up(extent, kFractalHeight);
+    if (part == Digit::Part::Fractals) extent = round_up(extent, kFractalRows);
     if (part == Digit::Part::Blocks) extent = ceil_div(extent, layout.c0);
     extents.push_back(part == Digit::Part::InBlock ? layout.c0 : extent);
   }
@@ -169,8 +167,8 @@ Shape stored_shape(const Shape& logical, const Layout& layout) {
     shape = {layout.groups * shape[0] * shape[1] * shape[2], shape[3], shape[4]};
   }
   if (layout.format == Format::FractalZ || layout.format == Format::FractalNZ) {
-    shape[shape.size() - 2] /= kFractalHeight;
-    shape.insert(shape.end() - 1, kFractalHeight);
+    shape[shape.size() - 2] /= kFractalRows;
+    shape.insert(shape.end() - 1, kFractalRows);
   }
   return shape;
 }

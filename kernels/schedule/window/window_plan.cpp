@@ -5,13 +5,13 @@
 #include <set>
 
 #include "isa/support/arithmetic.h"
+#include "kernels/schedule/bursts.h"
 
 namespace aicsim::kernels::window {
 namespace {
 
+using schedule::real;
 using Sizes = std::set<int64_t>;
-
-constexpr double as_real(auto number) { return static_cast<double>(number); }
 
 // Tile sizes in multiples of `unit` that cut `whole` into 1, 2, 3, 4, 6, 8, ... even parts.
 Sizes even_parts(int64_t whole, int64_t unit = 1) {
@@ -64,38 +64,37 @@ class WindowEstimator {
                           window_.columns.outputs(), Pipe::MTE3);
     if (may_skip && plan.packs && in.scratch_bytes + out.scratch_bytes == 0) return std::nullopt;
 
-    const double pixel = as_real(plan.images * plan.channels * working_size_);
-    const double width = as_real(plan.columns.span(window_.columns));
-    const double map = pixel * as_real(plan.rows.span(window_.rows)) * width;
-    const double result = pixel * as_real(plan.rows.outputs) * as_real(plan.columns.outputs);
-    const double strip = pixel * as_real(plan.rows.outputs) * width;
-    const double taps = as_real(plan.rows.taps * plan.columns.taps);
+    const double pixel = real(plan.images * plan.channels * working_size_);
+    const double width = real(plan.columns.span(window_.columns));
+    const double map = pixel * real(plan.rows.span(window_.rows)) * width;
+    const double result = pixel * real(plan.rows.outputs) * real(plan.columns.outputs);
+    const double strip = pixel * real(plan.rows.outputs) * width;
+    const double taps = real(plan.rows.taps * plan.columns.taps);
     const bool is_weighted = window_.combine == Combine::WeightedSum;
-    const double weights = is_weighted ? taps * as_real(plan.channels) * 4 : 0;
-    const double combining = is_weighted
-                                 ? 2 * taps * strided_pass(plan, result) + 16 * latency()
-                                 : as_real(plan.rows.taps - 1) * pass(strip) +
-                                       as_real(plan.columns.taps) * strided_pass(plan, result);
-    const double loads = as_real(window_.rows.kernel * window_.columns.kernel) / taps;
+    const double weights = is_weighted ? taps * real(plan.channels) * 4 : 0;
+    const double combining = is_weighted ? 2 * taps * strided_pass(plan, result) + 16 * latency()
+                                         : real(plan.rows.taps - 1) * pass(strip) +
+                                               real(plan.columns.taps) * strided_pass(plan, result);
+    const double loads = real(window_.rows.kernel * window_.columns.kernel) / taps;
     const double vector =
         loads * (in.vector + 2 * pass(map) + combining) + pass(result) + out.vector;
-    const double load = loads * (in.port + as_real(chip_.l2.latency + chip_.hbm.latency));
-    const double store = out.port + as_real(chip_.l2.write_latency);
+    const double load = loads * (in.port + real(chip_.l2.latency + chip_.hbm.latency));
+    const double store = out.port + real(chip_.l2.write_latency);
 
-    const double tiles = as_real(count_tiles(window_, plan));
+    const double tiles = real(count_tiles(window_, plan));
     const double each =
         plan.buffers == 1 ? std::max(load, store) + vector : std::max({load, vector, store});
-    const double cores = load + (std::ceil(tiles / as_real(plan.cores)) - 1) * each;
+    const double cores = load + (std::ceil(tiles / real(plan.cores)) - 1) * each;
     const double memory = tiles * loads * in.memory_bytes / chip_.hbm.bytes_per_cycle;
     const double live =
         map +
         std::max(is_weighted ? result : strip, window_.format == Format::NCHW ? in.bytes : 0) +
         result;
     return RankedPlan{plan,
-                      as_real(chip_.launch_overhead(static_cast<int>(plan.cores))) +
+                      real(chip_.launch_overhead(static_cast<int>(plan.cores))) +
                           std::cbrt(cores * cores * cores + memory * memory * memory) + vector +
                           store,
-                      as_real(plan.buffers) * (in.bytes + out.bytes + weights) + weights +
+                      real(plan.buffers) * (in.bytes + out.bytes + weights) + weights +
                           std::max({live, in.scratch_bytes, out.scratch_bytes})};
   }
 
@@ -109,16 +108,16 @@ class WindowEstimator {
     double scratch_bytes = 0;
   };
 
-  double latency() const { return as_real(core_.vector_latency); }
+  double latency() const { return real(core_.vector_latency); }
   double pass(double bytes) const { return 1.5 * bytes / kRepeatBytes + latency(); }
 
   // A repeat takes eight blocks of a pixel, or one block of eight pixels.
   double strided_pass(const WindowPlan& plan, double bytes) const {
     const auto waste = [](int64_t blocks) {
-      return as_real(round_up(blocks, kBlocksPerRepeat)) / as_real(blocks);
+      return real(round_up(blocks, kBlocksPerRepeat)) / real(blocks);
     };
     const int64_t blocks = plan.channels * working_size_ / kBlockBytes;
-    const double conflicts = as_real(std::gcd(blocks * window_.columns.stride, int64_t{16})) / 2;
+    const double conflicts = real(std::gcd(blocks * window_.columns.stride, int64_t{16})) / 2;
     return pass(bytes *
                 std::min(waste(blocks), waste(plan.columns.outputs) * std::max(1.0, conflicts)));
   }
@@ -131,12 +130,12 @@ class WindowEstimator {
     // Pairs of a tile's extent and the tensor's, innermost first.
     std::vector<std::pair<int64_t, int64_t>> axes{{columns, width}, {rows, height}};
     axes.insert(is_planar ? axes.end() : axes.begin(), {channels, depth});
-    double all = as_real(plan.images * size_);
+    double all = real(plan.images * size_);
     int64_t run = size_;  // in GM
     int64_t pitch = size_;
     int64_t burst = 0;  // before UB's padding cuts it
     for (size_t i = 0; i < axes.size(); ++i) {
-      all *= as_real(axes[i].first);
+      all *= real(axes[i].first);
       if (run != pitch) continue;
       run *= axes[i].first;
       pitch *= axes[i].second;
@@ -145,21 +144,19 @@ class WindowEstimator {
     }
     if (burst == 0) burst = run;
 
-    Side cost{.bytes =
-                  as_real(plan.images * plan.channels * size_) * as_real(rows) * as_real(columns)};
-    const auto span = [&](int64_t bytes, int64_t piece) {
-      return all / as_real(bytes) *
-             as_real(bytes + piece - std::gcd(piece, std::gcd(bytes, pitch)));
+    Side cost{.bytes = real(plan.images * plan.channels * size_) * real(rows) * real(columns)};
+    const auto bursts_of = [&](int64_t bytes) {
+      return schedule::Bursts{all / real(bytes), bytes, std::gcd(bytes, pitch)};
     };
-    cost.memory_bytes = span(run, chip_.l2.line_bytes);
+    cost.memory_bytes = bursts_of(run).span(chip_.l2.line_bytes);
     if (is_planar)
       cost.vector =
-          (size_ == 2 ? 1 : 3) * pass(cost.bytes) + 5 * latency() * as_real(plan.channels) / 16;
+          (size_ == 2 ? 1 : 3) * pass(cost.bytes) + 5 * latency() * real(plan.channels) / 16;
     const bool stores_blocks = pipe == Pipe::MTE3 && !copies_bytes_;
     if (burst % kBlockBytes != 0 && burst < run &&
         (plan.packs || (stores_blocks && burst < kBlockBytes))) {
       const double least =
-          as_real(16 * kBlockBytes / std::gcd(burst, kBlockBytes) * round_up(burst, kBlockBytes));
+          real(16 * kBlockBytes / std::gcd(burst, kBlockBytes) * round_up(burst, kBlockBytes));
       cost.scratch_bytes = 2 * std::ceil(cost.bytes / least) * least;
       cost.vector += 2 * pass(cost.scratch_bytes) + 16 * latency();
       burst = run;
@@ -167,12 +164,11 @@ class WindowEstimator {
     const configs::PipeDescription& engine = core_.pipes[index_of(pipe)];
     const configs::RequestDescription& request =
         std::gcd(burst, pitch) % kBlockBytes == 0 ? engine.request : engine.unaligned_request;
-    cost.port = std::max(all / engine.bytes_per_cycle,
-                         span(burst, request.bytes) / as_real(request.bytes) * request.cycles);
+    cost.port = std::max(all / engine.bytes_per_cycle, bursts_of(burst).request_cycles(request));
     if (stores_blocks && burst % kBlockBytes != 0) {
-      cost.vector += burst < kBlockBytes ? all / as_real(size_) * as_real(chip_.l2.write_latency)
-                                         : 14 * latency();
-      cost.port += all / as_real(burst) * request.cycles;
+      cost.vector +=
+          burst < kBlockBytes ? all / real(size_) * real(chip_.l2.write_latency) : 14 * latency();
+      cost.port += all / real(burst) * request.cycles;
     }
     return cost;
   }
@@ -240,10 +236,9 @@ class WindowSearch {
     for (const int64_t images :
          sizes("tile_images", is_whole || fixed_.contains("tile_images") ? window_.batch : 1)) {
       plan.images = images;
-      const double bytes = as_real(images * plan.channels) * as_real(plan.rows.span(window_.rows)) *
-                           as_real(plan.columns.span(window_.columns)) *
-                           as_real(bytes_of(window_.dtype));
-      if (bytes > as_real(room_) && !found_.empty()) return;
+      const double bytes = real(images * plan.channels) * real(plan.rows.span(window_.rows)) *
+                           real(plan.columns.span(window_.columns)) * real(bytes_of(window_.dtype));
+      if (bytes > real(room_) && !found_.empty()) return;
       const int64_t tiles = count_tiles(window_, plan);
       // The fewest cores that need no more turns than all of them would.
       const auto enough = [&](int64_t cores) { return ceil_div(tiles, ceil_div(tiles, cores)); };
