@@ -303,9 +303,10 @@ void report_checks(NetworkRun& run) {
 
 void compare_with_expected(NetworkRun& run) {
   for (size_t i = 0; i < run.outputs.size(); ++i) {
-    if (const auto expected = expected_values(run.job, run.job.outputs[i])) {
-      const double tolerance = run.job.tolerance.value_or(end_to_end_tolerance(run.compiled, i));
-      run.outputs[i].comparison = compare(run.outputs[i].tensor, *expected, tolerance);
+    const double tolerance = run.job.tolerance.value_or(end_to_end_tolerance(run.compiled, i));
+    if (auto comparison = host::compare_with_expected(run.job, run.job.outputs[i],
+                                                      run.outputs[i].tensor, tolerance)) {
+      run.outputs[i].comparison = std::move(comparison);
     }
   }
 }

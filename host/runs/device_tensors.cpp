@@ -47,46 +47,45 @@ void DeviceTensors::load_workspaces() {
   }
 }
 
-// Making the inputs leaves a processor idle, and clearing the outputs' pages can take it meanwhile.
-std::jthread DeviceTensors::prefault_outputs() const {
-  constexpr int64_t kFewestBytes = int64_t{1} << 20;
-  std::vector<std::span<const std::byte>> outputs;
-  for (const JobOutput& output : job_.outputs) {
-    if (timing_only_ || output.desc.bytes() < kFewestBytes || job_.find_input(output.name))
-      continue;
-    outputs.push_back(device_.bytes_to_read(address_of(output.name)));
+// Clearing pages takes as long as filling them, and two threads that fault on one both clear it.
+void DeviceTensors::prefault_tensors() const {
+  std::vector<std::span<const std::byte>> tensors;
+  const auto add = [&](const std::string& name) {
+    tensors.push_back(device_.bytes_to_read(address_of(name)));
+  };
+  for (const JobOutput& output : job_.outputs) add(output.name);
+  for (const JobInput& input : job_.inputs) add(input.name);
+  prefault(tensors);
+}
+
+void DeviceTensors::load_input(const JobInput& input) {
+  constexpr int64_t kSmallInputBytes = int64_t{1} << 20;
+  const bool holds_indices = job_.op != nullptr && job_.op->find_input(input.name)->indexed_entries;
+  if (const auto* file = std::get_if<TensorFile>(&input.source)) {
+    try {
+      file->read_into(input.desc.dtype, writable(input.name));
+    } catch (const InputError& error) {
+      job_.fail_at("inputs." + input.name, error.cause());
+    }
+  } else if (const auto* bytes = std::get_if<std::vector<std::byte>>(&input.source)) {
+    std::ranges::copy(*bytes, writable(input.name).begin());
+  } else if (!timing_only_ || holds_indices ||
+             (is_hand_written(job_, plan_) && input.desc.bytes() <= kSmallInputBytes)) {
+    fill_tensor(std::get<Fill>(input.source), job_.seed, input.name, input.desc.dtype,
+                writable(input.name));
   }
-  if (outputs.empty()) return {};
-  return std::jthread([outputs] { std::ranges::for_each(outputs, prefault); });
+  if (!holds_indices) return;
+  try {
+    kernels::check_indices(*job_.op, job_.call, input.name, widen(view(input.name, input.desc)));
+  } catch (const kernels::KeyError& error) {
+    job_.fail_at(error.key(), error.cause());
+  }
 }
 
 void DeviceTensors::load_inputs() {
-  constexpr int64_t kSmallInputBytes = int64_t{1} << 20;
-  const std::jthread preparing = prefault_outputs();
+  if (!timing_only_) prefault_tensors();
   load_workspaces();
-  for (const JobInput& input : job_.inputs) {
-    const bool holds_indices =
-        job_.op != nullptr && job_.op->find_input(input.name)->indexed_entries;
-    if (const auto* file = std::get_if<TensorFile>(&input.source)) {
-      try {
-        file->read_into(input.desc.dtype, writable(input.name));
-      } catch (const InputError& error) {
-        job_.fail_at("inputs." + input.name, error.cause());
-      }
-    } else if (const auto* bytes = std::get_if<std::vector<std::byte>>(&input.source)) {
-      std::ranges::copy(*bytes, writable(input.name).begin());
-    } else if (!timing_only_ || holds_indices ||
-               (is_hand_written() && input.desc.bytes() <= kSmallInputBytes)) {
-      fill_tensor(std::get<Fill>(input.source), job_.seed, input.name, input.desc.dtype,
-                  writable(input.name));
-    }
-    if (!holds_indices) continue;
-    try {
-      kernels::check_indices(*job_.op, job_.call, input.name, widen(view(input.name, input.desc)));
-    } catch (const kernels::KeyError& error) {
-      job_.fail_at(error.key(), error.cause());
-    }
-  }
+  for (const JobInput& input : job_.inputs) load_input(input);
 }
 
 void DeviceTensors::fill_others_with_junk() {
@@ -98,11 +97,9 @@ void DeviceTensors::fill_others_with_junk() {
 }
 
 void DeviceTensors::restore() {
-  const bool updates_an_input = std::ranges::any_of(job_.outputs, [&](const JobOutput& output) {
-    return job_.find_input(output.name) != nullptr;
-  });
-  if (is_hand_written() || updates_an_input) load_inputs();
-  if (timing_only_) return;
+  for (const JobInput& input : job_.inputs) {
+    if (may_overwrite(job_, plan_, input)) load_input(input);
+  }
   for (const auto& [name, tensor] : tensors_) {
     if (job_.find_input(name) == nullptr) std::ranges::fill(tensor.writable, std::byte{0});
   }

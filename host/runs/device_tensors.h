@@ -5,7 +5,6 @@
 #include <map>
 #include <span>
 #include <string>
-#include <thread>
 
 #include "host/runs/plan.h"
 #include "sim/device.h"
@@ -36,9 +35,9 @@ class DeviceTensors {
   };
 
   void allocate(const std::string& section, const std::string& name, int64_t bytes);
-  bool is_hand_written() const { return job_.has_own_kernel() || plan_.has_native_kernel(); }
+  void load_input(const JobInput& input);
   void load_workspaces();
-  std::jthread prefault_outputs() const;
+  void prefault_tensors() const;
   std::span<std::byte> writable(const std::string& name);
 
   const Job& job_;

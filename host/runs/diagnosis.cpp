@@ -44,14 +44,13 @@ OutputHashes replay(const Run& run, const LaunchMaker& make_launch, sim::ValuePr
 }
 
 bool has_non_finite(const RunOutput& output) {
+  if (output.comparison) return output.comparison->has_non_finite;
   return isa::find_non_finite(output.tensor.desc.dtype, output.tensor.bytes).has_value();
 }
 
-// A forgotten tail, most often.
-void report_gaps(const Run& run, const sim::ValueProbe& probe,
+// A forgotten tail, most often. A replay has its tensors at the same addresses as the run.
+void report_gaps(const Run& run, const DeviceTensors& tensors, const sim::ValueProbe& probe,
                  std::vector<traces::Finding>& findings) {
-  sim::Device device(run.job.chip);
-  const DeviceTensors tensors(run.job, run.plan, true, device);  // at the replay's addresses
   for (const RunOutput& output : run.outputs) {
     if (!output.comparison || output.comparison->passed() || run.job.find_input(output.name))
       continue;
@@ -106,7 +105,8 @@ class UnwrittenSearch {
 
 }  // namespace
 
-std::vector<traces::Finding> diagnose(const Run& run, const LaunchMaker& make_launch) {
+std::vector<traces::Finding> diagnose(const Run& run, const DeviceTensors& tensors,
+                                      const LaunchMaker& make_launch) {
   const bool is_non_finite = std::ranges::any_of(run.outputs, has_non_finite);
   const bool is_wrong = !run.matches_reference().value_or(true);
   // A comparison or an integer can hide the NaN that buffers start with, though not from a
@@ -124,7 +124,7 @@ std::vector<traces::Finding> diagnose(const Run& run, const LaunchMaker& make_la
   const OutputHashes harmless = replay(run, make_launch, probe);
   const UnwrittenSearch search(run, make_launch, harmless);
   std::vector<traces::Finding> findings;
-  if (is_wrong && !harmless.empty()) report_gaps(run, probe, findings);
+  if (is_wrong && !harmless.empty()) report_gaps(run, tensors, probe, findings);
   if (probe.first_overflow() && (is_non_finite || is_wrong)) {
     findings.push_back(*probe.first_overflow());
   }

@@ -16,6 +16,7 @@ using LaunchMaker = std::function<sim::Launch(size_t index, const DeviceTensors&
 // For a run with values that completed. Finds the reads of never-written bytes that reach an
 // output, and the first instruction to make NaN or infinity. It costs one look at the outputs if
 // they give no cause.
-std::vector<traces::Finding> diagnose(const Run& run, const LaunchMaker& make_launch);
+std::vector<traces::Finding> diagnose(const Run& run, const DeviceTensors& tensors,
+                                      const LaunchMaker& make_launch);
 
 }  // namespace aicsim::host

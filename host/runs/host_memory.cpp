@@ -9,11 +9,16 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <vector>
 
+#include "host/runs/slices.h"
 #include "isa/support/arithmetic.h"
+#include "isa/support/parallel.h"
 
 namespace aicsim::host {
 namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20;
 
 // Only advice: an older kernel, or one without huge pages, refuses it.
 void advise(const void* first, const void* end, int advice) {
@@ -23,10 +28,35 @@ void advise(const void* first, const void* end, int advice) {
   if (from < to) madvise(reinterpret_cast<void*>(from), to - from, advice);
 }
 
+// Besides the tensors themselves.
+double bytes_to_compare(const Job& job) {
+  double bytes = 0;
+  for (const JobOutput& output : job.outputs) {
+    if (output.expect) bytes = std::max(bytes, static_cast<double>(output.expect->desc().bytes()));
+  }
+  if (job.op == nullptr || !job.op->reference) return bytes;
+  const Slices slices(job);
+  const auto at_once = static_cast<double>(std::min(slices.count(), parallel_threads()));
+  return std::max(bytes, at_once * static_cast<double>(slices.elements_in_each()) * sizeof(double));
+}
+
 }  // namespace
 
-void prefault(std::span<const std::byte> bytes) {
-  advise(bytes.data(), bytes.data() + bytes.size(), MADV_POPULATE_WRITE);
+void prefault(std::span<const std::span<const std::byte>> tensors) {
+  std::vector<std::span<const std::byte>> pages;
+  for (const std::span<const std::byte> bytes : tensors) {
+    if (bytes.size() < kHugePage / 2) continue;
+    for (size_t at = 0; at < bytes.size(); at += kHugePage)
+      pages.push_back(bytes.subspan(at, std::min(kHugePage, bytes.size() - at)));
+  }
+  for_each_in_parallel(pages.size(), [&](size_t i) {
+    advise(pages[i].data(), pages[i].data() + pages[i].size(), MADV_POPULATE_WRITE);
+  });
+}
+
+void prefer_huge_pages(const void* first, size_t bytes) {
+  if (bytes >= 2 * kHugePage)
+    advise(first, static_cast<const std::byte*>(first) + bytes, MADV_HUGEPAGE);
 }
 
 void use_huge_pages_for_heap() {
@@ -56,21 +86,15 @@ int64_t host_memory_bytes() {
 
 void check_host_memory(const Job& job, bool with_reference, int64_t available) {
   double tensors = 0;
-  double wide_copies = 0;
-  const auto count = [&](const TensorDesc& desc, bool is_widened) {
-    tensors += static_cast<double>(desc.bytes());
-    if (with_reference && is_widened)
-      wide_copies += static_cast<double>(desc.elements()) * sizeof(double);
-  };
-  for (const JobInput& input : job.inputs) count(input.desc, job.op != nullptr);
-  for (const JobOutput& output : job.outputs)
-    count(output.desc, job.op != nullptr || output.expect);
+  for (const JobInput& input : job.inputs) tensors += static_cast<double>(input.desc.bytes());
+  for (const JobOutput& output : job.outputs) tensors += static_cast<double>(output.desc.bytes());
+  const double for_reference = with_reference ? bytes_to_compare(job) : 0;
 
   const auto limit = static_cast<double>(available);
-  if (tensors + wide_copies <= limit) return;
+  if (tensors + for_reference <= limit) return;
   job.fail_at("inputs",
               fmt::format("the run needs {} of memory and this computer has {}; use {}",
-                          describe_bytes(tensors + wide_copies), describe_bytes(limit),
+                          describe_bytes(tensors + for_reference), describe_bytes(limit),
                           tensors <= limit ? "--no-reference or --timing-only" : "--timing-only"));
 }
 

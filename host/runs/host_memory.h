@@ -15,8 +15,12 @@ int64_t host_memory_bytes();
 // kill the process without a word.
 void check_host_memory(const Job& job, bool with_reference, int64_t available);
 
-// Has the host back these bytes now, which it otherwise does as each page is first written.
-void prefault(std::span<const std::byte> bytes);
+// Has the host back the large ones of these now, which it otherwise does as each page is first
+// written.
+void prefault(std::span<const std::span<const std::byte>> tensors);
+
+// For memory that has not been touched yet. It does nothing for a few megabytes.
+void prefer_huge_pages(const void* first, size_t bytes);
 
 // Has the C heap grow by huge pages. A run fills several megabytes with small objects, and faulting
 // them in page by page takes a fifth of a short simulation. It is for a program's main() to decide.

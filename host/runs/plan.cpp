@@ -79,6 +79,15 @@ bool Plan::has_native_kernel() const {
                              [](const KernelLaunch& launch) { return launch.native != nullptr; });
 }
 
+bool is_hand_written(const Job& job, const Plan& plan) {
+  return job.has_own_kernel() || plan.has_native_kernel();
+}
+
+bool may_overwrite(const Job& job, const Plan& plan, const JobInput& input) {
+  return is_hand_written(job, plan) ||
+         std::ranges::count(job.outputs, input.name, &JobOutput::name) > 0;
+}
+
 std::shared_ptr<const isa::Kernel> make_kernel(const KernelLaunch& launch) {
   if (launch.native) return launch.native;
   return isa::interpret(launch.program, launch.partner);

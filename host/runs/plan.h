@@ -29,6 +29,11 @@ Plan make_plan(const Job& job, const kernels::IrObserver& observer = {});
 void check_cycles(const kernels::Operator& op, const kernels::OpCall& call,
                   const configs::Chip& chip);
 
+// Not the compiler's work, so it may never end, or read what it has not written.
+bool is_hand_written(const Job& job, const Plan& plan);
+// Whether a launch has any right to store to it.
+bool may_overwrite(const Job& job, const Plan& plan, const JobInput& input);
+
 // What a device runs for this launch.
 std::shared_ptr<const isa::Kernel> make_kernel(const KernelLaunch& launch);
 

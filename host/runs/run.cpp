@@ -44,14 +44,11 @@ std::optional<Cycle> cycle_limit(const Run& run, const RunOptions& options, size
 sim::Checks checks_for(const Run& run, const RunOptions& options, const DeviceTensors& tensors) {
   const Job& job = run.job;
   if (!options.checkers) return {.races = false};
-  // Only the author of a kernel can remove its flags, and only they may store to an input.
+  // Only the author of a kernel can remove its flags.
   sim::Checks checks{.audit = run.is_hand_written(), .poison_buffers = true};
   for (const JobInput& input : job.inputs) {
-    if (run.is_hand_written() ||
-        std::ranges::count(job.outputs, input.name, &JobOutput::name) > 0) {
-      continue;
-    }
-    checks.constant_tensors.push_back(tensors.address_of(input.name));
+    if (!may_overwrite(job, run.plan, input))
+      checks.constant_tensors.push_back(tensors.address_of(input.name));
   }
   return checks;
 }
@@ -211,7 +208,8 @@ Run run_plan(Job job, Plan plan, const RunOptions& options) {
   tensors.load_inputs();
   if (options.junk) tensors.fill_others_with_junk();
   run.wall.inputs = watch.lap();
-  const auto wide_inputs = compares ? widen_inputs(run.job, tensors) : kernels::WideTensors{};
+  std::optional<OriginalInputs> originals;
+  if (compares) originals.emplace(run.job, run.plan, tensors);
   run.wall.reference = watch.lap();
 
   simulate(run, options, tensors);
@@ -221,12 +219,12 @@ Run run_plan(Job job, Plan plan, const RunOptions& options) {
   }
   watch.lap();
   if (compares && run.completed) run.completed = report(options, "reference");
-  if (compares && run.completed) compare_outputs(run.job, wide_inputs, run.outputs);
+  if (originals && run.completed) compare_outputs(run.job, *originals, run.outputs);
   if (options.checkers && run.completed && !run.plan.on_ai_cpu() && !run.has_error()) {
     const auto remake = [&](size_t index, const DeviceTensors& others) {
       return make_launch(run, options, index, others);
     };
-    for (traces::Finding& finding : diagnose(run, remake))
+    for (traces::Finding& finding : diagnose(run, tensors, remake))
       run.findings.push_back(std::move(finding));
   }
   run.wall.reference += watch.lap();

@@ -67,8 +67,7 @@ struct Run {
   WallSeconds wall;
 
   double microseconds() const { return job.chip.to_microseconds(totals.cycles); }
-  // Not the compiler's work, so it may never end, or read what it has not written.
-  bool is_hand_written() const { return job.has_own_kernel() || plan.has_native_kernel(); }
+  bool is_hand_written() const { return host::is_hand_written(job, plan); }
   const RunOutput& output(std::string_view name) const;
   // Empty if no output was compared.
   std::optional<bool> matches_reference() const;

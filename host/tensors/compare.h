@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "host/tensors/tensor.h"
 #include "kernels/ops/operator.h"
@@ -24,6 +27,7 @@ struct Comparison {
   double max_abs_error = 0;
   double max_scaled_error = 0;
   std::optional<Mismatch> first_mismatch;
+  bool has_non_finite = false;  // rightly or not
 
   bool passed() const { return mismatches == 0; }
 };
@@ -40,5 +44,23 @@ double default_tolerance(DType dtype);
 // rounded, and is NaN or infinite just where the rounded reference is.
 Comparison compare(const TensorView& got, const kernels::WideTensor& expected,
                    std::optional<double> tolerance = {});
+Comparison compare_packed(const TensorView& got, const TensorView& expected,
+                          std::optional<double> tolerance = {});
+
+// What some consecutive elements of one of the tensors should be.
+struct ExpectedRun {
+  size_t tensor = 0;
+  size_t position = 0;
+  std::span<const double> reals;  // if its type is a float
+  std::span<const int64_t> integers;
+};
+using RunVisitor = std::function<void(const ExpectedRun&)>;
+
+// The same for a reference that is never whole. Between them the parts give every element once.
+// Several are made at a time, and one that looks wrong is made again.
+std::vector<Comparison> compare_in_parts(
+    const std::vector<TensorView>& got, size_t parts,
+    const std::function<void(size_t part, const RunVisitor&)>& make_part,
+    std::optional<double> tolerance);
 
 }  // namespace aicsim::host

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <vector>
 
+#include "host/tensors/loops.h"
 #include "isa/element.h"
 
 namespace aicsim::host {
@@ -75,7 +76,7 @@ void widen(DType dtype, const std::byte* from, std::span<double> to) {
       return unpack<uint16_t>(
           from, to, [](uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); });
     case DType::Float32:
-      return unpack<float>(from, to);
+      return tensor_loops().widen_floats(from, to);
     default:
       return unpack<double>(from, to);
   }
@@ -124,7 +125,7 @@ void narrow(DType dtype, std::span<const double> from, std::byte* to) {
       return pack<uint16_t>(from, to,
                             [](double x) { return round_to_16_bits<DType::BFloat16, 7>(x); });
     case DType::Float32:
-      return pack<float>(from, to);
+      return tensor_loops().narrow_to_floats(from, to);
     default:
       return pack<double>(from, to);
   }

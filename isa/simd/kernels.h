@@ -24,7 +24,8 @@ struct Target {
   NarrowFunction narrow_sums = nullptr;
 };
 
-// Those that this host can run, the best first.
+// Those that this host can run, the best first: as Highway numbers them, and with their kernels.
+std::vector<int64_t> supported_target_ids();
 std::vector<Target> supported_targets();
 
 // One for each file of kernels. `target` is one of Highway's.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace aicsim::kernels::ops {
 namespace {
 
@@ -76,6 +78,21 @@ ChannelLayout channel_layout(const OpCall& call) {
   }
   if (has_channels_last(call)) return {1, 1, product_of(x.shape, 0, rank - 1), x.shape.back()};
   return {x.shape[0], x.shape[1], product_of(x.shape, 2, rank), 1};
+}
+
+std::optional<AxisLabels> by_channel(const OpCall& call, const std::string& /*tensor*/,
+                                     const Shape& shape) {
+  const TensorDesc& x = call.input("x");
+  const size_t rank = x.shape.size();
+  const size_t of_x = is_blocked(x) ? rank - 4 : has_channels_last(call) ? rank - 1 : 1;
+  AxisLabels labels(shape.size(), kUncut);
+  const size_t axis = shape == x.shape ? of_x : std::ranges::find_if(shape, [](int64_t size) {
+                                                  return size != 1;
+                                                }) - shape.begin();
+  if (axis == shape.size()) return labels;
+  if (shape[axis] != x.shape[of_x]) return std::nullopt;
+  labels[axis] = 0;
+  return labels;
 }
 
 AttrSpec data_format_attr() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/ops/dsl_algorithm.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 
@@ -40,6 +41,10 @@ dsl::Tensor samples_of(const OpCall& call, const std::string& name,
                        const dsl::Where& where = dsl::here());
 dsl::Tensor channels_of(const OpCall& call, const std::string& name,
                         const dsl::Where& where = dsl::here());
+
+// A Labeller.
+std::optional<AxisLabels> by_channel(const OpCall& call, const std::string& tensor,
+                                     const Shape& shape);
 
 // For references: visit(element, channel), in the elements' order.
 template <typename Visit>

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "kernels/ops/reference.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -73,13 +74,14 @@ Operator unary_operator(const Unary& unary, const dsl::Where& where) {
   Operator op = unary_prototype(
       unary.name, unary.description, unary.dtypes, unary.fill,
       [compute = unary.compute](const dsl::Tensor& x, const OpCall&) { return compute(x); }, where);
-  op.reference = [=](const OpCall& call, const WideTensors& inputs) {
+  const auto reference = [=](const OpCall& call, const WideTensors& inputs) {
     const DType dtype = call.input("x").dtype;
     WideTensor y = inputs.at("x");
     for (double& value : y.reals) value = unary.real(value);
     for (int64_t& value : y.integers) value = wrap_integer(dtype, unary.integer(value));
     return only(std::move(y));
   };
+  op.reference = Separable{by_element, reference};
   return op;
 }
 
@@ -95,18 +97,19 @@ Operator unary_operator_with_attrs(const UnaryWithAttrs& unary, const dsl::Where
     if (unary.verify != nullptr) unary.verify(call);
     return std::vector{call.input("x")};
   };
-  op.reference = [real = unary.real](const OpCall& call, const WideTensors& inputs) {
+  const auto reference = [real = unary.real](const OpCall& call, const WideTensors& inputs) {
     const RealFunction function = real(call);
     WideTensor y = inputs.at("x");
     for (double& value : y.reals) value = function(value);
     return only(std::move(y));
   };
+  op.reference = Separable{by_element, reference};
   return op;
 }
 
 Operator binary_operator(const Binary& binary, const dsl::Where& where) {
   Operator op = binary_prototype(binary, binary.compute, where);
-  op.reference = [=](const OpCall& call, const WideTensors& inputs) {
+  const auto reference = [=](const OpCall& call, const WideTensors& inputs) {
     const DType dtype = call.input("x1").dtype;
     WideTensor y;
     for_each_pair(
@@ -116,6 +119,7 @@ Operator binary_operator(const Binary& binary, const dsl::Where& where) {
         });
     return only(std::move(y));
   };
+  op.reference = Separable{by_element, reference};
   return op;
 }
 
@@ -132,12 +136,13 @@ Operator comparison_operator(const Relation& relation, const dsl::Where& where) 
     y.dtype = DType::Bool;
     return std::vector{y};
   };
-  op.reference = [holds = relation.holds](const OpCall& call, const WideTensors& inputs) {
+  const auto reference = [holds = relation.holds](const OpCall& call, const WideTensors& inputs) {
     WideTensor y;
     const auto compare = [&](auto a, auto b) { y.integers.push_back(holds(a <=> b) ? 1 : 0); };
     for_each_pair(call, inputs, compare, compare);
     return only(std::move(y));
   };
+  op.reference = Separable{by_element, reference};
   return op;
 }
 

@@ -9,6 +9,7 @@
 #include "isa/support/arithmetic.h"
 #include "kernels/ops/dsl_algorithm.h"
 #include "kernels/ops/reference.h"
+#include "kernels/ops/separable.h"
 #include "kernels/ops/window_attributes.h"
 
 namespace aicsim::kernels::ops {
@@ -229,10 +230,10 @@ Operator pooling_operator(const std::string& name, Combine combine) {
       .attrs = pooling_attrs(combine),
       .formats = {Format::ND, Format::NCHW, Format::NHWC, Format::NC1HWC0},
       .infer = [=](const OpCall& call) { return std::vector{pooled_tensor(call, read(call))}; },
-      .reference =
-          [=](const OpCall& call, const WideTensors& inputs) {
-            return only(pooling_reference(read(call), inputs.at("x").reals));
-          },
+      .reference = Separable{by_batch,
+                             [=](const OpCall& call, const WideTensors& inputs) {
+                               return only(pooling_reference(read(call), inputs.at("x").reals));
+                             }},
       .least_vector_bytes =
           [=](const OpCall& call) {
             const SlidingWindow pool = read(call);

@@ -2,6 +2,7 @@
 
 #include "kernels/ops/prototype.h"
 #include "kernels/ops/reference.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -46,10 +47,10 @@ Operator reduction_operator(const Reduction& reduction, const dsl::Where& where)
             return std::vector<TensorDesc>{
                 {call.input("x").dtype, folded_shape(call, call.attr<bool>("keep_dims"))}};
           },
-      .reference =
-          [=](const OpCall& call, const WideTensors& inputs) {
-            return only(reduction_reference(reduction, call, inputs.at("x")));
-          },
+      .reference = Separable{by_unreduced_axes,
+                             [=](const OpCall& call, const WideTensors& inputs) {
+                               return only(reduction_reference(reduction, call, inputs.at("x")));
+                             }},
       // An instruction takes in two elements a lane.
       .least_vector_bytes =
           [](const OpCall& call) {

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include "kernels/ops/separable.h"
+
 namespace aicsim::kernels::ops {
 namespace batch_norm {
 namespace {
@@ -59,7 +61,7 @@ Operator make_batch_norm() {
                 {"is_training", AttrType::Bool, true, "Whether the statistics come from x"}},
       .formats = channel_formats(),
       .infer = batch_norm::infer,
-      .reference = batch_norm::reference,
+      .reference = Separable{by_channel, batch_norm::reference},
       .least_vector_bytes = batch_norm::least_vector_bytes,
       .algorithms = resident_and_streamed("BatchNorm", batch_norm::compute),
   };

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kernels/ops/channels.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -94,7 +95,7 @@ Operator make_batch_norm_grad() {
                 {"is_training", AttrType::Bool, true, "Whether the statistics came from x"}},
       .formats = channel_formats(),
       .infer = grad_infer,
-      .reference = grad_reference,
+      .reference = Separable{by_channel, grad_reference},
       // The products with x, and the results.
       .least_vector_bytes = [](const OpCall& call) { return 2 * call.input("x").bytes(); },
       .algorithms = resident_and_streamed("BatchNormGrad", grad_compute),

@@ -1,4 +1,5 @@
 #include "kernels/ops/channels.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -32,7 +33,7 @@ Operator make_bn_training_reduce() {
       .attrs = {data_format_attr()},
       .formats = channel_formats(),
       .infer = [](const OpCall& call) { return std::vector(2, per_channel_output(call)); },
-      .reference = channel_sums_reference,
+      .reference = Separable{by_channel, channel_sums_reference},
       .least_vector_bytes = [](const OpCall& call) { return call.input("x").bytes(); },
       .algorithms = {dsl_algorithm("BNTrainingReduce", channel_sums_compute)},
   };

@@ -2,6 +2,7 @@
 
 #include "kernels/ops/channels.h"
 #include "kernels/ops/reference.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -91,7 +92,7 @@ Operator make_bn_training_update() {
                 data_format_attr()},
       .formats = channel_formats(),
       .infer = update_infer,
-      .reference = update_reference,
+      .reference = Separable{by_channel, update_reference},
       .least_vector_bytes = [](const OpCall& call) { return call.input("x").bytes(); },
       .algorithms = {dsl_algorithm_in_steps("BNTrainingUpdate", update_compute)},
   };

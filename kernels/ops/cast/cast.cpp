@@ -5,6 +5,7 @@
 #include "kernels/dsl/nodes.h"
 #include "kernels/ops/dsl_algorithm.h"
 #include "kernels/ops/reference.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -79,7 +80,7 @@ Operator make_cast() {
                 {"truncate", AttrType::Bool, false,
                  "Whether float32 is cut to bfloat16, and not rounded"}},
       .infer = [](const OpCall& call) { return std::vector{cast_result(call)}; },
-      .reference = cast_reference,
+      .reference = Separable{by_element, cast_reference},
       .least_vector_bytes =
           [](const OpCall& call) {
             const TensorDesc& x = call.input("x");

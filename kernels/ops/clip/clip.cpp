@@ -5,6 +5,7 @@
 #include "isa/element.h"
 #include "kernels/ops/dsl_algorithm.h"
 #include "kernels/ops/reference.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -95,7 +96,7 @@ Operator make_clip() {
       .attrs = {{"min", AttrType::Float, -kUnbounded, "The lower bound, in place of the input"},
                 {"max", AttrType::Float, kUnbounded, "The upper bound, in place of the input"}},
       .infer = [](const OpCall& call) { return std::vector{clip_result(call)}; },
-      .reference = clip_reference,
+      .reference = Separable{by_element, clip_reference},
       .least_vector_bytes = [](const OpCall& call) { return clip_result(call).bytes(); },
       .algorithms = {dsl_algorithm("Clip", clip_compute)},
   };

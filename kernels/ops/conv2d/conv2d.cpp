@@ -2,6 +2,7 @@
 
 #include "kernels/ops/conv2d/depthwise.h"
 #include "kernels/ops/cube_types.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 
@@ -36,7 +37,7 @@ Operator make_conv2d() {
             const DType dtype = check_cube_inputs(call, "x", "filter", conv.out_channels);
             return std::vector<TensorDesc>{{dtype, conv.output_shape(), conv.format}};
           },
-      .reference = conv2d::reference,
+      .reference = Separable{by_batch, conv2d::reference},
       .least_vector_bytes = [](const OpCall&) { return int64_t{0}; },
       .least_cube_macs =
           [](const OpCall& call) {

@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/ops/normalisation.h"
 #include "kernels/ops/prototype.h"
 #include "kernels/ops/reference.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -59,6 +61,13 @@ std::vector<WideTensor> layer_norm_reference(const OpCall& call, const WideTenso
   return outputs;
 }
 
+AxisLabels by_layer(const OpCall& call, const std::string& tensor, const Shape& shape) {
+  if (tensor == "gamma" || tensor == "beta") return AxisLabels(shape.size(), kUncut);
+  const int64_t first =
+      std::min(begin_axis(call, "begin_norm_axis"), begin_axis(call, "begin_params_axis"));
+  return by_other_axes(call, axes_from(call, first), shape);
+}
+
 Outputs layer_norm_compute(const OpCall& call) {
   const auto [mean, centred, residue, variance] = moments_of(input_of(call, "x"), layer_axes(call));
   const dsl::Tensor rstd = vrsqrt(vadds(variance, call.attr<double>("epsilon")));
@@ -90,7 +99,7 @@ Operator make_layer_norm() {
                 {"epsilon", AttrType::Float, 1e-7, "Added to the variance"}},
       .formats = unblocked_formats(),
       .infer = layer_norm_infer,
-      .reference = layer_norm_reference,
+      .reference = Separable{by_layer, layer_norm_reference},
       // The squares, and a multiply-add for y.
       .least_vector_bytes = [](const OpCall& call) { return 2 * call.input("x").bytes(); },
       .algorithms = {dsl_algorithm("LayerNorm", layer_norm_compute)},

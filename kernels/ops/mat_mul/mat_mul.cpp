@@ -8,6 +8,7 @@
 #include "isa/support/arithmetic.h"
 #include "kernels/dsl/product.h"
 #include "kernels/ops/cube_types.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 namespace mat_mul {
@@ -76,6 +77,19 @@ std::vector<TensorDesc> infer(const OpCall& call, bool has_batch) {
   return {result};
 }
 
+std::optional<AxisLabels> by_rows_and_columns(const OpCall& call, const std::string& tensor,
+                                              const Shape& shape) {
+  const Geometry sizes = geometry_of(call);
+  if (sizes.x1.c0 != 0 || sizes.x2.c0 != 0) return std::nullopt;
+  AxisLabels labels = by_element(call, tensor, shape);
+  if (tensor == "x1" || tensor == "x2") {
+    const auto last = labels.rbegin();
+    last[tensor == "x1" ? 0 : 1] = kUncut;
+    if ((tensor == "x1" ? sizes.x1 : sizes.x2).is_transposed) std::swap(last[0], last[1]);
+  }
+  return labels;
+}
+
 }  // namespace
 
 Geometry geometry_of(const OpCall& call) {
@@ -113,7 +127,7 @@ Operator declare(const std::string& name, bool has_batch) {
                                     batch)}},
       .formats = {Format::ND, Format::NCHW, Format::NHWC, Format::FractalNZ},
       .infer = [=](const OpCall& call) { return infer(call, has_batch); },
-      .reference = reference,
+      .reference = Separable{by_rows_and_columns, reference},
       .least_vector_bytes = [](const OpCall&) { return int64_t{0}; },
       .least_cube_macs =
           [](const OpCall& call) {

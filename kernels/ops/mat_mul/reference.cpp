@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <type_traits>
 
+#include "isa/support/arithmetic.h"
 #include "kernels/ops/mat_mul/mat_mul.h"
 
 namespace aicsim::kernels::ops::mat_mul {
@@ -15,39 +17,92 @@ size_t place_in(const Matrices& x, size_t matrix, int64_t i, int64_t j) {
   return matrix * static_cast<size_t>(x.rows * x.columns) + static_cast<size_t>(within);
 }
 
-// Takes the columns a strip at a time, so that large products run from the host's cache.
+// Sums are taken in the order of K, for a tile of y at a time, which fits in the host's registers.
+constexpr int64_t kTileRows = 4;
+constexpr int64_t kTileColumns = 8;
+template <typename T>
+using Tile = std::array<std::array<T, kTileColumns>, kTileRows>;
+
+template <typename T>
+[[gnu::always_inline]] inline void add_any_products(const T* a, const T* b, int64_t depth,
+                                                    Tile<T>& tile) {
+  Tile<T> sums = tile;
+  for (int64_t k = 0; k < depth; ++k, a += kTileRows, b += kTileColumns) {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < kTileRows; ++i) {
+#pragma GCC unroll 8
+      for (int64_t j = 0; j < kTileColumns; ++j) sums[i][j] += a[i] * b[j];
+    }
+  }
+  tile = sums;
+}
+
+// The same additions and multiplications in wider registers, and so the same bits.
+#ifdef __x86_64__
+[[gnu::target("avx")]] void add_products_with_avx(const double* a, const double* b, int64_t depth,
+                                                  Tile<double>& tile) {
+  add_any_products(a, b, depth, tile);
+}
+#endif
+
+template <typename T>
+void add_products(const T* a, const T* b, int64_t depth, Tile<T>& tile) {
+#ifdef __x86_64__
+  if constexpr (std::is_same_v<T, double>) {
+    if (__builtin_cpu_supports("avx")) return add_products_with_avx(a, b, depth, tile);
+  }
+#endif
+  add_any_products(a, b, depth, tile);
+}
+
+// Lays element(line, k) out as [line / width][k][line % width], padded with zeros.
+template <typename T, typename Element>
+void lay_out(int64_t lines, int64_t width, int64_t depth, std::vector<T>& to,
+             const Element& element) {
+  to.resize(static_cast<size_t>(round_up(lines, width) * depth));
+  T* at = to.data();
+  for (int64_t first = 0; first < lines; first += width) {
+    for (int64_t k = 0; k < depth; ++k) {
+      for (int64_t line = first; line < first + width; ++line)
+        *at++ = line < lines ? element(line, k) : 0;
+    }
+  }
+}
+
 template <typename T>
 std::vector<T> multiply(const Geometry& sizes, const std::vector<T>& x1, const std::vector<T>& x2,
                         const std::vector<T>& bias) {
-  constexpr int64_t kStrip = 16;
+  constexpr int64_t kDepthInCache = 128;
   const Matrices& y = sizes.y;
   const auto matrices = static_cast<size_t>(element_count(y.batch));
+  const int64_t down = ceil_div(y.rows, kTileRows);
+  const int64_t across = ceil_div(y.columns, kTileColumns);
   std::vector<T> result(matrices * static_cast<size_t>(y.rows * y.columns));
-  std::vector<T> a(static_cast<size_t>(y.rows * sizes.k));
-  std::vector<std::array<T, kStrip>> b(static_cast<size_t>(sizes.k));
+  std::vector<Tile<T>> tiles;
+  std::vector<T> a;
+  std::vector<T> b;
   BroadcastCursor left(sizes.x1.batch, y.batch);
   BroadcastCursor right(sizes.x2.batch, y.batch);
   for (size_t matrix = 0; matrix < matrices; ++matrix, left.advance(), right.advance()) {
-    for (int64_t at = 0; at < std::ssize(a); ++at) {
-      a[at] = x1[place_in(sizes.x1, *left, at / sizes.k, at % sizes.k)];
-    }
-    for (int64_t first = 0; first < y.columns; first += kStrip) {
-      const int64_t width = std::min(kStrip, y.columns - first);
-      for (int64_t at = 0; at < sizes.k * width; ++at) {
-        b[at / width][at % width] = x2[place_in(sizes.x2, *right, at / width, first + at % width)];
+    tiles.assign(static_cast<size_t>(down * across), {});
+    for (int64_t done = 0; done < sizes.k; done += kDepthInCache) {
+      const int64_t depth = std::min(kDepthInCache, sizes.k - done);
+      lay_out(y.rows, kTileRows, depth, a,
+              [&](int64_t i, int64_t k) { return x1[place_in(sizes.x1, *left, i, done + k)]; });
+      lay_out(y.columns, kTileColumns, depth, b,
+              [&](int64_t j, int64_t k) { return x2[place_in(sizes.x2, *right, done + k, j)]; });
+      for (int64_t i = 0; i < down; ++i) {
+        for (int64_t j = 0; j < across; ++j) {
+          add_products(&a[i * kTileRows * depth], &b[j * kTileColumns * depth], depth,
+                       tiles[i * across + j]);
+        }
       }
-      for (int64_t i = 0; i < y.rows; ++i) {
-        std::array<T, kStrip> sums{};
-        const T* row = &a[i * sizes.k];
-        for (const std::array<T, kStrip>& strip : b) {
-          const T factor = *row++;
-#pragma GCC unroll 16
-          for (size_t j = 0; j < kStrip; ++j) sums[j] += factor * strip[j];
-        }
-        for (int64_t j = 0; j < width; ++j) {
-          result[place_in(y, matrix, i, first + j)] =
-              sums[j] + (bias.empty() ? 0 : bias[first + j]);
-        }
+    }
+    for (int64_t i = 0; i < y.rows; ++i) {
+      for (int64_t j = 0; j < y.columns; ++j) {
+        const Tile<T>& tile = tiles[i / kTileRows * across + j / kTileColumns];
+        result[place_in(y, matrix, i, j)] =
+            tile[i % kTileRows][j % kTileColumns] + (bias.empty() ? 0 : bias[j]);
       }
     }
   }

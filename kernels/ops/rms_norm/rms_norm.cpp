@@ -2,6 +2,7 @@
 
 #include "kernels/ops/normalisation.h"
 #include "kernels/ops/prototype.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -32,6 +33,11 @@ std::vector<WideTensor> rms_norm_reference(const OpCall& call, const WideTensors
   return outputs;
 }
 
+AxisLabels by_rms_row(const OpCall& call, const std::string& tensor, const Shape& shape) {
+  if (tensor == "gamma") return AxisLabels(shape.size(), kUncut);
+  return by_other_axes(call, rms_axes(call), shape);
+}
+
 Outputs rms_norm_compute(const OpCall& call) {
   const dsl::Tensor x = cast_to(input_of(call, "x"), DType::Float32);
   const dsl::Tensor mean_square = reduce_mean(vmul(x, x), rms_axes(call), true);
@@ -54,7 +60,7 @@ Operator make_rms_norm() {
       .attrs = {{"epsilon", AttrType::Float, 1e-6, "Added to the mean square"}},
       .formats = unblocked_formats(),
       .infer = rms_norm_infer,
-      .reference = rms_norm_reference,
+      .reference = Separable{by_rms_row, rms_norm_reference},
       // The squares, and the results.
       .least_vector_bytes = [](const OpCall& call) { return 2 * call.input("x").bytes(); },
       .algorithms = {dsl_algorithm("RmsNorm", rms_norm_compute)},

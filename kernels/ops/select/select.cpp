@@ -1,5 +1,6 @@
 #include "kernels/ops/dsl_algorithm.h"
 #include "kernels/ops/reference.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -43,7 +44,7 @@ Operator make_select() {
                  {"x2", storable_dtypes(), "Of x1's type"}},
       .outputs = {{"y", "Of x1's type and the broadcast shape"}},
       .infer = [](const OpCall& call) { return std::vector{select_result(call)}; },
-      .reference = select_reference,
+      .reference = Separable{by_element, select_reference},
       .least_vector_bytes = [](const OpCall& call) { return select_result(call).bytes(); },
       .algorithms = {dsl_algorithm("Select", select_compute)},
   };

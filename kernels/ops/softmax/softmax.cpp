@@ -4,6 +4,7 @@
 
 #include "kernels/ops/prototype.h"
 #include "kernels/ops/reference.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -43,10 +44,10 @@ Operator softmax_operator(const SoftmaxForm& form) {
             axes_of_x(call);
             return std::vector{call.input("x")};
           },
-      .reference =
-          [=](const OpCall& call, const WideTensors& inputs) {
-            return only(softmax_reference(form, call, inputs.at("x").reals));
-          },
+      .reference = Separable{by_unreduced_axes,
+                             [=](const OpCall& call, const WideTensors& inputs) {
+                               return only(softmax_reference(form, call, inputs.at("x").reals));
+                             }},
       // The exponentials, and the results.
       .least_vector_bytes = [](const OpCall& call) { return 2 * call.input("x").bytes(); },
       .algorithms = {dsl_algorithm(

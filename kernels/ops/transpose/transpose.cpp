@@ -5,6 +5,7 @@
 
 #include "kernels/ops/movement.h"
 #include "kernels/ops/reference.h"
+#include "kernels/ops/separable.h"
 
 namespace aicsim::kernels::ops {
 namespace {
@@ -46,6 +47,12 @@ std::vector<WideTensor> transpose_reference(const OpCall& call, const WideTensor
   return only(std::move(y));
 }
 
+AxisLabels by_axis_of_x(const OpCall& call, const std::string& tensor, const Shape& shape) {
+  if (tensor == "x") return by_other_axes(call, {}, shape);
+  const std::vector<int64_t> order = transposed_order(call);
+  return {order.begin(), order.end()};
+}
+
 movement::Movement transpose_movement(const OpCall& call) {
   const TensorDesc& x = call.input("x");
   return {"Transpose", x.dtype, {movement::permute("x", "y", x.shape, transposed_order(call))}};
@@ -63,7 +70,7 @@ Operator make_transpose() {
       .attrs = {{"perm", AttrType::Ints, std::vector<int64_t>{},
                  "Negative axes count from the end; none reverses the axes"}},
       .infer = [](const OpCall& call) { return std::vector{transposed(call)}; },
-      .reference = transpose_reference,
+      .reference = Separable{by_axis_of_x, transpose_reference},
       .algorithms = {movement_algorithm(transpose_movement)},
   };
 }
