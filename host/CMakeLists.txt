@@ -1,8 +1,13 @@
 aicsim_folder(host
-              USES CLI11::CLI11 nlohmann_json::nlohmann_json onnx_proto PkgConfig::archive
+              USES CLI11::CLI11 nlohmann_json::nlohmann_json onnx_proto PkgConfig::archive PkgConfig::hwy
               EXCLUDE ^checker/ ^python/bind_ ^python/embed main\\.cpp$)
 target_include_directories(host_objects SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
 target_compile_definitions(host_objects PRIVATE AICSIM_VERSION="${PROJECT_VERSION}")
+
+if(AICSIM_SANITIZE)
+  # Highway is far slower than plain loops until its calls are inlined.
+  set_source_files_properties(tensors/loops.cpp PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 
 # A report shows the source of the operator that ran.
 file(GLOB_RECURSE operator_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/ops/*.cpp)

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
+#include <array>
+#include <boost/container/flat_map.hpp>
 #include <cstring>
 #include <deque>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <ostream>
@@ -26,31 +26,32 @@ bool does(const Record& record, isa::Action action) {
   return record.instruction != nullptr && record.instruction->opcode->action == action;
 }
 
+struct Microseconds {
+  int64_t nanoseconds;
+};
+
 // The JSON text of the event array, sent on in large pieces.
 class EventStream {
  public:
   explicit EventStream(std::ostream& out) : out_(out), buffer_(size_t{256} << 10) {}
 
-  // Takes text and whole numbers.
+  // Takes text, whole numbers and times.
   template <typename... Parts>
   void put(const Parts&... parts) {
-    (put_one(parts), ...);
+    const size_t most = (most_bytes(parts) + ...);
+    if (used_ + most > buffer_.size()) [[unlikely]] {
+      flush();
+      buffer_.resize(std::max(buffer_.size(), most));
+    }
+    char* at = buffer_.data() + used_;
+    ((at = write(at, parts)), ...);
+    used_ = at - buffer_.data();
   }
 
   // Opens an event's object.
-  void begin(std::string_view phase, int core, Pipe pipe) {
-    // Perfetto gives 0 to the idle task, and wants thread numbers that no other process uses.
-    const uint64_t pid = core + 1;
-    put(std::exchange(separator_, ",\n"), R"({"ph":")", phase, R"(","pid":)", pid, R"(,"tid":)",
-        pid * 1000 + index_of(pipe) + 1);
-  }
-
-  // Perfetto multiplies by 1000 and truncates, so the number must not fall short by a bit.
-  void microseconds(std::string_view member, int64_t nanoseconds) {
-    const double value = static_cast<double>(nanoseconds) / 1000;
-    put(member, nanoseconds / 1000, 1000 + nanoseconds % 1000);
-    buffer_[used_ - 4] = '.';  // in place of the 1 that kept the fraction's leading zeros
-    if (static_cast<int64_t>(value * 1000) != nanoseconds) put("001");
+  void begin(char phase, std::string_view track) {
+    if (!std::exchange(is_first_, false)) put(",");
+    put("\n{\"ph\":\"", std::string_view(&phase, 1), track);
   }
 
   void flush() {
@@ -58,29 +59,49 @@ class EventStream {
   }
 
  private:
-  char* room_for(size_t bytes) {
-    if (used_ + bytes > buffer_.size()) [[unlikely]] {
-      flush();
-      buffer_.resize(std::max(buffer_.size(), bytes));
-    }
-    return buffer_.data() + used_;
+  static constexpr size_t kLongestNumber = 32;
+  [[gnu::always_inline]] static size_t most_bytes(std::string_view text) { return text.size(); }
+  static size_t most_bytes(uint64_t /*number*/) { return kLongestNumber; }
+  static size_t most_bytes(Microseconds /*time*/) { return kLongestNumber; }
+
+  [[gnu::always_inline]] static char* write(char* at, std::string_view text) {
+    std::memcpy(at, text.data(), text.size());
+    return at + text.size();
   }
 
-  [[gnu::always_inline]] void put_one(std::string_view text) {
-    std::memcpy(room_for(text.size()), text.data(), text.size());
-    used_ += text.size();
+  // The last `count` of three digits, and a byte or more of junk.
+  static char* write_digits(char* at, uint64_t below_1000, size_t count) {
+    static constexpr auto kDigits = [] {
+      std::array<char, 3 * 1000 + 4> digits{};
+      for (size_t i = 0; i < 1000; ++i) {
+        digits[3 * i] = static_cast<char>('0' + i / 100);
+        digits[3 * i + 1] = static_cast<char>('0' + i / 10 % 10);
+        digits[3 * i + 2] = static_cast<char>('0' + i % 10);
+      }
+      return digits;
+    }();
+    std::memcpy(at, &kDigits[3 * below_1000 + 3 - count], 4);
+    return at + count;
   }
 
-  void put_one(uint64_t number) {
-    constexpr size_t kMostDigits = 20;
-    char* at = room_for(kMostDigits);
-    used_ += std::to_chars(at, at + kMostDigits, number).ptr - at;
+  // A trace is mostly numbers, for which std::to_chars is slow.
+  static char* write(char* at, uint64_t number) {
+    if (number >= 1000) return write_digits(write(at, number / 1000), number % 1000, 3);
+    return write_digits(at, number, 1 + (number >= 10 ? 1 : 0) + (number >= 100 ? 1 : 0));
+  }
+
+  static char* write(char* at, Microseconds time) {
+    const auto nanoseconds = static_cast<uint64_t>(time.nanoseconds);
+    at = write_digits(write(write(at, nanoseconds / 1000), "."), nanoseconds % 1000, 3);
+    // Perfetto multiplies by 1000 and truncates, so the number must not fall short by a bit.
+    const double value = static_cast<double>(time.nanoseconds) / 1000;
+    return write_digits(at, 1, static_cast<int64_t>(value * 1000) != time.nanoseconds ? 3 : 0);
   }
 
   std::ostream& out_;
   std::vector<char> buffer_;
   size_t used_ = 0;
-  std::string_view separator_ = "\n";
+  bool is_first_ = true;
 };
 
 // Text that loops would make over and over.
@@ -137,7 +158,13 @@ class CoreWriter {
         nanoseconds_per_cycle_(1000 / run.chip->mhz),
         events_(events),
         texts_(texts),
-        arrows_(arrows) {}
+        arrows_(arrows) {
+    // Perfetto gives 0 to the idle task, and wants thread numbers that no other process uses.
+    for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
+      tracks_[pipe].ids =
+          fmt::format(R"(","pid":{},"tid":{})", core + 1, (core + 1) * 1000 + pipe + 1);
+    }
+  }
 
   void write(const Coverage& coverage) {
     const std::string name = fmt::format("core {} ({})", core_, run_.kind_of(core_).name);
@@ -155,6 +182,7 @@ class CoreWriter {
     size_t launch;
   };
   struct Track {
+    std::string ids;  // as they follow an event's phase
     TrackLayout layout;
     std::deque<Held> held;  // behind a wait whose set has not come yet
     bool is_named = false;
@@ -164,8 +192,10 @@ class CoreWriter {
     int64_t time;
   };
 
+  void begin(char phase, Pipe pipe) { events_.begin(phase, tracks_[index_of(pipe)].ids); }
+
   void describe(std::string_view name, Pipe pipe, const std::string& member) {
-    events_.begin("M", core_, pipe);
+    begin('M', pipe);
     events_.put(R"(,"name":")", name, R"(","args":{)", member, "}}");
   }
 
@@ -177,18 +207,19 @@ class CoreWriter {
   void take(const Record& record, size_t launch) {
     Track& track = tracks_[index_of(record.pipe)];
     if (!track.held.empty() || awaits_its_set(record, launch)) {
+      ++held_count_;
       track.held.push_back(
           {record, record.instruction ? *record.instruction : isa::Instruction{}, launch});
       return;
     }
     draw(record, launch);
-    if (record.flag_serial != 0) draw_held(false);
+    if (held_count_ > 0 && record.flag_serial != 0) draw_held(false);
   }
 
   void draw_held(bool is_last_call) {
     for (bool drew = true; std::exchange(drew, false);) {
       for (Track& track : tracks_) {
-        for (; !track.held.empty(); track.held.pop_front(), drew = true) {
+        for (; !track.held.empty(); track.held.pop_front(), --held_count_, drew = true) {
           Held& held = track.held.front();
           if (held.record.instruction) held.record.instruction = &held.instruction;
           if (!is_last_call && awaits_its_set(held.record, held.launch)) break;
@@ -210,7 +241,10 @@ class CoreWriter {
 
     std::optional<Tail> tail;
     if (does(record, isa::Action::WaitFlag)) {
-      if (auto found = tails_.extract({launch, record.flag_serial})) tail = found.mapped();
+      if (const auto found = tails_.find({launch, record.flag_serial}); found != tails_.end()) {
+        tail = found->second;
+        tails_.erase(found);
+      }
     }
     // Perfetto points an arrow at whichever of its slices begins later, so the part of a wait
     // before its set is a slice of its own.
@@ -226,8 +260,8 @@ class CoreWriter {
     if (is_set) tails_[{launch, record.flag_serial}] = {record.pipe, slice.begin};
     if (tail) {
       ++arrows_;
-      draw_arrow_end("s", tail->pipe, tail->time);
-      draw_arrow_end("f", record.pipe, slice.begin);
+      draw_arrow_end('s', tail->pipe, tail->time);
+      draw_arrow_end('f', record.pipe, slice.begin);
     }
   }
 
@@ -241,9 +275,9 @@ class CoreWriter {
   }
 
   void begin_slice(Pipe pipe, Slice slice) {
-    events_.begin("X", core_, pipe);
-    events_.microseconds(R"(,"ts":)", slice.begin);
-    events_.microseconds(R"(,"dur":)", slice.end - slice.begin);
+    begin('X', pipe);
+    events_.put(R"(,"ts":)", Microseconds{slice.begin}, R"(,"dur":)",
+                Microseconds{slice.end - slice.begin});
   }
 
   void draw_stall(Pipe pipe, Pipe awaited, Slice slice) {
@@ -271,11 +305,11 @@ class CoreWriter {
     events_.put("}}");
   }
 
-  void draw_arrow_end(std::string_view phase, Pipe pipe, int64_t time) {
-    events_.begin(phase, core_, pipe);
-    events_.microseconds(R"(,"ts":)", time);
-    events_.put(R"(,"cat":"flag","name":"flag","id":)", arrows_,
-                phase == "f" ? R"(,"bp":"e"})" : "}");
+  void draw_arrow_end(char phase, Pipe pipe, int64_t time) {
+    begin(phase, pipe);
+    events_.put(R"(,"ts":)", Microseconds{time}, R"(,"cat":"flag","name":"flag","id":)", arrows_);
+    if (phase == 'f') events_.put(R"(,"bp":"e")");
+    events_.put("}");
   }
 
   int core_;
@@ -285,7 +319,8 @@ class CoreWriter {
   TextCache& texts_;
   uint64_t& arrows_;
   std::array<Track, kPipeCount> tracks_;
-  std::map<std::pair<size_t, uint64_t>, Tail> tails_;  // by launch and serial
+  size_t held_count_ = 0;
+  boost::container::flat_map<std::pair<size_t, uint64_t>, Tail> tails_;  // by launch and serial
 };
 
 }  // namespace

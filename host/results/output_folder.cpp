@@ -5,12 +5,16 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <iterator>
 #include <system_error>
 #include <utility>
 
+#include "host/results/fingerprint.h"
 #include "isa/support/input_error.h"
+#include "isa/support/parallel.h"
 
 namespace aicsim::host {
 namespace {
@@ -28,20 +32,6 @@ constexpr std::string_view kStagingFolder = ".aicsim-staging";
   fail_to_write(path, std::error_code(error, std::generic_category()));
 }
 
-// Of the content, so that a copied folder is still recognised. Empty if it is not a plain file.
-std::string fingerprint(const fs::path& file) {
-  if (!fs::is_regular_file(fs::symlink_status(file))) return {};
-  std::ifstream stream(file, std::ios::binary);
-  std::string piece(size_t{64} << 10, '\0');
-  uint64_t hash = 0;
-  while (stream) {
-    stream.read(piece.data(), static_cast<std::streamsize>(piece.size()));
-    const std::string_view read(piece.data(), static_cast<size_t>(stream.gcount()));
-    hash = hash * 0x100000001B3 + std::hash<std::string_view>{}(read);
-  }
-  return fmt::format("{}-{:016x}", fs::file_size(file), hash);
-}
-
 bool is_present(const fs::path& path) { return fs::exists(fs::symlink_status(path)); }
 
 fs::path set_aside(const fs::path& file) {
@@ -52,13 +42,17 @@ fs::path set_aside(const fs::path& file) {
   return backup;
 }
 
-void write_file(const fs::path& file, const fs::path& shown_as,
-                const std::function<void(std::ostream&)>& write) {
+// Returns its fingerprint.
+std::string write_file(const fs::path& file, const fs::path& shown_as,
+                       const std::function<void(std::ostream&)>& write) {
   errno = 0;
   std::ofstream stream(file, std::ios::binary);
-  if (stream) write(stream);
+  FingerprintBuffer buffer(stream.rdbuf());
+  std::ostream through(&buffer);
+  if (stream) write(through);
   stream.close();
-  if (!stream) fail_to_write(shown_as, errno != 0 ? errno : EIO);
+  if (!stream || !through) fail_to_write(shown_as, errno != 0 ? errno : EIO);
+  return buffer.fingerprint();
 }
 
 }  // namespace
@@ -95,8 +89,10 @@ void OutputFolder::stage(const std::string& name, const std::function<void(std::
   std::error_code error;
   fs::create_directories((staging_ / name).parent_path(), error);
   if (error) fail_to_write(folder_, error);
-  write_file(staging_ / name, folder_ / name, write);
+  std::string print = write_file(staging_ / name, folder_ / name, write);
+  const std::lock_guard lock(mutex_);
   staged_.push_back(name);
+  staged_prints_[name] = std::move(print);
 }
 
 void OutputFolder::stage(const std::string& name, std::string_view text) {
@@ -133,23 +129,26 @@ std::vector<fs::path> OutputFolder::replace_files(
     const std::function<bool(const std::string&)>& is_stale) {
   // Whatever could fail for want of space comes before the first change.
   const Manifest earlier = read_manifest();
-  Manifest manifest;
+  Manifest manifest = staged_prints_;
   std::vector<std::string> stale;
   std::vector<std::string> in_the_way;
-  const auto is_ours = [&](const std::string& name) {
+  const auto is_ours = [&](const std::string& name, const std::string& print) {
     const auto entry = earlier.find(name);
-    return entry != earlier.end() && entry->second == fingerprint(folder_ / name);
+    return entry != earlier.end() && entry->second == print;
   };
-  for (const std::string& name : staged_) {
-    manifest[name] = fingerprint(staging_ / name);
-    if (is_present(folder_ / name) && !is_ours(name) &&
-        fingerprint(folder_ / name) != manifest[name]) {
-      in_the_way.push_back(name);
-    }
+  std::vector<std::string> present;
+  std::ranges::copy_if(staged_, std::back_inserter(present),
+                       [&](const std::string& name) { return is_present(folder_ / name); });
+  std::vector<std::string> prints(present.size());
+  for_each_in_parallel(present.size(),
+                       [&](size_t i) { prints[i] = fingerprint(folder_ / present[i]); });
+  for (size_t i = 0; i < present.size(); ++i) {
+    if (!is_ours(present[i], prints[i]) && prints[i] != manifest[present[i]])
+      in_the_way.push_back(present[i]);
   }
   for (const auto& [name, print] : earlier) {
     if (manifest.contains(name)) continue;
-    if (is_stale(name) && is_ours(name)) {
+    if (is_stale(name) && is_ours(name, fingerprint(folder_ / name))) {
       stale.push_back(name);
     } else {
       manifest[name] = print;

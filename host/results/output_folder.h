@@ -4,6 +4,7 @@
 #include <functional>
 #include <iosfwd>
 #include <map>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +25,7 @@ class OutputFolder {
   // Fails as the constructor would, without touching anything.
   static void check_writable(const std::filesystem::path& folder);
 
-  // Writes a file out of sight. `name` is relative to the folder.
+  // Writes a file out of sight. `name` is relative to the folder. Threads may do this at once.
   void stage(const std::string& name, const std::function<void(std::ostream&)>& write);
   void stage(const std::string& name, std::string_view text);
 
@@ -45,7 +46,9 @@ class OutputFolder {
   std::filesystem::path folder_;
   std::filesystem::path staging_;
   int lock_ = -1;
+  std::mutex mutex_;
   std::vector<std::string> staged_;
+  Manifest staged_prints_;
 };
 
 }  // namespace aicsim::host

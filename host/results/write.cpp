@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <future>
+
 #include "host/results/kernel_files.h"
 #include "host/results/output_files.h"
 #include "host/results/output_folder.h"
@@ -43,21 +45,18 @@ void stage_profile(OutputFolder& out, const Run& run, const Analysis& analysis,
   written.names.emplace_back(kProfileFolder);
 }
 
-void stage_timelines(OutputFolder& out, const Run& run, const Analysis& analysis,
-                     const TraceOptions& trace, Written& written) {
+Timelines choose_timelines(const Run& run, const Analysis& analysis, const TraceOptions& trace) {
   const auto choose = [&](uint64_t usual) {
     const uint64_t budget =
         trace.budget.value_or(trace.cores.empty() ? usual : run.recorder->limit());
     return traces::choose_cores(analysis.view, analysis.path, budget, trace.cores);
   };
-  const Timelines& timelines = written.timelines.emplace(
-      Timelines{choose(traces::kChromeTraceBudget), choose(traces::kReportBudget)});
-  written.names.emplace_back(kTraceFile);
-  out.stage(written.names.back(), [&](std::ostream& stream) {
-    traces::write_chrome_trace(analysis.view, timelines.trace, stream);
-  });
-  written.names.emplace_back(kReportFile);
-  out.stage(written.names.back(), [&](std::ostream& stream) {
+  return {choose(traces::kChromeTraceBudget), choose(traces::kReportBudget)};
+}
+
+void stage_report(OutputFolder& out, const Run& run, const Analysis& analysis,
+                  const Timelines& timelines) {
+  out.stage(std::string(kReportFile), [&](std::ostream& stream) {
     write_report_page(run, analysis, timelines.report, summary_json(run, analysis, timelines, {}),
                       stream);
   });
@@ -96,8 +95,18 @@ Written write_run(const Run& run, const Analysis& analysis, const std::filesyste
   OutputFolder out(folder);
   Written written;
 
+  // The trace takes about as long as all the rest.
+  std::future<void> writing_trace;
+  if (run.recorder && trace.enabled) {
+    written.timelines = choose_timelines(run, analysis, trace);
+    writing_trace = std::async([&] {
+      out.stage(std::string(kTraceFile), [&](std::ostream& stream) {
+        traces::write_chrome_trace(analysis.view, written.timelines->trace, stream);
+      });
+    });
+  }
   for (const RunOutput& output : run.outputs) {
-    out.stage(output_file_name(output.name),
+    out.stage(file_of_output(job, output.name),
               [&](std::ostream& stream) { write_npy(output.tensor, stream); });
   }
   if (!run.outputs.empty()) written.names.emplace_back("outputs/");
@@ -111,7 +120,12 @@ Written write_run(const Run& run, const Analysis& analysis, const std::filesyste
     stage_arrays(out, job);
   }
   if (run.recorder) stage_profile(out, run, analysis, trace.cores, written);
-  if (run.recorder && trace.enabled) stage_timelines(out, run, analysis, trace, written);
+  if (written.timelines) {
+    stage_report(out, run, analysis, *written.timelines);
+    writing_trace.get();
+    written.names.emplace_back(kTraceFile);
+    written.names.emplace_back(kReportFile);
+  }
   stage_text(out, kSummaryFile,
              summary_json(run, analysis, written.timelines, analysis.seconds + watch.seconds()),
              written);

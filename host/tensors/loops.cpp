@@ -78,6 +78,18 @@ void draw_uniform(uint64_t state, double low, double high, size_t count, double*
   }
 }
 
+// For Highway's Compress, g++ 12 copies such a table to the stack at every call.
+constexpr auto kLanesOfMask = [] {
+  std::array<std::array<int64_t, kLanes>, size_t{1} << kLanes> table{};
+  for (size_t mask = 0; mask < table.size(); ++mask) {
+    size_t kept = 0;
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      if ((mask >> lane & 1) != 0) table[mask][kept++] = static_cast<int64_t>(lane);
+    }
+  }
+  return table;
+}();
+
 size_t draw_in_circle(uint64_t state, size_t count, double* x, double* y) {
   // Two short loops overlap their turns better than one long one.
   Words states = states_after(state, 2);
@@ -90,9 +102,13 @@ size_t draw_in_circle(uint64_t state, size_t count, double* x, double* y) {
     const Reals across = load(x + i);
     const Reals down = load(y + i);
     const Reals square = across * across + down * down;
-    const auto is_inside = hn::And(square<real(1), square> real(0));
-    hn::CompressStore(across, is_inside, RealTag(), x + kept);
-    kept += hn::CompressStore(down, is_inside, RealTag(), y + kept);
+    const auto is_inside = hn::And(hn::Lt(square, real(1)), hn::Gt(square, real(0)));
+    std::array<uint8_t, 8> bits{};
+    hn::StoreMaskBits(RealTag(), is_inside, bits.data());
+    const auto lanes = hn::SetTableIndices(RealTag(), kLanesOfMask[bits[0]].data());
+    hn::StoreU(hn::TableLookupLanes(across, lanes), RealTag(), x + kept);
+    hn::StoreU(hn::TableLookupLanes(down, lanes), RealTag(), y + kept);
+    kept += hn::CountTrue(RealTag(), is_inside);
   }
   return kept;
 }

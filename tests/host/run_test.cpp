@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <array>
 #include <string>
 
 #include "host/results/roofline.h"
 #include "host/runs/host_memory.h"
+#include "host/runs/reference.h"
 #include "host/tensors/convert.h"
 #include "tests/host/scratch_folder.h"
 
@@ -62,6 +64,76 @@ TEST(RunJob, StopsWhenProgressSaysSo) {
       run_assembly("top: blt 0, 1, top", "inputs: {x: {shape: [8], dtype: int8}}", options);
   EXPECT_FALSE(run.completed);
   EXPECT_LT(run.totals.cycles, default_cycle_limit(8, 1));
+}
+
+// Any slice that was misplaced, missed or repeated would show as a mismatch, a wrong count or a
+// different figure.
+TEST(RunJob, ComparesInSlicesAsItDoesWhole) {
+  const auto tensor = [](const char* name, const char* shape, const char* more = "") {
+    return fmt::format("{}: {{shape: [{}], dtype: float16{}}}, ", name, shape, more);
+  };
+  const auto per_channel = [](std::initializer_list<const char*> names, const char* shape) {
+    std::string text;
+    for (const char* name : names)
+      text += fmt::format("{}: {{shape: [{}], dtype: float32, fill: {{uniform: [1, 2]}}}}, ", name,
+                          shape);
+    return text;
+  };
+  const std::vector<std::array<std::string, 3>> cases{
+      {"Add", "", tensor("x1", "3, 1, 70") + tensor("x2", "5, 1")},
+      {"Less", "", tensor("x1", "7, 100") + tensor("x2", "100")},
+      {"Cast", "dst_type: int32", tensor("x", "999")},
+      {"Softmax", "axes: [1]", tensor("x", "3, 5, 70")},
+      {"ReduceSum", "axes: [1]", tensor("x", "3, 5, 70")},
+      {"ReduceMax", "axes: [0], keep_dims: true", tensor("x", "3, 5, 70")},
+      {"Transpose", "perm: [2, 0, 1]", tensor("x", "3, 37, 70")},
+      {"LayerNorm", "",
+       tensor("x", "5, 3, 70") + tensor("gamma", "1, 70") + tensor("beta", "1, 70")},
+      {"RmsNorm", "", tensor("x", "5, 3, 70") + tensor("gamma", "3, 70")},
+      {"BatchNorm", "data_format: NCHW",
+       tensor("x", "3, 5, 4, 9") + per_channel({"scale", "offset"}, "5")},
+      {"BatchNorm", "", tensor("x", "3, 2, 4, 70") + per_channel({"scale", "offset"}, "1, 70")},
+      {"BatchNorm", "",
+       tensor("x", "2, 3, 2, 5, 16", ", format: NC1HWC0") +
+           per_channel({"scale", "offset"}, "1, 3, 1, 1, 16")},
+      {"BNTrainingUpdate", "data_format: NCHW",
+       tensor("x", "3, 5, 4, 9") +
+           per_channel({"sum", "square_sum", "scale", "offset", "mean", "variance"}, "5")},
+      {"MatMul", "transpose_x1: true",
+       tensor("x1", "20, 70") + tensor("x2", "20, 90") + tensor("bias", "90")},
+      {"BatchMatMul", "adj_x2: true", tensor("x1", "3, 1, 40, 20") + tensor("x2", "2, 50, 20")},
+      {"Conv2D", "", tensor("x", "3, 6, 6, 16") + tensor("filter", "4, 3, 3, 16")},
+      {"MaxPool", "ksize: [1, 2, 2, 1], strides: [1, 2, 2, 1], padding: VALID",
+       tensor("x", "3, 6, 6, 16")}};
+  constexpr int64_t kSliceElements = 64;
+  for (const auto& [op, attrs, inputs] : cases) {
+    SCOPED_TRACE(op + " " + inputs);
+    const std::string text =
+        fmt::format("{{op: {}, attrs: {{{}}}, inputs: {{{}}}}}", op, attrs, inputs);
+    // A tolerance that some elements miss, so that the mismatches are compared too.
+    const host::Run run = run_job(parse_job(text, {.settings = {"tolerance=1e-4"}}),
+                                  {.trace = false, .checkers = false});
+    EXPECT_GT(Slices(run.job, kSliceElements).count(), 1);
+    sim::Device device(run.job.chip);
+    DeviceTensors tensors(run.job, run.plan, false, device);
+    tensors.load_inputs();
+    std::vector<RunOutput> sliced = run.outputs;
+    compare_outputs(run.job, {run.job, run.plan, tensors}, sliced, kSliceElements);
+    for (size_t i = 0; i < sliced.size(); ++i) {
+      const Comparison& whole = run.outputs[i].comparison.value();
+      const Comparison& parts = sliced[i].comparison.value();
+      EXPECT_EQ(parts.mismatches, whole.mismatches);
+      EXPECT_EQ(parts.max_abs_error, whole.max_abs_error);
+      EXPECT_NEAR(parts.max_scaled_error, whole.max_scaled_error, 1e-12);
+      if (!whole.passed()) {
+        EXPECT_EQ(describe_mismatch("y", parts), describe_mismatch("y", whole));
+      }
+    }
+  }
+}
+
+TEST(RunJob, NeedsLittleMemoryForTheReferenceOfALargeTensor) {
+  EXPECT_NO_THROW(check_host_memory(relu_job(1'000'000'000), true, 8'020'000'000));
 }
 
 TEST(RunJob, RefusesWhatCannotFitInMemory) {

@@ -11,6 +11,7 @@
 #include "host/tensors/compare.h"
 #include "host/tensors/convert.h"
 #include "host/tensors/fill.h"
+#include "host/tensors/loops.h"
 #include "host/tensors/tensor_file.h"
 #include "isa/element.h"
 #include "tests/host/scratch_folder.h"
@@ -96,6 +97,111 @@ TEST(Fill, KeepsItsValues) {
   EXPECT_THAT(filled(Normal{}, DType::Float64, 2).reals,
               ElementsAre(::testing::DoubleNear(-0.7252487838, 1e-9),
                           ::testing::DoubleNear(0.0306206761, 1e-9)));
+}
+
+// The fills' definition, a number at a time.
+class PlainStream {
+ public:
+  explicit PlainStream(uint64_t state) : state_(state) {}
+
+  uint64_t next() {
+    uint64_t bits = state_ += 0x9E3779B97F4A7C15;
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    return bits ^ bits >> 31;
+  }
+
+  double uniform(double low, double high) {
+    const double share = static_cast<double>(next() >> 11) * 0x1p-53;
+    return low * (1 - share) + high * share;
+  }
+
+  std::vector<double> normals(size_t count, double mean, double deviation) {
+    std::vector<double> values;
+    while (values.size() < count) {
+      const double x = uniform(-1, 1);
+      const double y = uniform(-1, 1);
+      const double square = x * x + y * y;
+      if (square >= 1 || square == 0) continue;
+      const double scale = deviation * std::sqrt(-2 * log(square) / square);
+      values.insert(values.end(), {mean + x * scale, mean + y * scale});
+    }
+    values.resize(count);
+    return values;
+  }
+
+ private:
+  static double log(double value) {
+    int exponent = 0;
+    double m = std::frexp(value, &exponent);
+    if (m < std::numbers::sqrt2 / 2) {
+      m *= 2;
+      --exponent;
+    }
+    const double t = (m - 1) / (m + 1);
+    const double u = t * t;
+    return exponent * std::numbers::ln2 +
+           2 * t * (1 + u * (1. / 3 + u * (1. / 5 + u * (1. / 7 + u * (1. / 9 + u / 11)))));
+  }
+
+  uint64_t state_;
+};
+
+TEST(Fill, GivesItsDefinitionsBitsOnSeveralThreads) {
+  const PlainStream start(PlainStream(7).next());  // of the empty name
+  for (const int count : {1, 7, 2049, 270'001}) {
+    EXPECT_EQ(filled(Normal{3, 2}, DType::Float64, count, 7, "").reals,
+              PlainStream(start).normals(count, 3, 2));
+    std::vector<double> reals(count);
+    std::ranges::generate(
+        reals, [stream = start]() mutable { return static_cast<float>(stream.uniform(-3, 5)); });
+    EXPECT_EQ(filled(UniformReals{-3, 5}, DType::Float32, count, 7, "").reals, reals);
+    std::vector<int64_t> bytes(count);
+    std::ranges::generate(bytes, [stream = start]() mutable { return stream.next() >> 56; });
+    EXPECT_EQ(filled(UniformIntegers{0, 255}, DType::UInt8, count, 7, "").integers, bytes);
+  }
+}
+
+TEST(TensorLoops, GiveTheSameBitsAtEveryWidth) {
+  constexpr size_t kPoints = 1000;
+  for (const TensorLoops& loops : supported_loops()) {
+    std::vector<double> x(kPoints);
+    std::vector<double> y(kPoints);
+    std::vector<double> values(2 * kPoints);
+    const size_t kept = loops.draw_in_circle(5, kPoints, x.data(), y.data());
+    loops.make_normal(x.data(), y.data(), kept, 1, 3, values.data());
+    values.resize(2 * kept);
+    EXPECT_EQ(values, PlainStream(5).normals(2 * kept, 1, 3));
+
+    values[40] = kNan;
+    const Squares squares = loops.sum_squares(values, 5, 1);
+    EXPECT_EQ(squares.sum, tensor_loops().sum_squares(values, 5, 1).sum);
+    EXPECT_EQ(squares.count,
+              std::ranges::count_if(values, [](double v) { return std::abs(v) < 5; }));
+    EXPECT_EQ(loops.count_within(values.data(), values, {100, 1, 0, 0}), 40);
+
+    const std::vector<double> huge(9, 1e300);
+    std::vector<std::byte> floats(huge.size() * sizeof(float));
+    loops.narrow_to_floats(huge, floats.data());
+    values.resize(huge.size());
+    loops.widen_floats(floats.data(), values);
+    EXPECT_THAT(values, ::testing::Each(kInfinity));
+  }
+}
+
+TEST(Compare, TakesTheScaleFromTheWholeReferenceAndNotFromTheOutput) {
+  std::vector<double> expected(400'000);
+  std::fill(expected.begin() + 300'000, expected.end(), 200);  // the rms is 100
+  std::vector<double> got = expected;
+  got[5] = 0.0078125;
+  got[200'000] = 0.015625;
+  got[399'999] = 1e9;  // would excuse the others
+  const Comparison result = compare_values(DType::Float32, got, expected);
+  EXPECT_EQ(result.mismatches, 2);
+  EXPECT_THAT(result.first_mismatch->index, ElementsAre(200'000));
+  got[200'000] = 0;
+  got[399'999] = 200;
+  EXPECT_EQ(compare_values(DType::Float32, got, expected).max_scaled_error, 0.0078125 / 100);
 }
 
 TEST(Compare, ScalesTheToleranceByTheElementOrTheRootMeanSquare) {

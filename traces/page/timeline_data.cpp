@@ -20,8 +20,13 @@ constexpr uint64_t kMostMappedAccesses = 200'000;  // of each
 class NumberStream {
  public:
   void put(uint64_t number) {
-    for (; number >= 0x80; number >>= 7) bytes_ += static_cast<char>(number | 0x80);
-    bytes_ += static_cast<char>(number);
+    constexpr size_t kLongest = 10;
+    if (used_ + kLongest > bytes_.size()) [[unlikely]]
+      bytes_.resize(2 * bytes_.size() + 1024);
+    char* at = bytes_.data() + used_;
+    for (; number >= 0x80; number >>= 7) *at++ = static_cast<char>(number | 0x80);
+    *at++ = static_cast<char>(number);
+    used_ = at - bytes_.data();
   }
 
   // The step from `last`, with its sign in the lowest bit.
@@ -31,10 +36,11 @@ class NumberStream {
   }
 
   // Returns where it begins.
-  size_t append_to(std::string& all) const { return all.append(bytes_).size() - bytes_.size(); }
+  size_t append_to(std::string& all) const { return all.append(bytes_, 0, used_).size() - used_; }
 
  private:
   std::string bytes_;
+  size_t used_ = 0;
 };
 
 std::string_view kind_of_opcode(const isa::Opcode& opcode) {

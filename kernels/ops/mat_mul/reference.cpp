@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <type_traits>
 
 #include "isa/support/arithmetic.h"
@@ -23,25 +24,29 @@ constexpr int64_t kTileColumns = 8;
 template <typename T>
 using Tile = std::array<std::array<T, kTileColumns>, kTileRows>;
 
-template <typename T>
-[[gnu::always_inline]] inline void add_any_products(const T* a, const T* b, int64_t depth,
-                                                    Tile<T>& tile) {
-  Tile<T> sums = tile;
-  for (int64_t k = 0; k < depth; ++k, a += kTileRows, b += kTileColumns) {
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < kTileRows; ++i) {
-#pragma GCC unroll 8
-      for (int64_t j = 0; j < kTileColumns; ++j) sums[i][j] += a[i] * b[j];
-    }
-  }
-  tile = sums;
-}
-
-// The same additions and multiplications in wider registers, and so the same bits.
 #ifdef __x86_64__
+// The multiplications and additions of add_products, four at a time, and so its bits.
 [[gnu::target("avx")]] void add_products_with_avx(const double* a, const double* b, int64_t depth,
                                                   Tile<double>& tile) {
-  add_any_products(a, b, depth, tile);
+  using Four = double __attribute__((vector_size(32)));
+  struct Row {
+    Four left;
+    Four right;
+  };
+  std::array<Row, kTileRows> sums;
+  std::memcpy(sums.data(), tile.data(), sizeof sums);
+  for (int64_t k = 0; k < depth; ++k, a += kTileRows, b += kTileColumns) {
+    Four left;
+    Four right;
+    std::memcpy(&left, b, sizeof left);
+    std::memcpy(&right, b + 4, sizeof right);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < kTileRows; ++i) {
+      sums[i].left += a[i] * left;
+      sums[i].right += a[i] * right;
+    }
+  }
+  std::memcpy(tile.data(), sums.data(), sizeof sums);
 }
 #endif
 
@@ -52,19 +57,24 @@ void add_products(const T* a, const T* b, int64_t depth, Tile<T>& tile) {
     if (__builtin_cpu_supports("avx")) return add_products_with_avx(a, b, depth, tile);
   }
 #endif
-  add_any_products(a, b, depth, tile);
+  Tile<T> sums = tile;
+  for (int64_t k = 0; k < depth; ++k, a += kTileRows, b += kTileColumns) {
+    for (int64_t i = 0; i < kTileRows; ++i) {
+      for (int64_t j = 0; j < kTileColumns; ++j) sums[i][j] += a[i] * b[j];
+    }
+  }
+  tile = sums;
 }
 
-// Lays element(line, k) out as [line / width][k][line % width], padded with zeros.
-template <typename T, typename Element>
-void lay_out(int64_t lines, int64_t width, int64_t depth, std::vector<T>& to,
-             const Element& element) {
-  to.resize(static_cast<size_t>(round_up(lines, width) * depth));
-  T* at = to.data();
-  for (int64_t first = 0; first < lines; first += width) {
+// Lays element(line, k) out as [line / width][k][line % width]. Past the last line, it repeats.
+template <int64_t Width, typename T, typename Element>
+void lay_out(int64_t lines, int64_t depth, std::vector<T>& to, const Element& element) {
+  to.resize(static_cast<size_t>(round_up(lines, Width) * depth));
+  for (int64_t first = 0; first < lines; first += Width) {
     for (int64_t k = 0; k < depth; ++k) {
-      for (int64_t line = first; line < first + width; ++line)
-        *at++ = line < lines ? element(line, k) : 0;
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < Width; ++i)
+        to[first * depth + k * Width + i] = element(std::min(first + i, lines - 1), k);
     }
   }
 }
@@ -87,10 +97,12 @@ std::vector<T> multiply(const Geometry& sizes, const std::vector<T>& x1, const s
     tiles.assign(static_cast<size_t>(down * across), {});
     for (int64_t done = 0; done < sizes.k; done += kDepthInCache) {
       const int64_t depth = std::min(kDepthInCache, sizes.k - done);
-      lay_out(y.rows, kTileRows, depth, a,
-              [&](int64_t i, int64_t k) { return x1[place_in(sizes.x1, *left, i, done + k)]; });
-      lay_out(y.columns, kTileColumns, depth, b,
-              [&](int64_t j, int64_t k) { return x2[place_in(sizes.x2, *right, done + k, j)]; });
+      lay_out<kTileRows>(y.rows, depth, a, [&](int64_t i, int64_t k) {
+        return x1[place_in(sizes.x1, *left, i, done + k)];
+      });
+      lay_out<kTileColumns>(y.columns, depth, b, [&](int64_t j, int64_t k) {
+        return x2[place_in(sizes.x2, *right, done + k, j)];
+      });
       for (int64_t i = 0; i < down; ++i) {
         for (int64_t j = 0; j < across; ++j) {
           add_products(&a[i * kTileRows * depth], &b[j * kTileColumns * depth], depth,
