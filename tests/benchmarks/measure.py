@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any, Callable
 
 JOBS = Path(__file__).parent / "jobs"
+SCRATCH = tempfile.TemporaryDirectory()
 
 
 @dataclass(frozen=True)
 class Run:
     summary: dict[str, Any]
     peak_bytes: int
+    process_seconds: float  # from start to exit
 
     @property
     def simulate_seconds(self) -> float:
@@ -26,15 +28,20 @@ class Run:
 class Build:
     folder: Path
 
-    def run(self, job: str, *flags: str) -> Run:
+    def run(self, job: str, *flags: str, look: Callable[[Path], None] | None = None) -> Run:
+        """`look` is shown the output folder before it goes."""
         with tempfile.TemporaryDirectory() as scratch:
-            peak = Path(scratch, "peak")
+            peak, out = Path(scratch, "peak"), Path(scratch, "out")
             # A child of this process would start with NumPy's memory to its name.
             command = ["time", "--format=%M", f"--output={peak}", str(self.folder / "bin/aicsim"),
-                       "run", str(JOBS / job), "--quiet", "-o", f"{scratch}/out", *flags]
-            subprocess.run(command, check=True)
-            summary = json.loads(Path(scratch, "out/summary.json").read_text(encoding="utf-8"))
-            return Run(summary, int(peak.read_text(encoding="ascii")) * 1024)
+                       "run", str(JOBS / job), "-o", str(out), *flags]
+            start = time.perf_counter()
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            seconds = time.perf_counter() - start
+            if look:
+                look(out)
+            summary = json.loads((out / "summary.json").read_text(encoding="utf-8"))
+            return Run(summary, int(peak.read_text(encoding="ascii")) * 1024, seconds)
 
     def tune(self, job: str, *flags: str) -> tuple[float, float]:
         """The seconds for each trial: of the whole search, and of simulation alone."""

@@ -3,13 +3,11 @@
 import functools
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-from measure import Build
+from measure import SCRATCH, Build
 
 RESNET50 = [sys.executable, str(Path(__file__).with_name("resnet50.py"))]
-SCRATCH = tempfile.TemporaryDirectory()
 
 
 @functools.cache
