@@ -83,7 +83,7 @@ Json critical_path_json(const Analysis& analysis) {
   std::vector<std::pair<std::string, Cycle>> sorted(by_line.begin(), by_line.end());
   std::ranges::stable_sort(sorted, std::greater(), &std::pair<std::string, Cycle>::second);
   Json lines = Json::object();
-  for (const auto& [line, cycles] : sorted) lines[line] = cycles;
+  for (const auto& [line, cycles] : sorted) add_member(lines, line, cycles);
   return {{"parts", causes_json(analysis.path.parts, true)}, {"lines", lines}};
 }
 

@@ -59,15 +59,17 @@ HWY_INLINE Words states_after(uint64_t state, uint64_t stride) {
   return word(state + kRandomStep) + hn::Iota(WordTag(), 0) * word(stride * kRandomStep);
 }
 
-// The top 53 bits of each state's number, as a fraction in [0, 1).
-HWY_INLINE Reals fractions_of(Words bits) {
+// The top 53 bits of each state's number, as a fraction in [0, 1), times `span` and plus `least`.
+// That is exact for the two ranges that it is used for.
+HWY_INLINE Reals fractions_of(Words bits, double least = 0, double span = 1) {
   bits = (bits ^ hn::ShiftRight<30>(bits)) * word(kFirstRandomFactor);
   bits = (bits ^ hn::ShiftRight<27>(bits)) * word(kSecondRandomFactor);
   bits = bits ^ hn::ShiftRight<31>(bits);
   // 52 of them fit in a significand, and the last is added.
-  const Words most = hn::ShiftRight<12>(bits) | word(std::bit_cast<uint64_t>(1.0));
+  const Words most = hn::ShiftRight<12>(bits) | hn::BitCast(WordTag(), real(span));
   const auto has_last = hn::RebindMask(RealTag(), hn::TestBit(bits, word(uint64_t{1} << 11)));
-  return hn::BitCast(RealTag(), most) - real(1) + hn::IfThenElseZero(has_last, real(0x1p-53));
+  return hn::BitCast(RealTag(), most) - real(span - least) +
+         hn::IfThenElseZero(has_last, real(span * 0x1p-53));
 }
 
 void draw_uniform(uint64_t state, double low, double high, size_t count, double* to) {
@@ -94,8 +96,8 @@ size_t draw_in_circle(uint64_t state, size_t count, double* x, double* y) {
   // Two short loops overlap their turns better than one long one.
   Words states = states_after(state, 2);
   for (size_t i = 0; i < count; i += kLanes, states += word(2 * kLanes * kRandomStep)) {
-    hn::StoreU(real(2) * fractions_of(states) - real(1), RealTag(), x + i);
-    hn::StoreU(real(2) * fractions_of(states + word(kRandomStep)) - real(1), RealTag(), y + i);
+    hn::StoreU(fractions_of(states, -1, 2), RealTag(), x + i);
+    hn::StoreU(fractions_of(states + word(kRandomStep), -1, 2), RealTag(), y + i);
   }
   size_t kept = 0;
   for (size_t i = 0; i < count; i += kLanes) {

@@ -9,7 +9,9 @@ from typing import Callable
 
 import numpy as np
 
+import large_tensors
 import networks
+import scale
 from measure import Build, seconds_of
 
 BATCH_NORM_SHAPE = (32, 64, 56, 56)
@@ -24,6 +26,7 @@ class Case:
     unit: str
     target: float  # the largest ratio that passes
     measure: Callable[[Build], tuple[float, float]]
+    is_slow: bool = False  # it then runs once, and only when named
 
 
 def batch_norm(build: Build) -> tuple[float, float]:
@@ -33,6 +36,13 @@ def batch_norm(build: Build) -> tuple[float, float]:
     numpy_seconds = seconds_of(lambda: (x - x.mean(axes, keepdims=True))
                                / np.sqrt(x.var(axes, keepdims=True) + 1e-4) * scale + offset)
     return build.run("batch_norm.yaml").simulate_seconds * 1e3, numpy_seconds * 1e3
+
+
+def whole_command(job: str) -> Callable[[Build], tuple[float, float]]:
+    def measure(build: Build) -> tuple[float, float]:
+        run = build.run(job)
+        return run.process_seconds * 1e3, run.simulate_seconds * 1e3
+    return measure
 
 
 def checkers(job: str) -> Callable[[Build], tuple[float, float]]:
@@ -103,13 +113,15 @@ def ascend_c_compile(build: Build) -> tuple[float, float]:
 
 
 CASES = [
-    Case("batch_norm", "NumPy", "ms", 1.0, batch_norm),
-    Case("pipe_instruction", "SystemC wake-up", "ns", 10.0, pipe_instruction),
+    Case("batch_norm", "NumPy", "ms", 0.7, batch_norm),
+    Case("pipe_instruction", "SystemC wake-up", "ns", 6.0, pipe_instruction),
     Case("scalar_instruction", "SystemC wake-up", "ns", 0.2, scalar_instruction),
-    Case("mat_mul_2048", "OpenBLAS sgemm, 2048^3", "ms", 2.0,
+    Case("mat_mul_2048", "OpenBLAS sgemm, 2048^3", "ms", 1.5,
          mat_mul("mat_mul_2048.yaml", "--no-reference")),
     Case("mat_mul_8192_timing", "OpenBLAS sgemm, 2048^3", "ms", 15.0,
          mat_mul("mat_mul_8192.yaml", "--timing-only")),
+    Case("command_batch_norm", "its simulation", "ms", 4.0, whole_command("batch_norm.yaml")),
+    Case("command_mat_mul", "its simulation", "ms", 4.0, whole_command("mat_mul_2048.yaml")),
     Case("checkers_batch_norm", "--no-checkers", "ms", 1.3, checkers("batch_norm.yaml")),
     Case("checkers_mat_mul", "--no-checkers", "ms", 1.3, checkers("mat_mul_2048.yaml")),
     Case("tune_workers", "a trial's time with one worker", "ms", 1 / 1.7, tune_workers),
@@ -121,6 +133,16 @@ CASES = [
          peak_memory("batch_norm.yaml", 2 * 4 * int(np.prod(BATCH_NORM_SHAPE)))),
     Case("add_memory", "1.5 x tensors + 200 MB", "MB", 1.0,
          peak_memory("add.yaml", 3 * 2 * 8192 * 8192)),
-    Case("resnet50", "PyTorch on one thread", "ms", 20.0, networks.resnet50),
+    Case("resnet50", "PyTorch on one thread", "ms", 10.0, networks.resnet50),
     Case("launch_memory", "a twentieth of the launches", "MB", 1.05, networks.launch_memory),
+    *(Case(f"time_10x_{workload.__name__}", "ten usual runs", "ms", 1.0,
+           scale.growth(workload, lambda run: run.process_seconds * 1e3))
+      for workload in scale.WORKLOADS),
+    *(Case(f"memory_10x_{workload.__name__}", "ten usual runs", "MB", 1.0,
+           scale.growth(workload, lambda run: run.peak_bytes / MEGABYTE))
+      for workload in scale.WORKLOADS),
+    Case("timing_only_memory", "its tensors' size", "MB", 0.1, scale.timing_only_memory),
+    # Writing gigabytes waits for the disk, which the smaller run does not.
+    *(Case(f"past_4_gib_{op.name}", "16 runs of a sixteenth", "s ", 1.5, op.measure, is_slow=True)
+      for op in large_tensors.OPERATORS),
 ]

@@ -90,8 +90,7 @@ def growth(workload: Workload,
 
 
 def timing_only_memory(build: Build) -> tuple[float, float]:
-    """Without the trace, which grows with the instructions until its budget is spent."""
-    def megabytes(rows: int) -> float:
-        shapes = (f"--set=inputs.{name}.shape=[{rows}, 8192]" for name in ("x1", "x2"))
-        return build.run("add.yaml", "--timing-only", "--no-trace", *shapes).peak_bytes / 1e6
-    return megabytes(81920), megabytes(8192)
+    rows, columns = 81920, 8192
+    shapes = (f"--set=inputs.{name}.shape=[{rows}, {columns}]" for name in ("x1", "x2"))
+    run = build.run("add.yaml", "--timing-only", *shapes)
+    return run.peak_bytes / 1e6, 3 * 2 * rows * columns / 1e6

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <array>
+#include <numeric>
 #include <string>
 
 #include "host/results/roofline.h"
@@ -130,6 +131,46 @@ TEST(RunJob, ComparesInSlicesAsItDoesWhole) {
       }
     }
   }
+}
+
+// The device maps its memory lazily, so this touches only the last row of x.
+TEST(RunJob, AddressesATensorPastFourGibibytes) {
+  constexpr int64_t kColumns = 4096;
+  constexpr int64_t kRows = (int64_t{1} << 31) / kColumns + 2;
+  const std::string x = fmt::format("x: {{shape: [{}, {}], dtype: int16}}", kRows, kColumns);
+  std::vector<int64_t> row(kColumns);
+  std::iota(row.begin(), row.end(), 1);
+  for (const std::string& text :
+       {fmt::format("{{op: Slice, attrs: {{offsets: [-1, 0], size: [1, -1]}}, inputs: {{{}}}}}", x),
+        fmt::format(
+            "{{op: Gather, inputs: {{{}, indices: {{shape: [1], dtype: int32, fill: {}}}}}}}", x,
+            kRows - 1)}) {
+    const Job job = parse_job(text);
+    const Plan plan = make_plan(job);
+    sim::Device device(job.chip);
+    DeviceTensors tensors(job, plan, true, device);
+    tensors.load_inputs();  // just the indices
+    narrow(DType::Int16, row,
+           device.bytes_to_write(tensors.address_of("x")).last(2 * kColumns).data());
+    for (const KernelLaunch& planned : plan.launches) {
+      const auto kernel = make_kernel(planned);
+      sim::Launch launch{.kernel = kernel.get(), .blocks = planned.blocks};
+      for (const Argument& argument : planned.arguments)
+        launch.arguments.push_back(tensors.address_of(std::get<std::string>(argument)));
+      EXPECT_THAT(device.run(launch).findings, ::testing::IsEmpty());
+    }
+    EXPECT_EQ(widen(tensors.view("y", job.outputs[0].desc)).integers, row) << text;
+  }
+}
+
+TEST(Slices, ReachTheEndOfATensorPastTwoBillionElements) {
+  constexpr int64_t kElements = (int64_t{1} << 32) + 5;
+  const Job job = relu_job(kElements);
+  const Slices slices(job);
+  size_t end = 0;
+  for_each_run(job.outputs[0].desc.shape, slices.box(slices.count() - 1, 1),
+               [&](size_t position, size_t count) { end = position + count; });
+  EXPECT_EQ(end, kElements);
 }
 
 TEST(RunJob, NeedsLittleMemoryForTheReferenceOfALargeTensor) {

@@ -103,16 +103,16 @@ std::vector<T> multiply(const Geometry& sizes, const std::vector<T>& x1, const s
       lay_out<kTileColumns>(y.columns, depth, b, [&](int64_t j, int64_t k) {
         return x2[place_in(sizes.x2, *right, done + k, j)];
       });
-      for (int64_t i = 0; i < down; ++i) {
-        for (int64_t j = 0; j < across; ++j) {
+      for (int64_t j = 0; j < across; ++j) {
+        for (int64_t i = 0; i < down; ++i) {
           add_products(&a[i * kTileRows * depth], &b[j * kTileColumns * depth], depth,
-                       tiles[i * across + j]);
+                       tiles[j * down + i]);
         }
       }
     }
     for (int64_t i = 0; i < y.rows; ++i) {
       for (int64_t j = 0; j < y.columns; ++j) {
-        const Tile<T>& tile = tiles[i / kTileRows * across + j / kTileColumns];
+        const Tile<T>& tile = tiles[j / kTileColumns * down + i / kTileRows];
         result[place_in(y, matrix, i, j)] =
             tile[i % kTileRows][j % kTileColumns] + (bias.empty() ? 0 : bias[j]);
       }
