@@ -6,9 +6,9 @@
 #include <cmath>
 #include <fstream>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "host/results/json.h"
 #include "host/results/report_page.h"
 #include "host/results/summary.h"
 #include "traces/page/page.h"
@@ -17,6 +17,8 @@
 namespace aicsim::host {
 namespace {
 
+// Not the ordered kind, which would take quadratic time to read the lines of a long kernel.
+using SavedJson = nlohmann::json;
 using BlockKind = traces::PageBlock::Kind;
 
 constexpr size_t kChangesPrinted = 6;  // of each group
@@ -30,7 +32,7 @@ std::string read_whole(const std::filesystem::path& file) {
 // Earlier releases wrote fewer keys, so all but the first few may be absent.
 struct SavedRun {
   std::filesystem::path folder;
-  Json summary;
+  SavedJson summary;
 
   explicit SavedRun(const std::filesystem::path& path)
       : folder(std::filesystem::is_regular_file(path) ? path.parent_path() : path) {
@@ -39,7 +41,7 @@ struct SavedRun {
       throw InputError({path.string()},
                        "there is no summary.json here; give a folder that `aicsim run` wrote");
     }
-    summary = Json::parse(read_whole(file), nullptr, false);
+    summary = SavedJson::parse(read_whole(file), nullptr, false);
     if (!at("/cycles").is_number_unsigned() || !at("/time_us").is_number()) {
       throw InputError({file.string()}, "this is not the summary of a run, or it is damaged");
     }
@@ -48,17 +50,19 @@ struct SavedRun {
     }
   }
 
-  Json at(const std::string& pointer) const {
-    const Json::json_pointer key(pointer);
-    return summary.is_object() && summary.contains(key) ? summary[key] : Json();
+  SavedJson at(const std::string& pointer) const {
+    const SavedJson::json_pointer key(pointer);
+    return summary.is_object() && summary.contains(key) ? summary[key] : SavedJson();
   }
   double number(const std::string& pointer) const { return as_number(at(pointer)); }
-  static double as_number(const Json& value) { return value.is_number() ? value.get<double>() : 0; }
-  static std::string as_text(const Json& value) {
+  static double as_number(const SavedJson& value) {
+    return value.is_number() ? value.get<double>() : 0;
+  }
+  static std::string as_text(const SavedJson& value) {
     return value.is_string() ? value.get<std::string>() : value.is_null() ? "none" : value.dump();
   }
-  Json members(const std::string& pointer) const {
-    return at(pointer).is_object() ? at(pointer) : Json::object();
+  SavedJson members(const std::string& pointer) const {
+    return at(pointer).is_object() ? at(pointer) : SavedJson::object();
   }
 };
 
@@ -74,17 +78,17 @@ Measures path_parts(const SavedRun& run) {
 
 Measures path_lines(const SavedRun& run) {
   Measures lines;
-  const Json saved = run.members("/critical_path/lines");
+  const SavedJson saved = run.members("/critical_path/lines");
   for (const auto& [source, cycles] : saved.items()) lines[source] = SavedRun::as_number(cycles);
   return lines;
 }
 
 Measures operator_cycles(const SavedRun& run) {
   Measures operators;
-  for (const Json& time : run.at("/operators")) {
+  for (const SavedJson& time : run.at("/operators")) {
     if (!time.is_object()) continue;
-    operators[SavedRun::as_text(time.value("op", Json()))] +=
-        SavedRun::as_number(time.value("cycles", Json()));
+    operators[SavedRun::as_text(time.value("op", SavedJson()))] +=
+        SavedRun::as_number(time.value("cycles", SavedJson()));
   }
   return operators;
 }
@@ -100,7 +104,7 @@ Measures pipe_cycles(const SavedRun& run) {
 Measures traffic(const SavedRun& run) {
   Measures bytes{{"HBM reads", run.number("/memory/hbm_read_bytes")},
                  {"HBM writes", run.number("/memory/hbm_write_bytes")}};
-  const Json paths = run.members("/memory/paths");
+  const SavedJson paths = run.members("/memory/paths");
   for (const auto& [path, count] : paths.items()) {
     std::string name = path;
     std::ranges::replace(name, '_', ' ');
@@ -109,7 +113,7 @@ Measures traffic(const SavedRun& run) {
   return bytes;
 }
 
-Json change_group(std::string_view title, std::string_view unit, Measures a, Measures b) {
+SavedJson change_group(std::string_view title, std::string_view unit, Measures a, Measures b) {
   for (const auto& [name, value] : b) a.try_emplace(name);
   std::vector<std::string> names;
   for (const auto& [name, value] : a) {
@@ -117,14 +121,14 @@ Json change_group(std::string_view title, std::string_view unit, Measures a, Mea
   }
   std::ranges::stable_sort(names, std::greater(),
                            [&](const std::string& name) { return std::abs(b[name] - a[name]); });
-  Json changes = Json::array();
+  SavedJson changes = SavedJson::array();
   for (const std::string& name : names)
     changes.push_back({{"name", name}, {"a", a[name]}, {"b", b[name]}});
   return {{"title", title}, {"unit", unit}, {"changes", changes}};
 }
 
-Json change_groups(const SavedRun& a, const SavedRun& b) {
-  Json groups = Json::array();
+SavedJson change_groups(const SavedRun& a, const SavedRun& b) {
+  SavedJson groups = SavedJson::array();
   if (a.at("/critical_path").is_object() && b.at("/critical_path").is_object()) {
     groups.push_back(
         change_group("Critical path by cause", "cycles", path_parts(a), path_parts(b)));
@@ -148,17 +152,17 @@ std::map<std::string, std::string> settings_of(const SavedRun& run) {
   }
   settings["findings"] = std::to_string(run.at("/findings").size());
   settings["launches"] = std::to_string(run.at("/kernels").size());
-  const Json tiling = run.members("/tiling");
+  const SavedJson tiling = run.members("/tiling");
   for (const auto& [knob, value] : tiling.items())
     settings["tiling." + knob] = SavedRun::as_text(value);
   return settings;
 }
 
-Json changed_settings(const SavedRun& run_a, const SavedRun& run_b) {
+SavedJson changed_settings(const SavedRun& run_a, const SavedRun& run_b) {
   auto a = settings_of(run_a);
   auto b = settings_of(run_b);
   for (const auto& [name, value] : b) a.try_emplace(name, "none");
-  Json changed = Json::array();
+  SavedJson changed = SavedJson::array();
   for (const auto& [name, value] : a) {
     const std::string& other = b.try_emplace(name, "none").first->second;
     if (value != other) changed.push_back({{"name", name}, {"a", value}, {"b", other}});
@@ -181,8 +185,8 @@ std::string outcome_of(const SavedRun& a, const SavedRun& b) {
                      : fmt::format("B is {:.2f} times {}", ratio, way);
 }
 
-Json describe_side(const SavedRun& run) {
-  const Json bound = run.at("/bound/explanation");
+SavedJson describe_side(const SavedRun& run) {
+  const SavedJson bound = run.at("/bound/explanation");
   return {{"folder", run.folder.empty() ? "." : run.folder.string()},
           {"title", SavedRun::as_text(run.at(run.at("/title").is_string() ? "/title" : "/job"))},
           {"cycles", run.at("/cycles")},
@@ -192,31 +196,31 @@ Json describe_side(const SavedRun& run) {
           {"parts", run.members("/critical_path/parts")}};
 }
 
-std::string amount(double value, const Json& unit) {
+std::string amount(double value, const SavedJson& unit) {
   if (unit == "bytes") return describe_bytes(value);
   return fmt::format("{}", fmt::group_digits(static_cast<uint64_t>(std::max(value, 0.0))));
 }
 
-std::string diff_text(const Json& diff) {
+std::string diff_text(const SavedJson& diff) {
   std::string text = diff["outcome"].get<std::string>() + "\n";
   for (const auto& [label, key] : {std::pair("A", "a"), std::pair("B", "b")}) {
-    const Json& run = diff[key];
+    const SavedJson& run = diff[key];
     text += summary_row(
         label,
         fmt::format("{}: {:.2f} us, {} cycles.{} {}", run["folder"].get<std::string>(),
                     run["time_us"].get<double>(), amount(run["cycles"], {}),
                     run["passed"] == true ? "" : " FAILED.", run["bound"].get<std::string>()));
   }
-  for (const Json& setting : diff["settings"]) {
+  for (const SavedJson& setting : diff["settings"]) {
     text +=
         summary_row(&setting == &diff["settings"].front() ? "changed" : "",
                     fmt::format("{}: {} -> {}", setting["name"].get<std::string>(),
                                 setting["a"].get<std::string>(), setting["b"].get<std::string>()));
   }
-  for (const Json& group : diff["groups"]) {
-    const Json& changes = group["changes"];
+  for (const SavedJson& group : diff["groups"]) {
+    const SavedJson& changes = group["changes"];
     if (changes.empty()) continue;
-    const Json& unit = group["unit"];
+    const SavedJson& unit = group["unit"];
     text += fmt::format(
         "\n  {:<42}{:>14}{:>14}{:>14}\n",
         fmt::format("{} ({})", group["title"].get<std::string>(), unit.get<std::string>()), "A",
@@ -241,7 +245,7 @@ void add_timeline(const SavedRun& run, const std::string& side, traces::Page& pa
   auto json = traces::read_page_block(html, "timeline", BlockKind::Json);
   auto bytes = traces::read_page_block(html, "records", BlockKind::Bytes);
   if (!json || !bytes) return;
-  Json timeline = Json::parse(*json, nullptr, false);
+  SavedJson timeline = SavedJson::parse(*json, nullptr, false);
   if (!timeline.is_object() || timeline["version"] != traces::kTimelineDataVersion ||
       timeline["cycles"] != run.at("/cycles")) {
     return;
@@ -255,15 +259,16 @@ void add_timeline(const SavedRun& run, const std::string& side, traces::Page& pa
 RunDiff diff_runs(const std::filesystem::path& a, const std::filesystem::path& b) {
   const SavedRun run_a(a);
   const SavedRun run_b(b);
-  const Json diff{{"a", describe_side(run_a)},
-                  {"b", describe_side(run_b)},
-                  {"outcome", outcome_of(run_a, run_b)},
-                  {"settings", changed_settings(run_a, run_b)},
-                  {"groups", change_groups(run_a, run_b)}};
+  const SavedJson diff{{"a", describe_side(run_a)},
+                       {"b", describe_side(run_b)},
+                       {"outcome", outcome_of(run_a, run_b)},
+                       {"settings", changed_settings(run_a, run_b)},
+                       {"groups", change_groups(run_a, run_b)}};
   traces::Page page{.title = fmt::format("{} against {}", b.string(), a.string()),
                     .module = "diff.js",
                     .styles = {"report.css"},
-                    .blocks = {{"diff", BlockKind::Json, dump_json(diff)}}};
+                    .blocks = {{"diff", BlockKind::Json,
+                                diff.dump(-1, ' ', false, SavedJson::error_handler_t::replace)}}};
   add_timeline(run_a, "a", page);
   add_timeline(run_b, "b", page);
   std::ostringstream html;

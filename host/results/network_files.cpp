@@ -61,11 +61,6 @@ class NetworkFolder {
   Written written_;
 };
 
-std::string task_tensor_cells(const std::vector<TensorDesc>& descs) {
-  const traces::TensorColumns columns = tensor_columns(descs);
-  return fmt::format(R"("""{}""",{},{})", columns.shapes, columns.dtypes, columns.formats);
-}
-
 // The columns of the vendor's profiler that describe a task.
 void write_op_summary(const graphs::NetworkRun& run, std::ostream& out) {
   const graphs::CompiledNetwork& compiled = run.compiled;
@@ -96,7 +91,8 @@ void write_op_summary(const graphs::NetworkRun& run, std::ostream& out) {
                        step.stream, traces::csv_text(node.name),
                        traces::csv_text(task_op(run, task)), type, chip.to_microseconds(task.start),
                        chip.to_microseconds(task.cycles()), chip.to_microseconds(waited), blocks,
-                       partners, task_tensor_cells(inputs), task_tensor_cells(outputs));
+                       partners, tensor_cells(tensor_columns(inputs)),
+                       tensor_cells(tensor_columns(outputs)));
   }
 }
 

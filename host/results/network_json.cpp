@@ -16,11 +16,6 @@ using graphs::NetworkRun;
 using graphs::NetworkTask;
 using graphs::Step;
 
-template <typename T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json tensor_json(const std::string& name, const TensorDesc& desc) {
   return {{"name", name},
           {"dtype", name_of(desc.dtype)},
@@ -116,15 +111,9 @@ Json live_bytes_json(const NetworkRun& run) {
 Json network_reference_json(const NetworkRun& run) {
   const std::optional<bool> matches = run.matches_reference();
   if (!matches) return nullptr;
-  Json outputs = Json::object();
-  for (size_t i = 0; i < run.outputs.size(); ++i) {
-    const RunOutput& output = run.outputs[i];
-    if (output.comparison)
-      outputs[output.name] = comparison_json(*output.comparison, run.job.outputs[i]);
-  }
   const std::optional<size_t> wrong = run.first_wrong_node;
   return {{"passed", *matches},
-          {"outputs", outputs},
+          {"outputs", comparisons_json(run.job, run.outputs)},
           {"nodes_checked",
            std::ranges::count_if(run.checks, [](const auto& c) { return c.has_value(); })},
           {"first_wrong_node", wrong ? Json(run.compiled.graph.nodes()[*wrong].name) : Json()}};
@@ -137,17 +126,6 @@ Json drift_json(const NetworkRun& run) {
                                  {"max_scaled_error", run.drift[i].max_scaled_error}};
   }
   return json;
-}
-
-Json pipe_totals_json(const Totals& totals) {
-  Json pipes;
-  for (size_t i = 0; i < kPipeCount; ++i) {
-    pipes[std::string(kPipeNames[i])] = {{"busy_cycles", totals.pipes[i].busy_cycles},
-                                         {"ratio", totals.ratio(static_cast<Pipe>(i))},
-                                         {"instructions", totals.pipes[i].instructions},
-                                         {"conflict_cycles", totals.pipes[i].conflict_cycles}};
-  }
-  return pipes;
 }
 
 }  // namespace

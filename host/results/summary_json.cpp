@@ -37,16 +37,13 @@ Json pipe_time_json(const traces::PipeTime& time) {
 }
 
 Json pipes_json(const Totals& totals, const Analysis& analysis) {
-  Json pipes;
+  Json pipes = pipe_totals_json(totals);
   for (size_t i = 0; i < kPipeCount; ++i) {
-    const auto pipe = static_cast<Pipe>(i);
-    const traces::PipeTime time = traces::split_pipe_time(analysis.view, analysis.tally, pipe);
-    pipes[std::string(kPipeNames[i])] = {{"busy_cycles", totals.pipes[i].busy_cycles},
-                                         {"ratio", totals.ratio(pipe)},
-                                         {"instructions", totals.pipes[i].instructions},
-                                         {"conflict_cycles", totals.pipes[i].conflict_cycles},
-                                         {"total_cycles", time.total},
-                                         {"split", pipe_time_json(time)}};
+    const traces::PipeTime time =
+        traces::split_pipe_time(analysis.view, analysis.tally, static_cast<Pipe>(i));
+    Json& pipe = pipes[std::string(kPipeNames[i])];
+    pipe["total_cycles"] = time.total;
+    pipe["split"] = pipe_time_json(time);
   }
   return pipes;
 }
@@ -102,7 +99,7 @@ Json losses_json(const Verdict& verdict) {
                       {"source", text_or_null(advice.source)},
                       {"addr", statement == traces::kNoStatement ? Json() : Json(statement)},
                       {"knob", text_or_null(advice.knob)},
-                      {"value", advice.value ? Json(*advice.value) : Json()}});
+                      {"value", or_null(advice.value)}});
   }
   return losses;
 }
@@ -110,13 +107,7 @@ Json losses_json(const Verdict& verdict) {
 Json reference_json(const Run& run) {
   const std::optional<bool> matches = run.matches_reference();
   if (!matches) return nullptr;
-  Json outputs;
-  for (size_t i = 0; i < run.outputs.size(); ++i) {
-    const RunOutput& output = run.outputs[i];
-    if (output.comparison)
-      outputs[output.name] = comparison_json(*output.comparison, run.job.outputs[i]);
-  }
-  return {{"passed", *matches}, {"outputs", outputs}};
+  return {{"passed", *matches}, {"outputs", comparisons_json(run.job, run.outputs)}};
 }
 
 Json source_json(const isa::SourceLine& source) {
@@ -162,6 +153,26 @@ Json coverage_json(const traces::Coverage& coverage) {
 }
 
 }  // namespace
+
+Json pipe_totals_json(const Totals& totals) {
+  Json pipes;
+  for (size_t i = 0; i < kPipeCount; ++i) {
+    pipes[std::string(kPipeNames[i])] = {{"busy_cycles", totals.pipes[i].busy_cycles},
+                                         {"ratio", totals.ratio(static_cast<Pipe>(i))},
+                                         {"instructions", totals.pipes[i].instructions},
+                                         {"conflict_cycles", totals.pipes[i].conflict_cycles}};
+  }
+  return pipes;
+}
+
+Json comparisons_json(const Job& job, const std::vector<RunOutput>& outputs) {
+  Json json = Json::object();
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (const std::optional<Comparison>& comparison = outputs[i].comparison)
+      add_member(json, outputs[i].name, comparison_json(*comparison, job.outputs[i]));
+  }
+  return json;
+}
 
 Json memory_json(const Totals& totals, const configs::Chip& chip) {
   Json paths = Json::object();
@@ -210,7 +221,7 @@ Json findings_json(const std::vector<traces::Finding>& all) {
     findings.push_back({{"kind", finding.kind},
                         {"severity", severity_name(finding.severity)},
                         {"message", finding.message},
-                        {"core", finding.core ? Json(*finding.core) : Json()},
+                        {"core", or_null(finding.core)},
                         {"pipe", finding.pipe ? Json(name_of(*finding.pipe)) : Json()},
                         {"source", source_json(finding.source)},
                         {"other_source", source_json(finding.other_source)},
@@ -263,7 +274,7 @@ std::string summary_json(const Run& run, const Analysis& analysis,
       {"cycles", run.totals.cycles},
       {"time_us", run.microseconds()},
       {"instructions", run.totals.instructions},
-      {"algorithm", run.plan.algorithm ? Json(*run.plan.algorithm) : Json()},
+      {"algorithm", or_null(run.plan.algorithm)},
       {"tiling", run.plan.tiling},
       {"pipes", pipes_json(run.totals, analysis)},
       {"memory", memory_json(run.totals, run.job.chip)},

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "traces/run_view.h"
+
 namespace aicsim::host {
 namespace {
 
@@ -18,12 +20,6 @@ void add_memory(traces::MemoryCounters& sum, const traces::MemoryCounters& part)
   sum.hbm_write_bytes += part.hbm_write_bytes;
 }
 
-const configs::CoreKind& kind_of_core(const configs::Chip& chip, int core) {
-  const configs::CoreKind* kind = chip.core_kinds.data();
-  while (core >= kind->count) core -= kind++->count;
-  return *kind;
-}
-
 void add_cores(Totals& totals, const std::vector<traces::CoreCounters>& cores,
                const configs::Chip& chip) {
   Cycle all = 0;
@@ -32,7 +28,7 @@ void add_cores(Totals& totals, const std::vector<traces::CoreCounters>& cores,
     const Cycle span = core.end - std::min(core.start, core.end);
     all += span;
     slowest = std::max(slowest, span);
-    const configs::CoreKind& kind = kind_of_core(chip, core.core);
+    const configs::CoreKind& kind = traces::RunView{&chip}.kind_of(core.core);
     for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
       if (kind.has(static_cast<Pipe>(pipe))) totals.pipe_cycles[pipe] += span;
       totals.pipes[pipe].instructions += core.pipes[pipe].instructions;

@@ -127,12 +127,12 @@ TableRow summary_metrics(const RunView& run, const LaunchView& launch, const Lau
   return row;
 }
 
+}  // namespace
+
 std::string tensor_cells(const TensorColumns& tensors) {
   return fmt::format("{},{},{}", csv_text('"' + tensors.shapes + '"'), tensors.dtypes,
                      tensors.formats);
 }
-
-}  // namespace
 
 std::vector<ProfileFile> counter_tables(const RunView& run, const Tally& tally, size_t first,
                                         size_t count) {

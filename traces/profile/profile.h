@@ -20,6 +20,7 @@ struct TensorColumns {
   std::string dtypes;
   std::string formats;
 };
+std::string tensor_cells(const TensorColumns& tensors);  // of a CSV row
 
 struct OperatorColumns {
   std::string type;
