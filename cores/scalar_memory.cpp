@@ -29,7 +29,10 @@ ScalarMemory::ScalarMemory(Context& context)
 std::optional<ScalarMemory::Outcome> ScalarMemory::perform(const Slot& slot, Cycle now) {
   const isa::Instruction& instruction = slot.instruction;
   context_.task->effects->settle();
-  if (instruction.opcode->action == isa::Action::CleanCache) return clean(instruction, now);
+  if (instruction.opcode->action == isa::Action::CleanCache) {
+    context_.observe_control(slot, Pipe::S);
+    return clean(instruction, now);
+  }
   isa::Footprint footprint;
   memory::Allocation* tensor = check_footprint(instruction, context_, now, footprint);
   const isa::Access& access = footprint.accesses[0];

@@ -62,11 +62,14 @@ void BufferChecker::add(const cores::Slot& slot, const Toucher& toucher,
       unchecked_.push_back({last = *step, toucher.dispatched, slot.start});
       return;
     }
-    is_on_trail_ = false;
-    catch_up();
+    leave_trail();
   }
   check(use, slot.start);
-  if (audits_) note_written(use);
+}
+
+void BufferChecker::leave_trail() {
+  is_on_trail_ = false;
+  catch_up();
 }
 
 void BufferChecker::end_block() {
@@ -115,6 +118,7 @@ void BufferChecker::check(const BufferUse& use, Cycle start) {
   for (uint32_t i = 0; i < use.count; ++i) {
     histories_[index_of(use.parts[i].space)].remember(storage.touches[i]);
   }
+  if (audits_) note_written(use);
 }
 
 // Backwards, so that an instruction's reads come before its writes.

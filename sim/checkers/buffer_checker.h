@@ -13,12 +13,14 @@ namespace aicsim::sim {
 class BufferChecker {
  public:
   // With `trails`, it waits for the end of each block, and skips one that did just what another
-  // did without a race. Without, it checks each access as it comes, which the audit needs.
+  // did without a race. Without, it checks each access as it comes.
   BufferChecker(cores::Context& core, PipeOrder& order, Trails* trails, bool audits)
       : core_(core), order_(order), trails_(trails), audits_(audits) {}
 
   void begin_block(const Agent& agent);
   void add(const cores::Slot& slot, const Toucher& toucher, const isa::Footprint& footprint);
+  // Checks the block so far, and then each access as it comes, which the audit needs.
+  void leave_trail();
   void end_block();
 
   // Known only with an audit.

@@ -31,7 +31,6 @@ bool has_unit_flag(const isa::Opcode& opcode, const isa::Footprint& footprint) {
 CoreChecker::CoreChecker(cores::Context& core, const Common& common)
     : core_(core),
       common_(common),
-      order_(common.audit),
       buffers_(core, order_, common.trails, common.audit != nullptr) {}
 
 void CoreChecker::begin_block() {
@@ -110,10 +109,15 @@ void CoreChecker::log_global(const cores::Slot& slot, Toucher toucher, const isa
 void CoreChecker::note_load(const isa::Instruction& load, const Region& region,
                             const memory::Allocation& tensor) {
   const bool repeats = load.pc == last_load_.pc && region.base == last_load_.region.base;
-  if ((repeats && last_load_.is_looked_at) || load.opcode->action == Action::LoadUncached) {
+  // A loop over several flags goes back to the first, and cleans the cache so as to see it anew.
+  const uint64_t first = load.pc == last_load_.pc ? last_load_.first_base : region.base;
+  const bool starts_over =
+      load.pc == last_load_.pc && region.base == first && last_load_.is_cleaned;
+  if (((repeats || starts_over) && last_load_.is_looked_at) ||
+      load.opcode->action == Action::LoadUncached) {
     common_.global.mark_as_poll(load.pc);
   }
-  last_load_ = {load.pc, &tensor, region, false, repeats ? last_load_.stores_seen : 0};
+  last_load_ = {load.pc, &tensor, region, false, repeats ? last_load_.stores_seen : 0, first};
 }
 
 // A core that waits for a value in GM is ordered after whoever stored it.
@@ -139,9 +143,15 @@ void CoreChecker::audit_global(const Toucher& toucher, const Region& region,
   own->latest = toucher;
 }
 
-SyncAudit::Site CoreChecker::site_of(const cores::Slot& slot, Pipe pipe) const {
-  return common_.audit ? common_.audit->site_of(core_, {&slot.instruction, pipe})
-                       : SyncAudit::kNoSite;
+// Until a block comes to a flag or barrier that its author wrote, there is nothing to audit.
+SyncAudit::Site CoreChecker::site_of(const cores::Slot& slot, Pipe pipe) {
+  if (common_.audit == nullptr) return SyncAudit::kNoSite;
+  if (!order_.is_audited()) {
+    if (core_.task->kernel->is_implied(slot.instruction.pc)) return SyncAudit::kNoSite;
+    buffers_.leave_trail();
+    order_.begin_audit(*common_.audit);
+  }
+  return common_.audit->site_of(core_, {&slot.instruction, pipe});
 }
 
 void CoreChecker::warn_of_flag(const cores::Slot& set, Pipe pipe) {
@@ -156,15 +166,21 @@ void CoreChecker::on_control(const cores::Slot& slot, Pipe pipe) {
   const isa::Instruction& instruction = slot.instruction;
   order_.start(slot, pipe);
   switch (instruction.opcode->action) {
-    case Action::SetFlag:
-      if (common_.audit != nullptr && !core_.task->lines_up_sets &&
-          !order_.is_surely_clear(instruction))
+    case Action::SetFlag: {
+      const SyncAudit::Site site = site_of(slot, pipe);
+      if (order_.is_audited() && !core_.task->lines_up_sets &&
+          !order_.is_surely_clear(instruction)) {
         warn_of_flag(slot, pipe);
-      return order_.set_flag(instruction, site_of(slot, pipe));
+      }
+      return order_.set_flag(instruction, site);
+    }
     case Action::WaitFlag:
       return order_.wait_flag(instruction, site_of(slot, pipe));
     case Action::Barrier:
       return order_.barrier(static_cast<Pipe>(instruction.operands[0]), site_of(slot, pipe));
+    case Action::CleanCache:
+      last_load_.is_cleaned = true;
+      return;
     case Action::SignalCores:
       return signal(instruction, pipe);
     case Action::WaitCores: {

@@ -57,6 +57,8 @@ class CoreChecker final : public cores::CoreObserver {
     Region region;
     bool is_looked_at = false;
     uint64_t stores_seen = 0;
+    uint64_t first_base = 0;  // of the loads in a row by this instruction
+    bool is_cleaned = false;  // a dcci has followed it
   };
 
   void log_global(const cores::Slot& slot, Toucher toucher, const isa::Access& access,
@@ -68,7 +70,7 @@ class CoreChecker final : public cores::CoreObserver {
   void warn_of_flag(const cores::Slot& set, Pipe pipe);
   void signal(const isa::Instruction& instruction, Pipe pipe);
   void hear(const Knowledge& news);
-  SyncAudit::Site site_of(const cores::Slot& slot, Pipe pipe) const;
+  SyncAudit::Site site_of(const cores::Slot& slot, Pipe pipe);
 
   cores::Context& core_;
   Common common_;

@@ -5,13 +5,13 @@ namespace aicsim::sim {
 using cores::Flags;
 
 void PipeOrder::reset() {
+  audit_ = nullptr;
   for (View& view : views_) {
     view.closed = 0;
     view.is_epoch_used = false;
     view.scalar_version = scalar_version_;
     view.on_the_way.clear();
     view.known = {};
-    view.credited = {};
   }
   for (Flag& flag : flags_) {
     flag.queue.clear();
@@ -20,7 +20,20 @@ void PipeOrder::reset() {
   flips_.clear();
 }
 
-// Most runs have no audit, and need not touch the routes.
+void PipeOrder::begin_audit(SyncAudit& audit) {
+  audit_ = &audit;
+  for (View& view : views_) view.credited = view.known.clock;
+  // So far, only the clocks have been written.
+  for (Flag& flag : flags_) {
+    for (size_t left = flag.queue.size(); left > 0; --left) {
+      const News news{flag.queue.front().clock};
+      flag.queue.pop();
+      flag.queue.push(news);
+    }
+  }
+}
+
+// Most blocks have no audit, and need not touch the routes.
 void PipeOrder::publish(Pipe pipe, News& news) {
   View& view = views_[index_of(pipe)];
   view.closed += static_cast<Epoch>(view.is_epoch_used);

@@ -16,10 +16,11 @@ namespace aicsim::sim {
 
 class PipeOrder {
  public:
-  // `audit` may be null.
-  explicit PipeOrder(SyncAudit* audit) : audit_(audit) {}
-
+  // Ends the audit too.
   void reset();
+  // From now on it traces what each wait tells. What is known already earns no credit.
+  void begin_audit(SyncAudit& audit);
+  bool is_audited() const { return audit_ != nullptr; }
 
   // What the scalar unit knows reaches a pipe with the next instruction that it dispatches there.
   void dispatch(const cores::Slot& slot, Pipe pipe) {
@@ -97,7 +98,7 @@ class PipeOrder {
   void learn(Pipe pipe, const News& news, SyncAudit::Site site);
   Flag& state_of(const isa::Instruction& flag);
 
-  SyncAudit* audit_;
+  SyncAudit* audit_ = nullptr;
   uint64_t scalar_version_ = 0;
   std::array<View, kPipeCount> views_;
   std::array<uint16_t, cores::Flags::kCount> flag_numbers_{};

@@ -35,10 +35,17 @@ std::string remedy_for(const Race& race, isa::Kernel::Language language) {
       return "give each block bytes of its own, make both stores atomic, or order them with a "
              "cross-core flag";
     }
+    const Pipe first = race.later.toucher.kind == isa::AccessKind::Read ? from : to;
+    if (language == isa::Kernel::Language::AscendC) {
+      return fmt::format(
+          "put `SyncAll()` between them, or `CrossCoreSetFlag<MODE, PIPE_{}>(ID)` after the one "
+          "that should come first and `CrossCoreWaitFlag(ID)` before the other",
+          name_of(first));
+    }
     return fmt::format(
         "put `ffts_cross_core_sync {}` after the one that should come first and `wait_flag_dev` "
         "before the other, or use two launches",
-        name_of(race.later.toucher.kind == isa::AccessKind::Read ? from : to));
+        name_of(first));
   }
   // The program says which should come first, whichever did.
   if (static_cast<int32_t>(race.later.toucher.dispatched - race.earlier.toucher.dispatched) < 0) {

@@ -8,7 +8,7 @@ namespace aicsim::sim {
 
 RaceChecker::RaceChecker(const Checks& checks, cores::Task& task) : checks_(checks), task_(task) {
   if (checks.audit) audit_.emplace();
-  if (!checks.audit && task.blocks > 1) trails_.emplace();
+  if (task.blocks > 1) trails_.emplace();
 }
 
 cores::CoreObserver& RaceChecker::on_block(cores::Context& core) {

@@ -535,5 +535,72 @@ TEST(BadKernel, NeverEnds) {
   expect_finding(finding, "deadlock", line, "waits for flag 1");
 }
 
+// The audit begins at the first flag or barrier of the kernel's own, with queues' flags under way.
+TEST(Checkers, AuditOnlyWhatTheAuthorWrote) {
+  Bench bench;
+  bench.launch.checks.audit = true;
+  const auto x = bench.zeros<float>(4 * 64);
+  const auto y = bench.zeros<float>(4 * 64);
+  enum class Last : uint8_t { Queue, QueueAndFlag, Flag, Nothing };
+  const auto findings = [&](Last last) {
+    const auto body = [&] {
+      Ub ub;
+      TQue<TPosition::VECIN, 1> queue;
+      ub.pipe.InitBuffer(queue, 2, 256);
+      for (int tile = 0; tile < 4; ++tile) {
+        const Last how = tile == 3 && GetBlockIdx() == 2 ? last : Last::Queue;
+        const auto a = queue.AllocTensor<float>();
+        DataCopy(a, x[64 * tile], 64);
+        const bool queues = how == Last::Queue || how == Last::QueueAndFlag;
+        if (queues) queue.EnQue(a);
+        if (queues) queue.DeQue<float>();
+        if (how == Last::Flag || how == Last::QueueAndFlag) {
+          SetFlag<HardEvent::MTE2_V>(EVENT_ID3);
+          WaitFlag<HardEvent::MTE2_V>(EVENT_ID3);
+        }
+        Abs(a, a, 64);
+        queue.FreeTensor(a);
+      }
+    };
+    std::string kinds;
+    for (const traces::Finding& finding : bench.run(body, 4).findings) kinds += finding.kind;
+    return kinds;
+  };
+  EXPECT_EQ(findings(Last::Queue), "");
+  EXPECT_EQ(findings(Last::QueueAndFlag), "needless_sync");
+  EXPECT_EQ(findings(Last::Flag), "");
+  EXPECT_EQ(findings(Last::Nothing), "race");
+
+  const auto store_unwritten = [&] { DataCopy(y[64 * GetBlockIdx()], Ub().empty<float>(64), 64); };
+  EXPECT_TRUE(bench.run(store_unwritten, 4).read_unwritten_buffer);
+}
+
+TEST(Checkers, ALoopOverSeveralFlagsIsAPoll) {
+  for (const bool waits : {true, false}) {
+    Bench bench;
+    auto flags = bench.zeros<int32_t>(3 * 16);
+    const auto body = [&] {
+      const auto clean = [&](int64_t block) {
+        DataCacheCleanAndInvalid<int32_t, CacheLine::SINGLE_CACHE_LINE>(flags[16 * block]);
+      };
+      for (int64_t i = 0; i < 200 * GetBlockIdx(); ++i) clean(GetBlockIdx());
+      flags.SetValue(16 * GetBlockIdx(), 1);
+      clean(GetBlockIdx());
+      for (int ready = 0; GetBlockIdx() == 0 && ready < 3;) {
+        ready = waits ? 0 : 3;
+        for (int block = 0; block < 3; ++block) {
+          clean(block);
+          ready += flags.GetValue(16 * block);
+        }
+      }
+    };
+    if (waits) {
+      bench.run_clean(body, 3);
+    } else {
+      EXPECT_NE(bench.only_finding(body, 3).message.find("CrossCoreSetFlag"), std::string::npos);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace aicsim::testing
