@@ -61,8 +61,8 @@ class Batch {
   uint32_t taken_ = 0;
   uint32_t values_count_ = 0;
   uint32_t values_taken_ = 0;
-  std::array<Entry, 128> entries_;
-  std::array<int64_t, 256> values_;
+  std::array<Entry, 256> entries_;
+  std::array<int64_t, 512> values_;
 };
 
 }  // namespace aicsim::ascendc

@@ -71,6 +71,10 @@ class Block final : public isa::InstructionSource {
   uint64_t load(Site site, Type type, Operand address);
   void* reference(Site site, Type type, Operand address);
 
+  // The same as issue(), for the writes of a vector core's mask that most calls bring with them.
+  void set_mask(Site site, uint64_t high, uint64_t low);
+  void set_mask_mode(Site site, bool counts);
+
   void set_flag(Site site, Event event, int id, Origin origin);
   void wait_flag(Site site, Event event, int id, Origin origin);
   void barrier(Site site, Unit unit, Origin origin);
@@ -139,6 +143,7 @@ class Block final : public isa::InstructionSource {
   [[noreturn]] void refuse(Site site, const Call& call, size_t index, Operand operand);
   void issue_short(Site site, Call& call, std::span<const Operand> operands);
   void issue_long(Site site, Call& call, std::span<const Operand> operands);
+  void push_control(const Call& call, std::span<const int64_t> operands);
   bool issue_flag(Site site, bool is_set, Event event, int id, Origin origin);
   void follow_flag(Site site, bool is_set, Pipe from, Pipe to, int64_t id);
   void follow_access(Site site, isa::Instruction& instruction);

@@ -60,6 +60,14 @@ std::string explain_refusal(const isa::Opcode& opcode, const isa::OperandSpec& s
                      name_of(spec.space), name_of(static_cast<Space>(operand.memory)));
 }
 
+void follow_control(const isa::Opcode& opcode, std::span<const int64_t> operands,
+                    isa::CoreState& state) {
+  static isa::Instruction control;  // making one would take longer than all the rest
+  control.opcode = &opcode;
+  for (size_t i = 0; i < operands.size(); ++i) control.operands[i] = operands[i];
+  opcode.execute(control, state);
+}
+
 [[gnu::cold]] void report_set_twice(isa::CoreView& core, uint32_t pc, Pipe from, Pipe to,
                                     int64_t id) {
   core.report("flag", true, pc,
@@ -70,7 +78,8 @@ std::string explain_refusal(const isa::Opcode& opcode, const isa::OperandSpec& s
 
 }  // namespace
 
-inline Call& Block::find_call(Site site, const Mnemonic& mnemonic, Origin origin) {
+[[gnu::always_inline]] inline Call& Block::find_call(Site site, const Mnemonic& mnemonic,
+                                                     Origin origin) {
   if (references_made_ > 0) store_changed_references();
   last_site_ = site;
   return statements_.find(site, mnemonic, origin == Origin::Implied || composites_ > 0);
@@ -95,10 +104,7 @@ void Block::issue_short(Site site, Call& call, std::span<const Operand> operands
   fill(site, call, operands, values.data());
   const auto pipe = [&](size_t operand) { return static_cast<Pipe>(values[operand]); };
   if (opcode.action == Action::Control && !opcode.has_result()) {
-    static isa::Instruction control;  // making one would take longer than all the rest
-    control.opcode = &opcode;
-    std::ranges::copy(values, control.operands.begin());
-    opcode.execute(control, shadow_);
+    follow_control(opcode, values, shadow_);
   } else if (opcode.action == Action::Barrier) {
     dependences_.note_barrier(pipe(0));
   } else if (opcode.action == Action::SetFlag || opcode.action == Action::WaitFlag) {
@@ -268,15 +274,35 @@ void Block::enter_composite() {
   if (composites_++ == 0 && !definition_.auto_sync) dependences_.forget();
 }
 
+[[gnu::always_inline]] inline void Block::push_control(const Call& call,
+                                                       std::span<const int64_t> operands) {
+  follow_control(*call.opcode, operands, shadow_);
+  make_room();
+  batch_.push(call, 0, operands);
+}
+
+void Block::set_mask(Site site, uint64_t high, uint64_t low) {
+  Call& call = find_call(site, "set_vector_mask", Origin::Written);
+  if (call.pc == Call::kNoPc) return issue_short(site, call, std::array<Operand, 2>{high, low});
+  push_control(call, std::array{static_cast<int64_t>(high), static_cast<int64_t>(low)});
+}
+
+void Block::set_mask_mode(Site site, bool counts) {
+  Call& call = find_call(site, counts ? "set_mask_count" : "set_mask_norm", Origin::Written);
+  if (call.pc == Call::kNoPc) return issue_short(site, call, {});
+  push_control(call, {});
+}
+
 // Returns false if the core has no such flag.
-inline bool Block::issue_flag(Site site, bool is_set, Event event, int id, Origin origin) {
+[[gnu::always_inline]] inline bool Block::issue_flag(Site site, bool is_set, Event event, int id,
+                                                     Origin origin) {
   if (event.from == event.to || !has(event.from) || !has(event.to)) {
     charge(site, 1);
     return false;
   }
   Call& call = find_call(site, name_for(is_set, event), origin);
   // Its pipes are part of its name, so only the id can differ from the first time.
-  if (call.pc == Call::kNoPc || !call.specs.back().accepts(id)) [[unlikely]] {
+  if (call.pc == Call::kNoPc || static_cast<size_t>(id) >= Dependences::kIds) [[unlikely]] {
     call.defaults = {static_cast<int64_t>(event.from), static_cast<int64_t>(event.to)};
     issue_short(site, call, std::array<Operand, 3>{event.from, event.to, id});
     return true;

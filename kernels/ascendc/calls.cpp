@@ -32,11 +32,10 @@ void set_mask(Site site, const Lanes& lanes) {
   Block& block = Block::current();
   if (lanes.form == Lanes::Form::Current || !block.has(Unit::V)) return;
   if (lanes.form == Lanes::Form::Leading && !block.counts_elements()) {
-    block.issue(
-        site, "set_vector_mask",
-        {lowest_bits(lanes.low - std::min<uint64_t>(lanes.low, 64)), lowest_bits(lanes.low)});
+    block.set_mask(site, lowest_bits(lanes.low - std::min<uint64_t>(lanes.low, 64)),
+                   lowest_bits(lanes.low));
   } else {
-    block.issue(site, "set_vector_mask", {lanes.high, lanes.low});
+    block.set_mask(site, lanes.high, lanes.low);
   }
 }
 
@@ -56,12 +55,12 @@ void restore_mask(Site site, const MaskState& state) {
 void issue_vector(Site site, Mnemonic mnemonic, const Lanes& lanes, Operands operands) {
   Block& block = Block::current();
   const bool counts = lanes.form == Lanes::Form::Count && block.has(Unit::V);
-  if (counts) block.issue(site, "set_mask_count");
+  if (counts) block.set_mask_mode(site, true);
   set_mask(site, lanes);
   block.issue(site, mnemonic, operands);
   if (counts) {
-    block.issue(site, "set_mask_norm");
-    block.issue(site, "set_vector_mask", {kAllLanes, kAllLanes});
+    block.set_mask_mode(site, false);
+    block.set_mask(site, kAllLanes, kAllLanes);
   }
 }
 
@@ -69,8 +68,8 @@ void reset_core_state(Site site) {
   Block& block = Block::current();
   block.issue(site, "set_atomic_none");
   if (!block.has(Unit::V)) return;
-  block.issue(site, "set_mask_norm");
-  block.issue(site, "set_vector_mask", {kAllLanes, kAllLanes});
+  block.set_mask_mode(site, false);
+  block.set_mask(site, kAllLanes, kAllLanes);
 }
 
 void also_touches(const Local& local, bool writes) { Block::current().also_touches(local, writes); }

@@ -21,6 +21,17 @@ bool absorb(Touch& into, const Touch& touch, uint64_t gap) {
   return true;
 }
 
+// A loop comes back to the same few buffers, and only the latest touch of each counts.
+void append(std::vector<Touch>& history, const Touch& touch) {
+  constexpr ptrdiff_t kRecent = 8;
+  const auto first = history.end() - std::min(kRecent, std::ssize(history));
+  auto same = std::find_if(first, history.end(), [&](const Touch& old) {
+    return old.first == touch.first && old.end == touch.end && old.writes == touch.writes;
+  });
+  if (same == history.end()) return history.push_back(touch);
+  *std::move(same + 1, history.end(), same) = touch;
+}
+
 }  // namespace
 
 bool Dependences::meets(const std::vector<Touch>& history, uint64_t complete,
@@ -47,7 +58,7 @@ void Dependences::note_access(Pipe pipe, std::span<const Touch> touches) {
       if (old == history.rend() || old->epoch != epoch_) break;
       is_absorbed = absorb(*old, touch, 0);
     }
-    if (!is_absorbed) history.push_back(touch);
+    if (!is_absorbed) append(history, touch);
   }
   if (history.size() > histories_[slot].limit + 4 * kExactTouches) shorten(slot);
 }

@@ -26,6 +26,7 @@ struct Touch {
 class Dependences {
  public:
   static constexpr std::array kPipes{Pipe::S, Pipe::V, Pipe::MTE2, Pipe::MTE3};
+  static constexpr size_t kIds = 8;  // of flags
 
   static bool follows(Pipe pipe) { return slot_of(pipe) != kCount; }
 
@@ -55,7 +56,6 @@ class Dependences {
 
  private:
   static constexpr size_t kCount = kPipes.size();
-  static constexpr size_t kIds = 8;
   static constexpr size_t kScalarSlot = 0;
   // For each pipe, the last epoch whose accesses are complete. Every set and barrier ends an epoch.
   using Clock = std::array<uint64_t, kCount>;

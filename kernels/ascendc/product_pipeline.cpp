@@ -92,12 +92,13 @@ void ProductPipeline::run(Site site, const Product& product) {
   site_ = site;
   product_ = product;
   const Layout layout = plan();
-  if (layout_ && *layout_ != layout && !product.continues) {
+  if (!is_drained_ && layout_ != layout && !product.continues) {
     drain();
     block_.barrier(site, Unit::All, Block::Origin::Implied);
   }
-  if (!layout_) l1_ = {};
-  if (!layout_ || !product.continues) layout_ = layout;
+  if (is_drained_) l1_ = {};
+  if (is_drained_ || !product.continues) layout_ = layout;
+  is_drained_ = false;
 
   const uint64_t ctrl = block_.control().ctrl;
   if (product.hf32_mode != 0) issue(site, "set_ctrl", {ctrl | product.hf32_mode << kHf32Shift});
@@ -132,7 +133,7 @@ void ProductPipeline::run_tiles() {
 }
 
 void ProductPipeline::drain() {
-  if (!layout_) return;
+  if (is_drained_) return;
   Pools& pools = block_.pools();
   for (auto& side : l1_) {
     for (L1Buffer& buffer : side) pools.await(site_, buffer.freed);
@@ -141,37 +142,36 @@ void ProductPipeline::drain() {
   for (Pools::Flag& flag : results_freed_) pools.await(site_, flag);
   for (Pools::Flag* flag : {&bias_read_, &bias_used_, &scales_read_}) pools.await(site_, *flag);
   // The flags order all but FixPipe's last reads under a unit flag.
-  if (layout_->uses_unit_flags) pass(Unit::FIX, Unit::M);
-  layout_.reset();
+  if (layout_.uses_unit_flags) pass(Unit::FIX, Unit::M);
+  is_drained_ = true;
 }
 
 void ProductPipeline::pass(Unit from, Unit to) { order(site_, {from, to}); }
 
 void ProductPipeline::fill_l0(const Tile& tile, int64_t k, int64_t depth, size_t l0) {
   const Product& product = product_;
-  const Layout layout = layout_.value_or(Layout{});
   Pools& pools = block_.pools();
   const bool is_last = k + depth == product.k;
   for (const Side side : {A, B}) {
-    if (k % layout.chunk_k[side] != 0) continue;
+    if (k % layout_.chunk_k[side] != 0) continue;
     fetch(side, {matrix_of(side).pointer, matrix_of(side).version,
                  side == A ? tile.first_m : tile.first_n, side == A ? tile.m : tile.n, k,
-                 std::min(layout.chunk_k[side], product.k - k)});
+                 std::min(layout_.chunk_k[side], product.k - k)});
   }
   pools.await(site_, l0_freed_[l0]);
   for (const Side side : {A, B}) {
-    feed(side, k % layout.chunk_k[side], depth, l0 * static_cast<uint64_t>(layout.l0_bytes[side]));
-    if (!is_last && (k + depth) % layout.chunk_k[side] != 0) continue;
+    feed(side, k % layout_.chunk_k[side], depth,
+         l0 * static_cast<uint64_t>(layout_.l0_bytes[side]));
+    if (!is_last && (k + depth) % layout_.chunk_k[side] != 0) continue;
     l1_[side][current_l1_[side]].freed = pools.raise(site_, {Unit::MTE1, Unit::MTE2});
   }
 }
 
 void ProductPipeline::run_tile(const Tile& tile) {
   const Product& product = product_;
-  const Layout layout = layout_.value_or(Layout{});
   Pools& pools = block_.pools();
-  const auto turn = static_cast<size_t>(tiles_ % layout.result_buffers);
-  const uint64_t results = turn * static_cast<uint64_t>(layout.result_bytes);
+  const auto turn = static_cast<size_t>(tiles_ % layout_.result_buffers);
+  const uint64_t results = turn * static_cast<uint64_t>(layout_.result_bytes);
   const bool has_bias = product.bias.pointer != 0 && !product.continues;
   if (has_bias) load_bias(tile);
   pools.await(site_, results_freed_[turn]);
@@ -183,49 +183,47 @@ void ProductPipeline::run_tile(const Tile& tile) {
   for (int64_t k = 0; k < product.k; k += product.base_k, ++steps_) {
     const int64_t depth = std::min(product.base_k, product.k - k);
     const bool is_last = k + depth == product.k;
-    const auto l0 = static_cast<size_t>(steps_ % layout.l0_buffers);
+    const auto l0 = static_cast<size_t>(steps_ % layout_.l0_buffers);
     fill_l0(tile, k, depth, l0);
     pass(Unit::MTE1, Unit::M);
     const bool starts = k == 0 && !product.continues;
     if (is_small && !starts) block_.barrier(site_, Unit::M, Block::Origin::Implied);
     issue(site_, {"mad", product.a.type},
           {{results, Memory::L0C},
-           {l0 * static_cast<uint64_t>(layout.l0_bytes[A]), Memory::L0A},
-           {l0 * static_cast<uint64_t>(layout.l0_bytes[B]), Memory::L0B},
+           {l0 * static_cast<uint64_t>(layout_.l0_bytes[A]), Memory::L0A},
+           {l0 * static_cast<uint64_t>(layout_.l0_bytes[B]), Memory::L0B},
            m,
            depth,
            n,
            starts && !has_bias,
            starts && has_bias,
            0,
-           layout.uses_unit_flags ? 2 + static_cast<int>(is_last) : 0,
+           layout_.uses_unit_flags ? 2 + static_cast<int>(is_last) : 0,
            has_rows_along_k(A) && size_of(product.a.type) == 4});
     l0_freed_[l0] = pools.raise(site_, {Unit::M, Unit::MTE1});
     if (starts && has_bias) bias_used_ = pools.raise(site_, {Unit::M, Unit::MTE1});
   }
   if (product.c.pointer == 0) return;
-  if (!layout.uses_unit_flags) pass(Unit::M, Unit::FIX);
+  if (!layout_.uses_unit_flags) pass(Unit::M, Unit::FIX);
   store(tile, results);
-  if (!layout.uses_unit_flags) results_freed_[turn] = pools.raise(site_, {Unit::FIX, Unit::M});
+  if (!layout_.uses_unit_flags) results_freed_[turn] = pools.raise(site_, {Unit::FIX, Unit::M});
   ++tiles_;
 }
 
 uint64_t ProductPipeline::l1_address(Side side) const {
-  const Layout layout = layout_.value_or(Layout{});
   const auto buffer = static_cast<int64_t>(current_l1_[side]);
-  return static_cast<uint64_t>(layout.l1_start + buffer * layout.l1_bytes[side] +
-                               (side == B ? layout.l1_buffers * layout.l1_bytes[A] : 0));
+  return static_cast<uint64_t>(layout_.l1_start + buffer * layout_.l1_bytes[side] +
+                               (side == B ? layout_.l1_buffers * layout_.l1_bytes[A] : 0));
 }
 
 uint64_t ProductPipeline::table_address() const {
-  const Layout layout = layout_.value_or(Layout{});
-  return static_cast<uint64_t>(layout.l1_start +
-                               layout.l1_buffers * (layout.l1_bytes[A] + layout.l1_bytes[B]));
+  return static_cast<uint64_t>(layout_.l1_start +
+                               layout_.l1_buffers * (layout_.l1_bytes[A] + layout_.l1_bytes[B]));
 }
 
 // L1 holds a chunk as NZ of the way that it is stored.
 void ProductPipeline::fetch(Side side, const Chunk& chunk) {
-  const auto buffers = static_cast<size_t>(layout_.value_or(Layout{}).l1_buffers);
+  const auto buffers = static_cast<size_t>(layout_.l1_buffers);
   size_t& current = current_l1_[side];
   current %= buffers;
   if (l1_[side][current].holds != chunk) current = (current + 1) % buffers;
@@ -249,7 +247,7 @@ void ProductPipeline::load_by_callback(Side side, const Chunk& chunk) {
   const int64_t base = side == A ? product_.base_m : product_.base_n;
   BaseTile tile{.pointer = chunk.pointer,
                 .address = static_cast<uint32_t>(l1_address(side)),
-                .bytes = static_cast<uint32_t>(layout_.value_or(Layout{}).l1_bytes[side]),
+                .bytes = static_cast<uint32_t>(layout_.l1_bytes[side]),
                 .row = static_cast<int>(chunk.first / base),
                 .column = static_cast<int>(chunk.first_k / product_.base_k),
                 .rows = static_cast<int>(chunk.extent),
@@ -370,9 +368,8 @@ void ProductPipeline::load_scales(const Tile& tile) {
   const Product& product = product_;
   const GlobalMatrix& c = product.c;
   const Type sums = sums_of(product.a.type);
-  const Layout layout = layout_.value_or(Layout{});
   if (product.column_scales != 0) {
-    const uint64_t table = table_address() + static_cast<uint64_t>(layout.table_bytes);
+    const uint64_t table = table_address() + static_cast<uint64_t>(layout_.table_bytes);
     block_.pools().await(site_, scales_read_);
     load_rows({product.column_scales, Type::U32}, table, 0, 2 * tile.first_n, 1, 2 * tile.n, 1);
     pass(Unit::MTE2, Unit::FIX);
@@ -417,7 +414,7 @@ void ProductPipeline::store(const Tile& tile, uint64_t results) {
          tile.m,
          c.is_nz ? c.pitch * group * size / kBlockBytes : c.pitch,
          rows_in_l0c,
-         layout_.value_or(Layout{}).uses_unit_flags ? 3 : 0,
+         layout_.uses_unit_flags ? 3 : 0,
          product.column_scales != 0,
          0,
          0,

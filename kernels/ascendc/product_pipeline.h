@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 
 #include "kernels/ascendc/include/ascend_c/products.h"
 #include "kernels/ascendc/pools.h"
@@ -84,7 +83,8 @@ class ProductPipeline {
   Block& block_;
   Site site_ = Site("", 0);
   Product product_;
-  std::optional<Layout> layout_;
+  Layout layout_;
+  bool is_drained_ = true;
   std::array<std::array<L1Buffer, 2>, 2> l1_;
   std::array<size_t, 2> current_l1_{};
   std::array<Pools::Flag, 2> l0_freed_;
