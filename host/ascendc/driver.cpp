@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <fstream>
 #include <optional>
 
 #include "host/ascendc/compiler/cache.h"
 #include "host/ascendc/program/aclnn.h"
+#include "host/system/files.h"
+#include "host/system/signals.h"
 
 namespace aicsim::host::ascend_c {
 namespace {
@@ -69,7 +70,7 @@ class Driver {
     for (const auto& [source, position] : sources_) link_words_[position] = build(source);
     if (mode_ != Mode::Link) return;
     link_words_.insert(link_words_.begin(), unit_.flags.begin(), unit_.flags.end());
-    fmt::print(stderr, "{}", link(unit_.compiler, link_words_, output_.value_or("a.out")));
+    fmt::print(stderr, "{}", link_whole(output_.value_or("a.out")));
   }
 
  private:
@@ -146,9 +147,14 @@ class Driver {
     }
   }
 
-  static void write_output(const std::string& file, const std::string& bytes) {
-    if (!(std::ofstream(file, std::ios::binary) << bytes << std::flush))
-      throw InputError({file}, "cannot write this file");
+  // Half a program would look up to date to make.
+  std::string link_whole(const std::filesystem::path& output) const {
+    if (is_taken(output) && !std::filesystem::is_regular_file(output))
+      return link(unit_.compiler, link_words_, output);
+    const TemporaryFolder staging(std::filesystem::absolute(output).parent_path());
+    std::string log = link(unit_.compiler, link_words_, staging.path() / output.filename());
+    std::filesystem::rename(staging.path() / output.filename(), output);
+    return log;
   }
 
   // Returns the object.
@@ -156,7 +162,7 @@ class Driver {
     Unit unit = unit_;
     unit.source = source;
     if (mode_ == Mode::Translate) {
-      write_output(output_.value_or("/dev/stdout"), translated_text(unit));
+      replace_file(output_.value_or("/dev/stdout"), translated_text(unit));
       return "";
     }
     std::filesystem::path target = unit.source.stem().string() + ".o";
@@ -172,7 +178,7 @@ class Driver {
       flags.insert(flags.end(), {"-MF", std::filesystem::path(target).replace_extension(".d")});
     const Object object = compile(unit);
     fmt::print(stderr, "{}", object.warnings);
-    if (mode_ == Mode::Compile) write_output(target, read_bytes(object.file));
+    if (mode_ == Mode::Compile) replace_file(target, read_bytes(object.file));
     return object.file;
   }
 
@@ -196,6 +202,7 @@ int run_driver(const std::vector<std::string>& words) {
     fmt::print("{}", has("--version") ? "aicsim-c++ " AICSIM_VERSION "\n" : kDriverUsage);
     return 0;
   }
+  survive_large_files();
   try {
     Driver(words).run();
     return 0;

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "host/cli/commands.h"
+#include "host/system/signals.h"
 
 namespace aicsim::host {
 namespace {
@@ -92,6 +93,7 @@ ExitStatus dispatch(std::vector<const char*> words) {
 }  // namespace
 
 int run_command_line(int argc, const char* const* argv) {
+  survive_large_files();
   ExitStatus status = ExitStatus::BadInput;
   try {
     status = dispatch({argv, argv + argc});

@@ -9,7 +9,7 @@
 #include "host/cli/commands.h"
 #include "host/cli/output.h"
 #include "host/cli/schema.h"
-#include "host/packages/files.h"
+#include "host/system/files.h"
 #include "traces/embedded_file.h"
 
 namespace aicsim::host {
@@ -57,7 +57,7 @@ ExitStatus examples_command(const ExampleArguments& arguments) {
   for (const auto& [name, text] : files_to_write()) {
     const std::filesystem::path file = folder / name;
     if (!std::filesystem::exists(std::filesystem::symlink_status(file))) {
-      packages::replace_file(file, text);
+      replace_file(file, text);
       ++written;
     } else if (!holds_text(file, text)) {
       fmt::print(stderr, "aicsim: note: {} differs from the example, and is left as it is\n",

@@ -1,12 +1,12 @@
-// Progress and Ctrl-C.
+// What a command shows while it works.
 #pragma once
 
-#include <csignal>
 #include <string>
 #include <string_view>
 
 #include "host/runs/run.h"
 #include "host/runs/stopwatch.h"
+#include "host/system/signals.h"
 
 namespace aicsim::host {
 
@@ -32,21 +32,6 @@ class ProgressLine {
   bool is_showing_ = false;
   double next_due_ = 1;
   std::string_view stage_;
-};
-
-// From now on Ctrl-C says what comes of it, and ends the process as it usually would.
-void explain_interruptions(std::string_view outcome = "nothing was written");
-
-// Holds back the signals that end a process, so that results are written whole.
-class Uninterrupted {
- public:
-  Uninterrupted();
-  ~Uninterrupted();
-  Uninterrupted(const Uninterrupted&) = delete;
-  Uninterrupted& operator=(const Uninterrupted&) = delete;
-
- private:
-  sigset_t before_{};
 };
 
 }  // namespace aicsim::host

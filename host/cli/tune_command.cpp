@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 #include <cstdio>
 
 #include "host/cli/commands.h"
@@ -87,7 +86,6 @@ std::vector<Job> load_jobs_to_tune(const TuneArguments& arguments) {
 ExitStatus tune_command(const TuneArguments& arguments) {
   // The workers end with this process, and the journal is whole at every moment.
   explain_interruptions("the same command goes on from where it stopped");
-  std::signal(SIGXFSZ, SIG_IGN);  // a file too large is then a failed write, like a full disk
   TuneOptions options = read_tune_options(arguments);
   const std::vector<Job> jobs = load_jobs_to_tune(arguments);
   std::filesystem::path folder =

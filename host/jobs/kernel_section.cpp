@@ -4,11 +4,11 @@
 #include <set>
 
 #include "configs/text_file.h"
-#include "host/ascendc/compiler/cache.h"
 #include "host/ascendc/compiler/toolchain.h"
 #include "host/ascendc/source_job.h"
 #include "host/jobs/job_form.h"
 #include "host/jobs/sections.h"
+#include "host/system/files.h"
 #include "isa/assembly.h"
 #include "isa/element.h"
 #include "isa/support/names.h"
@@ -135,7 +135,7 @@ KernelLaunch compile_source(const YamlNode& node, const std::filesystem::path& f
   KernelLaunch launch = ascend_c::read_source_launch(node, path, folder, job);
   std::string text;
   for (const std::filesystem::path& file : std::span(job.files).subspan(known_files))
-    text += ascend_c::read_bytes(file) + "\n";
+    text += read_bytes(file) + "\n";
   warn_of_unused_defines(node, text + std::string(ascend_c::kMacrosOfTheInterface), job);
   return launch;
 }

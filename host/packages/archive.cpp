@@ -6,11 +6,10 @@
 
 #include <algorithm>
 #include <clocale>
-#include <fstream>
 #include <memory>
-#include <sstream>
 
 #include "host/packages/files.h"
+#include "host/system/files.h"
 #include "isa/support/limits.h"
 
 namespace aicsim::host::packages {
@@ -72,9 +71,7 @@ void write_archive(const fs::path& folder, const fs::path& prefix, const fs::pat
   archive_write_set_bytes_in_last_block(writer.get(), 1);
   archive_write_open(writer.get(), &bytes, nullptr, append, nullptr);
   for (const fs::path& name : files_below(folder)) {
-    std::ostringstream stream;
-    stream << std::ifstream(folder / name, std::ios::binary).rdbuf();
-    const std::string content = stream.str();
+    const std::string content = read_bytes(folder / name);
     const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
                                                                          archive_entry_free);
     archive_entry_set_pathname(entry.get(), (prefix / name).c_str());

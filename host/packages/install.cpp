@@ -1,12 +1,8 @@
 #include "host/packages/install.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <set>
 #include <sstream>
 
@@ -16,27 +12,13 @@
 #include "host/packages/files.h"
 #include "host/packages/layout.h"
 #include "host/packages/lookup.h"
+#include "host/system/files.h"
 #include "isa/support/names.h"
 
 namespace aicsim::host::packages {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Makes other installers wait.
-class VendorsLock {
- public:
-  explicit VendorsLock(const fs::path& vendors)
-      : descriptor_(open(vendors.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
-    flock(descriptor_, LOCK_EX);
-  }
-  ~VendorsLock() { close(descriptor_); }
-  VendorsLock(const VendorsLock&) = delete;
-  VendorsLock& operator=(const VendorsLock&) = delete;
-
- private:
-  int descriptor_;
-};
 
 fs::path checked_vendors_folder(const InstallOptions& options) {
   if (options.root.empty()) throw InputError("there is no home folder; give --install-path");
@@ -119,14 +101,6 @@ std::vector<std::string> check_package(const fs::path& folder, const fs::path& s
   }
 }
 
-// Leaves the old one, if any, at `fresh` or beside it.
-void swap_into_place(const fs::path& fresh, const fs::path& target) {
-  if (renameat2(AT_FDCWD, fresh.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) return;
-  // There is no old one, or the file system cannot exchange.
-  if (fs::exists(fs::symlink_status(target))) fs::rename(target, fresh.string() + ".old");
-  fs::rename(fresh, target);
-}
-
 }  // namespace
 
 bool is_package_folder(const fs::path& folder) {
@@ -146,13 +120,13 @@ Installed install_package(const fs::path& source, const InstallOptions& options)
   const fs::path fresh = unpack(source, staging.path());
   Installed installed{vendors / fresh.filename(), check_package(fresh, source)};
 
-  const VendorsLock lock(vendors);
+  const FileLock lock(vendors);
   check_replaceable(installed.folder, options);
   std::vector<std::string> priority = read_priority(vendors);
   std::erase(priority, fresh.filename().string());
   priority.insert(priority.begin(), fresh.filename().string());
   installed.replaced = fs::exists(installed.folder);
-  swap_into_place(fresh, installed.folder);
+  exchange_folders(fresh, installed.folder);
   write_priority(vendors, priority);
   return installed;
 }
@@ -160,7 +134,7 @@ Installed install_package(const fs::path& source, const InstallOptions& options)
 fs::path uninstall_package(const std::string& name, const InstallOptions& options) {
   check_vendor_name(name);
   const fs::path vendors = checked_vendors_folder(options);
-  const VendorsLock lock(vendors);
+  const FileLock lock(vendors);
   std::vector<std::string> priority = read_priority(vendors);
   if (std::erase(priority, name) == 0 && !fs::exists(vendors / name)) {
     throw InputError({vendors.string()},

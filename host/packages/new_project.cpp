@@ -11,8 +11,8 @@
 #include <stdexcept>
 
 #include "host/packages/examples.h"
-#include "host/packages/files.h"
 #include "host/packages/project.h"
+#include "host/system/files.h"
 
 namespace aicsim::host::packages {
 namespace {

@@ -12,7 +12,9 @@
 #include "host/packages/install.h"
 #include "host/packages/layout.h"
 #include "host/results/json.h"
+#include "host/system/files.h"
 #include "isa/support/names.h"
+#include "isa/support/process.h"
 
 namespace aicsim::host::packages {
 namespace {
@@ -269,14 +271,14 @@ bool has_cpp_operators(const fs::path& project) {
 
 void build_cmake_target(const fs::path& project, const std::string& target) {
   const fs::path build = fs::absolute(project) / "build";
-  const fs::path log = build / "aicsim/cmake.log";
-  if (run_logged({"cmake", "-S", fs::absolute(project).string(), "-B", build.string(),
-                  "-Daicsim_DIR=" + installation().cmake_package.string()},
-                 log) &&
-      run_logged({"cmake", "--build", build.string(), "--target", target}, log)) {
-    return;
-  }
-  throw InputError({project.string()}, "the build failed:\n" + configs::read_text_file(log));
+  const auto cmake = [&](const std::vector<std::string>& words) {
+    const ProgramResult result = run_program(words);
+    if (!result.succeeded)
+      throw InputError({project.string()}, "the build failed:\n" + result.output);
+  };
+  cmake({"cmake", "-S", fs::absolute(project).string(), "-B", build.string(),
+         "-Daicsim_DIR=" + installation().cmake_package.string()});
+  cmake({"cmake", "--build", build.string(), "--target", target});
 }
 
 bool is_generated_folder(const fs::path& relative) {

@@ -5,10 +5,10 @@
 #include <sstream>
 
 #include "configs/text_file.h"
-#include "host/packages/files.h"
 #include "host/packages/project.h"
 #include "host/python/bridge.h"
 #include "host/results/json.h"
+#include "isa/support/process.h"
 
 namespace aicsim::host::test_runner {
 namespace {
@@ -40,17 +40,15 @@ void run_gtest_program(const std::filesystem::path& program, const UnitTestOptio
     return;
   }
   const std::filesystem::path results = program.string() + ".json";
-  const std::filesystem::path log = program.string() + ".log";
   std::filesystem::remove(results);
   std::vector<std::string> words{program.string(), "--gtest_output=json:" + results.string()};
   if (!options.case_names.empty())
     words.push_back(fmt::format("--gtest_filter={}", fmt::join(options.case_names, ":")));
-  packages::run_logged(words, log);
+  const std::string log = run_program(words).output;
   const Json json = Json::parse(
       std::filesystem::exists(results) ? configs::read_text_file(results) : "", nullptr, false);
   if (!json.is_object()) {
-    report.cases.push_back(
-        {"UT", name, name, Outcome::Failed, "it ended early:\n" + configs::read_text_file(log)});
+    report.cases.push_back({"UT", name, name, Outcome::Failed, "it ended early:\n" + log});
     return;
   }
   for (const Json& suite : json.value("testsuites", Json::array())) {

@@ -1,17 +1,14 @@
 #include "host/tuning/bank.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 
 #include "host/jobs/sections.h"
 #include "host/results/output_folder.h"
+#include "host/system/files.h"
 #include "host/tuning/settings.h"
 #include "isa/support/names.h"
 #include "kernels/ops/choice.h"
@@ -137,57 +134,6 @@ YamlNode load_bank(const std::filesystem::path& file) {
   return document;
 }
 
-[[noreturn]] void fail_to_bank(const std::filesystem::path& file, int error) {
-  throw InputError({file.string()}, fmt::format("cannot write the bank: {}", strerror(error)));
-}
-
-// Writers take turns. Each replaces the file whole, so that readers need no lock.
-class LockedBank {
- public:
-  explicit LockedBank(const std::filesystem::path& file) {
-    std::error_code ignored;
-    std::filesystem::create_directories(std::filesystem::absolute(file).parent_path(), ignored);
-    for (;; close(lock_)) {
-      lock_ = open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-      if (lock_ < 0) fail_to_bank(file, errno);
-      while (flock(lock_, LOCK_EX) != 0 && errno == EINTR) {
-      }
-      // The writer before may have put another file in its place.
-      struct stat named {};
-      if (fstat(lock_, &status_) != 0 || stat(file.c_str(), &named) != 0) continue;
-      if (named.st_ino == status_.st_ino) break;
-    }
-    file_ = std::filesystem::canonical(file, ignored);
-  }
-  ~LockedBank() { close(lock_); }
-  LockedBank(const LockedBank&) = delete;
-  LockedBank& operator=(const LockedBank&) = delete;
-
-  void replace(std::string_view text) const {
-    const std::filesystem::path next =
-        file_.parent_path() / ("." + file_.filename().string() + ".new");
-    const int out = open(next.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (out < 0) fail_to_bank(file_, errno);
-    fchmod(out, status_.st_mode);
-    for (ssize_t written = 0; !text.empty(); text.remove_prefix(static_cast<size_t>(written))) {
-      written = write(out, text.data(), text.size());
-      if (written < 0) break;
-    }
-    const bool is_in_place =
-        text.empty() && fsync(out) == 0 && rename(next.c_str(), file_.c_str()) == 0;
-    const int error = errno;
-    close(out);
-    if (is_in_place) return;
-    unlink(next.c_str());
-    fail_to_bank(file_, error);
-  }
-
- private:
-  std::filesystem::path file_;
-  int lock_ = -1;
-  struct stat status_ {};
-};
-
 YamlNode make_entry(const TunedCase& tuned) {
   const Job& job = tuned.job;
   const Job winner = with_settings(job, tuned.best_settings);
@@ -285,11 +231,14 @@ void check_bank(const std::vector<Job>& jobs, const std::filesystem::path& file)
       std::filesystem::weakly_canonical(std::filesystem::absolute(file)).parent_path());
   if (!std::filesystem::exists(file)) return;
   load_bank(file);
-  if (access(file.c_str(), W_OK) != 0) fail_to_bank(file, errno);
+  if (access(file.c_str(), W_OK) != 0) throw WriteError(file, errno, "write the bank");
 }
 
 size_t add_to_bank(const Tuning& tuning, const std::filesystem::path& file) {
-  const LockedBank bank(file);
+  std::error_code ignored;
+  std::filesystem::create_directories(std::filesystem::absolute(file).parent_path(), ignored);
+  // Writers take turns. Each replaces the file whole, so that readers need no lock.
+  const FileLock lock(file, FileLock::Mode::CreateAndWait);
   std::vector<YamlNode> entries = entry_nodes(load_bank(file));
   size_t added = 0;
   for (const TunedCase& tuned : tuning.cases) {
@@ -307,7 +256,7 @@ size_t add_to_bank(const Tuning& tuning, const std::filesystem::path& file) {
     (old != entries.end() ? *old : entries.emplace_back()) = make_entry(tuned);
     ++added;
   }
-  if (added > 0) bank.replace(bank_text(entries));
+  if (added > 0) replace_file(file, bank_text(entries));
   return added;
 }
 

@@ -1,8 +1,7 @@
 // Runs trials in forked processes, so that one that crashes or hangs costs only itself.
 #pragma once
 
-#include <sys/types.h>
-
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -10,6 +9,7 @@
 
 #include "host/runs/stopwatch.h"
 #include "host/tuning/trial.h"
+#include "isa/support/process.h"
 
 namespace aicsim::host {
 
@@ -22,9 +22,6 @@ size_t usable_cpus();
 class WorkerPool {
  public:
   explicit WorkerPool(const std::vector<Job>& jobs) : jobs_(jobs) {}
-  ~WorkerPool();
-  WorkerPool(const WorkerPool&) = delete;
-  WorkerPool& operator=(const WorkerPool&) = delete;
 
   size_t running() const;
   // Throws InputError if the system refuses another process.
@@ -34,15 +31,14 @@ class WorkerPool {
 
  private:
   struct Worker {
-    pid_t process = -1;
-    int socket = -1;
+    std::unique_ptr<ForkedProcess> process;  // null once it is dismissed
     std::optional<Trial> trial;
     Stopwatch watch;
     std::string received;
   };
 
-  Worker spawn();
-  [[noreturn]] void serve(int socket) const;
+  Worker spawn() const;
+  void serve(int socket) const;
   static std::optional<TrialResult> collect(Worker& worker, bool is_readable);
   // Returns its status, as from waitpid().
   static int dismiss(Worker& worker);

@@ -1,48 +1,29 @@
 #include "kernels/ascendc/crash_line.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <link.h>
-#include <spawn.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstdlib>
 #include <sstream>
 #include <string>
 #include <vector>
 
+#include "isa/support/input_error.h"
+#include "isa/support/process.h"
+
 namespace aicsim::ascendc {
 namespace {
 
 // Empty if the program cannot be run.
-std::string output_of(std::vector<std::string> words) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return {};
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  std::string output;
-  std::array<char, 4096> piece{};
-  for (ssize_t got = 0; (got = read(ends[0], piece.data(), piece.size())) > 0;) {
-    output.append(piece.data(), static_cast<size_t>(got));
+std::string output_of(const std::vector<std::string>& words) {
+  try {
+    return run_program(words, ErrorStream::Drop).output;
+  } catch (const InputError&) {
+    return {};
   }
-  close(ends[0]);
-  if (error == 0) waitpid(child, nullptr, 0);
-  return output;
 }
 
 bool is_users_file(const std::string& file) {

@@ -7,10 +7,6 @@
 #include <algorithm>
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
-
-#include "host/packages/files.h"
 
 namespace aicsim::host::ascend_c {
 namespace {
@@ -32,7 +28,7 @@ fs::path choose_cache_folder() {
     fs::create_directories(folder, refusal);
     if (!refusal && access(folder.c_str(), W_OK) == 0) return folder;
   }
-  static const packages::TemporaryFolder kFallback(fs::temp_directory_path());
+  static const TemporaryFolder kFallback(fs::temp_directory_path());
   return kFallback.path();
 }
 
@@ -66,7 +62,7 @@ bool is_cached(const fs::path& file) {
 fs::path cache_text(const std::string& name, std::string_view text, const std::string& folder) {
   fs::path file =
       cache_folder() / (folder.empty() ? digest({name, std::string(text)}) : folder) / name;
-  if (!fs::exists(file) || read_bytes(file) != text) packages::replace_file(file, text);
+  if (!fs::exists(file) || read_bytes(file) != text) replace_file(file, text);
   return file;
 }
 
@@ -84,12 +80,6 @@ void trim_cache(std::string_view new_digest) {
     if (const uintmax_t size = entry.file_size(gone); !gone) bytes += size;
     if (bytes > kMostBytes) fs::remove(entry, gone);
   }
-}
-
-std::string read_bytes(const fs::path& file) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(file, std::ios::binary).rdbuf();
-  return std::move(bytes).str();
 }
 
 }  // namespace aicsim::host::ascend_c

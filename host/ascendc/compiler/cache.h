@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "host/system/files.h"
+
 namespace aicsim::host::ascend_c {
 
 // $AICSIM_CACHE or ~/.cache/aicsim; a temporary folder if that cannot be written.
@@ -25,8 +27,5 @@ std::filesystem::path cache_text(const std::string& name, std::string_view text,
                                  const std::string& folder = "");
 // Now and then drops the files that were used longest ago, once there is over a gigabyte.
 void trim_cache(std::string_view new_digest);
-
-// Empty if the file cannot be read.
-std::string read_bytes(const std::filesystem::path& file);
 
 }  // namespace aicsim::host::ascend_c

@@ -7,7 +7,7 @@
 
 #include "host/ascendc/compiler/cache.h"
 #include "host/installation.h"
-#include "host/packages/files.h"
+#include "host/system/files.h"
 
 namespace aicsim::host::ascend_c {
 namespace {
@@ -40,7 +40,7 @@ Module load_module(const std::vector<Unit>& units, const Words& link_flags) {
   words.insert(words.end(), link_flags.begin(), link_flags.end());
   module.file = cache_folder() / (digest({digest(words), installation().library}) + ".so");
   if (!is_cached(module.file)) {
-    const packages::TemporaryFolder scratch(cache_folder());
+    const TemporaryFolder scratch(cache_folder() / "scratch");
     link("", words, scratch.path() / "module.so");
     std::filesystem::rename(scratch.path() / "module.so", module.file);
   }

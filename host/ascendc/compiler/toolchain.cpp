@@ -1,7 +1,6 @@
 #include "host/ascendc/compiler/toolchain.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -13,8 +12,9 @@
 #include "host/ascendc/compiler/cache.h"
 #include "host/ascendc/compiler/supplied_headers.h"
 #include "host/installation.h"
-#include "host/packages/files.h"
+#include "host/system/files.h"
 #include "isa/support/names.h"
+#include "isa/support/process.h"
 
 namespace aicsim::host::ascend_c {
 namespace {
@@ -28,18 +28,6 @@ Words operator+(Words words, const Words& more) {
 
 bool mentions(std::string_view text, std::string_view word) {
   return text.find(word) != std::string_view::npos;
-}
-
-// Empty if there is none.
-fs::path find_program(const std::string& name) {
-  if (mentions(name, "/")) return access(name.c_str(), X_OK) == 0 ? name : "";
-  const char* path = std::getenv("PATH");
-  std::istringstream folders(path == nullptr ? "/usr/bin" : path);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    fs::path program = fs::path(folder) / name;
-    if (access(program.c_str(), X_OK) == 0) return program;
-  }
-  return {};
 }
 
 // "file:line:column: ..."
@@ -126,7 +114,7 @@ CompileError blame_macros(const CompileError& error, const Words& flags) {
 class Compilation {
  public:
   Compilation(const Unit& unit, const std::string& compiler)
-      : unit_(unit), compiler_(compiler), scratch_(cache_folder()) {
+      : unit_(unit), compiler_(compiler), scratch_(cache_folder() / "scratch") {
     const fs::path program = find_program(compiler);
     if (program.empty()) {
       throw InputError(fmt::format(
@@ -199,7 +187,7 @@ class Compilation {
     // A file that was saved meanwhile may not be what was compiled.
     if (std::ranges::none_of(
             files_, [&](const std::string& file) { return fs::last_write_time(file) > start; }))
-      packages::replace_file(manifest, lines);
+      replace_file(manifest, lines);
     return object_of(key);
   }
 
@@ -272,7 +260,7 @@ class Compilation {
 
   std::string build_pass(const Translation& pass, const fs::path& object) const {
     const fs::path text = scratch_.path() / "source.ii";
-    packages::write_whole_file(text, pass.text);
+    write_whole_file(text, pass.text);
     Words words{compiler_, "-c", text, "-o", object};
     for (size_t i = 0; i < flags_.size(); ++i) {
       if (flags_[i] == "-include")
@@ -303,14 +291,14 @@ class Compilation {
       run_tool({compiler_, "-r", "-nostdlib", object, cube, "-o", both});
       object = both;
     }
-    if (!log.empty()) packages::replace_file(cache_folder() / (key + ".log"), log);
+    if (!log.empty()) replace_file(cache_folder() / (key + ".log"), log);
     fs::rename(object, cache_folder() / (key + ".o"));
     trim_cache(key);
   }
 
   const Unit& unit_;
   std::string compiler_;
-  packages::TemporaryFolder scratch_;
+  TemporaryFolder scratch_;
   std::string identity_;
   Words flags_;
   Words files_;
@@ -390,13 +378,18 @@ bool has_source_extension(const fs::path& file) {
 std::string run_tool(const Words& words) {
   if (find_program(words[0]).empty())
     throw InputError(fmt::format("Ascend C needs '{}', which is not on PATH", words[0]));
-  const packages::TemporaryFolder scratch(cache_folder());
   // What it says is read here too, so it must not be translated.
-  const bool succeeded =
-      packages::run_logged(Words{"env", "LANGUAGE=en"} + words, scratch.path() / "log");
-  std::string log = read_bytes(scratch.path() / "log");
-  if (!succeeded) throw CompileError(log);
-  return log;
+  ProgramResult result = run_program(Words{"env", "LANGUAGE=en"} + words);
+  if (result.succeeded) return std::move(result.output);
+  for (const char* cause : {"No space left on device", "Disk quota exceeded", "File too large",
+                            "File size limit exceeded"}) {
+    if (!mentions(result.output, cause)) continue;
+    throw WriteError({cache_folder().string()},
+                     fmt::format("{} cannot write its files, here or in the folder for temporary "
+                                 "ones: {}; AICSIM_CACHE and TMPDIR name others",
+                                 words[0], cause));
+  }
+  throw CompileError(result.output);
 }
 
 }  // namespace aicsim::host::ascend_c

@@ -1,10 +1,8 @@
 #include "host/ascendc/project/isolation.h"
 
 #include <execinfo.h>
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/time.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,8 +11,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <span>
+#include <system_error>
 
 #include "configs/yaml.h"
+#include "isa/support/process.h"
 #include "kernels/ascendc/crash_line.h"
 
 namespace aicsim::host::ascend_c {
@@ -24,14 +24,10 @@ namespace {
 constexpr int64_t kReturned = -1;
 constexpr int64_t kThrew = -2;
 
-int reply_pipe = -1;
+int reply_socket = -1;
 
 void send_reply(const void* data, size_t bytes) {
-  for (size_t sent = 0; sent < bytes;) {
-    const ssize_t more = write(reply_pipe, static_cast<const char*>(data) + sent, bytes - sent);
-    if (more <= 0) _exit(1);
-    sent += more;
-  }
+  if (!send_all(reply_socket, {static_cast<const char*>(data), bytes})) _exit(1);
 }
 
 void report_signal(int signal) {
@@ -82,13 +78,7 @@ double patience_seconds() {
 
 std::vector<int64_t> receive_reply(int from) {
   std::string bytes;
-  std::array<char, 4096> piece{};
-  for (ssize_t count = 0; (count = read(from, piece.data(), piece.size())) != 0;) {
-    if (count > 0)
-      bytes.append(piece.data(), count);
-    else if (errno != EINTR)
-      break;
-  }
+  while (receive_more(from, bytes)) continue;
   std::vector<int64_t> reply(bytes.size() / sizeof(int64_t));
   if (!reply.empty()) std::memcpy(reply.data(), bytes.data(), reply.size() * sizeof(int64_t));
   return reply;
@@ -109,21 +99,17 @@ Place place_of_frames(std::span<const int64_t> frames) {
 
 std::vector<int64_t> run_isolated(const std::string& what, const Place& place,
                                   const std::function<std::vector<int64_t>()>& work) {
-  std::array<int, 2> ends{-1, -1};
   std::fflush(nullptr);
-  const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
-  const int refusal = errno;
-  if (child == 0) {
-    reply_pipe = ends[1];
-    work_as_child(work);
+  std::vector<int64_t> reply;
+  try {
+    const ForkedProcess child([&](int socket) {
+      reply_socket = socket;
+      work_as_child(work);
+    });
+    reply = receive_reply(child.socket());
+  } catch (const std::system_error& error) {
+    throw InputError(place, fmt::format("cannot start a process for {}: {}", what, error.what()));
   }
-  close(ends[1]);
-  const std::vector<int64_t> reply = child > 0 ? receive_reply(ends[0]) : std::vector<int64_t>{};
-  close(ends[0]);
-  if (child < 0)
-    throw InputError(
-        place, fmt::format("cannot start a process for {}: {}", what, std::strerror(refusal)));
-  while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
 
   if (reply.empty()) throw InputError(place, what + " ended the program");
   const std::span rest = std::span(reply).subspan(1);
