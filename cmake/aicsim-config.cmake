@@ -35,6 +35,10 @@ function(aicsim_add_operators name)
   # It names its source lines from the project's folder, and uses the aicsim that loads it.
   target_compile_options(${name} PRIVATE "-fmacro-prefix-map=${CMAKE_SOURCE_DIR}/=" -ffp-contract=off)
   target_link_options(${name} PRIVATE LINKER:--no-undefined)
+  # For a later aicsim, which rebuilds the library from the package's sources.
+  file(GENERATE OUTPUT ${CMAKE_BINARY_DIR}/aicsim/lib/lib${name}.so.defines
+       CONTENT "$<JOIN:$<TARGET_PROPERTY:${name},COMPILE_DEFINITIONS>,\n>"
+       CONDITION $<COMPILE_LANGUAGE:CXX>)
   set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON CXX_VISIBILITY_PRESET hidden
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/aicsim/lib)
 endfunction()

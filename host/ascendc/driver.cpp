@@ -149,7 +149,7 @@ class Driver {
 
   // Half a program would look up to date to make.
   std::string link_whole(const std::filesystem::path& output) const {
-    if (is_taken(output) && !std::filesystem::is_regular_file(output))
+    if (name_exists(output) && !std::filesystem::is_regular_file(output))
       return link(unit_.compiler, link_words_, output);
     const TemporaryFolder staging(std::filesystem::absolute(output).parent_path());
     std::string log = link(unit_.compiler, link_words_, staging.path() / output.filename());

@@ -109,6 +109,10 @@ ExitStatus calibrate_command(const CalibrateArguments& arguments) {
   const std::filesystem::path folder = arguments.output_folder;
   const std::vector<Timing> timings = load_timings(arguments.file, arguments.options);
   OutputFolder::check_writable(folder);
+  if (std::error_code absent; equivalent(folder / "errors.csv", arguments.file, absent)) {
+    throw InputError({arguments.file},
+                     "the results would replace this file; choose another folder with -o");
+  }
   const Calibration result = arguments.fit ? fit_timings(timings, arguments, folder / "chip.yaml")
                                            : compare_timings(timings);
 

@@ -48,6 +48,7 @@ ExitStatus new_command(const PackageArguments& arguments) {
   project.vendor = arguments.vendor.value_or(project.operators[0].module);
   check_vendor_name(project.vendor);
   const fs::path folder = arguments.output.value_or(project.operators[0].module);
+  const Uninterrupted guard;
   const std::vector<fs::path> files = write_project(project, folder);
   for (const OpInfo& info : project.operators) {
     if (kernels::find_builtin_operator(info.type) == nullptr) continue;
@@ -71,6 +72,7 @@ ExitStatus package_command(const PackageArguments& arguments) {
   const std::string name = built.folder.filename().string() + ".zip";
   fs::path file = arguments.output.value_or(fs::path(arguments.source) / "out" / name);
   file = (fs::is_directory(file) || !file.has_filename() ? file / name : file).lexically_normal();
+  const Uninterrupted guard;
   write_archive(built.folder, kVendorsFolder / built.folder.filename(), file);
   if (!arguments.quiet)
     fmt::print("Packaged {}.\nNext: aicsim install {}\n", fmt::join(built.operators, ", "),
@@ -78,12 +80,18 @@ ExitStatus package_command(const PackageArguments& arguments) {
   return ExitStatus::Fine;
 }
 
+void mention_kept_files(const Installed& installed) {
+  if (!installed.kept) return;
+  fmt::print(stderr, "aicsim: note: files that were added to the package, or edited, are in {}\n",
+             installed.kept->string());
+}
+
 ExitStatus install_command(const PackageArguments& arguments) {
   fs::path source = arguments.source;
   if (fs::is_directory(source) && !is_package_folder(source))
     source = build_with_warnings(arguments).folder;
-  const Uninterrupted guard;
   const Installed installed = install_package(source, arguments.install_options());
+  mention_kept_files(installed);
   if (arguments.quiet) return ExitStatus::Fine;
   fmt::print("{} {}, with {}.\n", installed.replaced ? "Replaced" : "Installed",
              installed.folder.string(), fmt::join(installed.operators, ", "));
@@ -103,16 +111,19 @@ ExitStatus install_command(const PackageArguments& arguments) {
 }
 
 ExitStatus uninstall_command(const PackageArguments& arguments) {
-  const Uninterrupted guard;
-  const fs::path folder = uninstall_package(arguments.source, arguments.install_options());
-  if (!arguments.quiet) fmt::print("Removed {}.\n", folder.string());
+  const Installed removed = uninstall_package(arguments.source, arguments.install_options());
+  mention_kept_files(removed);
+  if (!arguments.quiet) fmt::print("Removed {}.\n", removed.folder.string());
   return ExitStatus::Fine;
 }
 
 PackageArguments& declare_action(Command& command, ExitStatus (*action)(const PackageArguments&)) {
   auto& arguments = command.make<PackageArguments>();
   command.add_flag("-q,--quiet", arguments.quiet, "Print only errors and warnings");
-  command.action = [&arguments, action] { return action(arguments); };
+  command.action = [&arguments, action] {
+    explain_interruptions("nothing was changed");
+    return action(arguments);
+  };
   return arguments;
 }
 

@@ -12,6 +12,8 @@
 #include "host/packages/lookup.h"
 #include "host/packages/project.h"
 #include "host/results/output_folder.h"
+#include "host/system/files.h"
+#include "host/system/signals.h"
 #include "host/testing/system_test.h"
 #include "host/testing/unit_tests.h"
 #include "isa/support/names.h"
@@ -50,7 +52,7 @@ ExitStatus create_case_file(const TestArguments& arguments) {
   const fs::path file = arguments.output.value_or(infos[0].type + "_case.json");
   if (fs::exists(file))
     throw InputError({file.string()}, "this exists already; choose another file with -o");
-  packages::write_whole_file(file, packages::example_cases(infos, true));
+  replace_file(file, packages::example_cases(infos, true));
   if (!arguments.quiet)
     fmt::print("Wrote {}. Check its shapes, and fill in any attribute that is null.\n",
                file.string());
@@ -160,7 +162,9 @@ ExitStatus test_command(TestArguments arguments) {
   TestReport report{.command = fmt::format("aicsim test {}", fmt::join(arguments.paths, " ")),
                     .chip = configs::load_chip(system.chip).name};
   if (fs::is_regular_file(system.chip)) system.chip = fs::absolute(system.chip).string();
+  explain_interruptions("there is no report, as not every test has run");
   const FoundTests found = find_tests(arguments);
+  withdraw_test_report(system.output);
 
   const UnitTestOptions unit{system.output, arguments.chip, arguments.mode, arguments.case_names,
                              system.seed};
@@ -178,6 +182,7 @@ ExitStatus test_command(TestArguments arguments) {
                                                : "no case has the name that --case gives");
   }
 
+  const Uninterrupted guard;
   const Written written = write_test_report(report, system.output);
   mention_backups(written);
   if (!arguments.quiet) {

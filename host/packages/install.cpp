@@ -12,7 +12,9 @@
 #include "host/packages/files.h"
 #include "host/packages/layout.h"
 #include "host/packages/lookup.h"
+#include "host/results/fingerprint.h"
 #include "host/system/files.h"
+#include "host/system/signals.h"
 #include "isa/support/names.h"
 
 namespace aicsim::host::packages {
@@ -101,6 +103,41 @@ std::vector<std::string> check_package(const fs::path& folder, const fs::path& s
   }
 }
 
+std::string installed_line(const fs::path& folder, const fs::path& file) {
+  return fmt::format("{} {}\n", fingerprint(folder / file), file.string());
+}
+
+void list_installed_files(const fs::path& folder) {
+  std::string lines;
+  for (const fs::path& file : files_below(folder)) {
+    if (file != kInstalledList) lines += installed_line(folder, file);
+  }
+  write_whole_file(folder / kInstalledList, lines);
+}
+
+// Copies what was added to a package, or edited there, to NAME.bak. Without a list nothing is
+// known.
+std::optional<fs::path> keep_users_files(const fs::path& folder) {
+  if (fs::is_symlink(folder) || !fs::exists(folder / kInstalledList)) return std::nullopt;
+  const std::string installed = "\n" + read_bytes(folder / kInstalledList);
+  const TemporaryFolder staging(folder.parent_path());
+  const fs::path copy = staging.path() / "kept";
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const fs::path file = entry.path().lexically_relative(folder);
+    if (entry.is_symlink()) {
+      fs::create_directories((copy / file).parent_path());
+      fs::copy_symlink(entry, copy / file);
+    } else if (entry.is_regular_file() && file != kInstalledList && file.extension() != ".pyc" &&
+               installed.find("\n" + installed_line(folder, file)) == std::string::npos) {
+      copy_whole_file(entry, copy / file);
+    }
+  }
+  if (!fs::exists(copy)) return std::nullopt;
+  fs::path backup = backup_name(folder);
+  exchange_folders(copy, backup);
+  return backup;
+}
+
 }  // namespace
 
 bool is_package_folder(const fs::path& folder) {
@@ -119,6 +156,7 @@ Installed install_package(const fs::path& source, const InstallOptions& options)
   const TemporaryFolder staging(vendors);
   const fs::path fresh = unpack(source, staging.path());
   Installed installed{vendors / fresh.filename(), check_package(fresh, source)};
+  list_installed_files(fresh);
 
   const FileLock lock(vendors);
   check_replaceable(installed.folder, options);
@@ -126,12 +164,20 @@ Installed install_package(const fs::path& source, const InstallOptions& options)
   std::erase(priority, fresh.filename().string());
   priority.insert(priority.begin(), fresh.filename().string());
   installed.replaced = fs::exists(installed.folder);
+  const Uninterrupted guard;
+  installed.kept = keep_users_files(installed.folder);
   exchange_folders(fresh, installed.folder);
-  write_priority(vendors, priority);
+  try {
+    write_priority(vendors, priority);
+  } catch (const InputError&) {
+    exchange_folders(installed.replaced ? fresh : installed.folder,
+                     installed.replaced ? installed.folder : fresh);
+    throw;
+  }
   return installed;
 }
 
-fs::path uninstall_package(const std::string& name, const InstallOptions& options) {
+Installed uninstall_package(const std::string& name, const InstallOptions& options) {
   check_vendor_name(name);
   const fs::path vendors = checked_vendors_folder(options);
   const FileLock lock(vendors);
@@ -142,10 +188,12 @@ fs::path uninstall_package(const std::string& name, const InstallOptions& option
                                  priority.empty() ? "" : "; " + suggest(name, priority)));
   }
   check_replaceable(vendors / name, options);
-  write_priority(vendors, priority);
+  const Uninterrupted guard;
   const TemporaryFolder bin(vendors);
+  Installed removed{.folder = vendors / name, .kept = keep_users_files(vendors / name)};
+  write_priority(vendors, priority);
   if (fs::exists(vendors / name)) fs::rename(vendors / name, bin.path() / name);
-  return vendors / name;
+  return removed;
 }
 
 }  // namespace aicsim::host::packages

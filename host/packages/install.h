@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,13 @@ struct Installed {
   std::filesystem::path folder;
   std::vector<std::string> operators;
   bool replaced = false;
+  std::optional<std::filesystem::path> kept;  // where the user's files from the old one now are
 };
 
 // Takes an archive or a package's folder, and puts it first in load_priority. At every moment
 // ROOT/vendors/NAME is the whole old package or the whole new one.
 Installed install_package(const std::filesystem::path& source, const InstallOptions& options);
-std::filesystem::path uninstall_package(const std::string& name, const InstallOptions& options);
+Installed uninstall_package(const std::string& name, const InstallOptions& options);
 
 bool is_package_folder(const std::filesystem::path& folder);
 // Throws unless it can be both a folder's name and an item of load_priority.

@@ -19,6 +19,8 @@ inline constexpr std::string_view kEnvironmentScript = "bin/set_env.bash";
 // Apart from the vendor's own files, so that neither side loads the other's libraries.
 inline constexpr std::string_view kPackageManifest = "aicsim/package.json";
 inline constexpr std::string_view kLibraryFolder = "aicsim/lib";
+inline constexpr std::string_view kDefinesSuffix = ".defines";  // beside a library: its macros
+inline constexpr std::string_view kInstalledList = "aicsim/installed.txt";
 inline constexpr std::string_view kSourceFolder = "aicsim/sources";
 inline constexpr std::string_view kAscendCFolder = "aicsim/ascendc";
 

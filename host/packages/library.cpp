@@ -2,62 +2,59 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
-#include <link.h>
 
-#include <fstream>
-
+#include "host/packages/library_file.h"
+#include "host/packages/rebuild.h"
 #include "isa/element.h"
 
 namespace aicsim {
 namespace host::packages {
 namespace {
 
-constexpr std::string_view kRebuildAdvice = "build the package again with this aicsim";
-
-// The dynamic loader would map such a file, and crash on the part that is missing.
-bool is_truncated(const std::filesystem::path& file) {
-  std::ifstream stream(file, std::ios::binary);
-  ElfW(Ehdr) header{};
-  stream.read(reinterpret_cast<char*>(&header), sizeof header);
-  if (!stream ||
-      !std::string_view(reinterpret_cast<char*>(header.e_ident), SELFMAG).starts_with(ELFMAG)) {
-    return false;  // the loader itself says what is wrong
+// Empty if nothing tells against it.
+std::string why_unfit(const LibraryFile& built) {
+  constexpr PackageInterface kOwn = package_interface();
+  if (!built.version) return {};
+  if (*built.version != kOwn.version) {
+    return fmt::format(
+        "the library was built for version {} of the package interface, but this is version {}",
+        *built.version, kOwn.version);
   }
-  // Linkers put the table of sections last.
-  return header.e_shoff + uint64_t{header.e_shnum} * header.e_shentsize >
-         std::filesystem::file_size(file);
+  if (built.layout == kOwn.layout) return {};
+  return "the library was built with other headers or another standard library";
+}
+
+// Null if it fails, and then `fault` says why.
+void* open_library(const std::filesystem::path& file, std::string& fault) {
+  const std::string path = std::filesystem::absolute(file).string();
+  if (void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
+  std::string cause = dlerror();
+  if (cause.starts_with(path + ": ")) cause.erase(0, path.size() + 2);
+  fault = fmt::format("cannot load the library ({})", cause);
+  return nullptr;
+}
+
+void* open_or_rebuild(const std::filesystem::path& file) {
+  std::string fault = why_unfit(read_library_file(file));
+  void* library = fault.empty() ? open_library(file, fault) : nullptr;
+  try {
+    if (library == nullptr) library = open_library(rebuild_library(file), fault);
+  } catch (const InputError& error) {
+    throw InputError({file.string()}, fmt::format("{}; {}", fault, error.what()));
+  }
+  if (library != nullptr) return library;
+  throw InputError({file.string()}, fault + "; build the package again with this aicsim");
 }
 
 }  // namespace
 
 Package load_library(const std::filesystem::path& file) {
   const Place place{file.string()};
-  if (is_truncated(file)) throw InputError(place, "the library is truncated");
-  const std::string path = std::filesystem::absolute(file).string();
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    std::string cause = dlerror();
-    if (cause.starts_with(path + ": ")) cause.erase(0, path.size() + 2);
-    throw InputError(place, fmt::format("cannot load the library ({}); {}", cause, kRebuildAdvice));
-  }
-  const auto* built =
-      static_cast<const PackageInterface*>(dlsym(library, "aicsim_package_interface"));
+  void* library = open_or_rebuild(file);
   const auto declare =
       reinterpret_cast<void (*)(Package&)>(dlsym(library, "aicsim_declare_package"));
-  if (built == nullptr || declare == nullptr) {
+  if (declare == nullptr || dlsym(library, "aicsim_package_interface") == nullptr)
     throw InputError(place, "the library has no AICSIM_PACKAGE");
-  }
-  constexpr PackageInterface kOwn = package_interface();
-  if (built->version != kOwn.version) {
-    throw InputError(place, fmt::format("the library was built for version {} of the package "
-                                        "interface, but this is version {}; {}",
-                                        built->version, kOwn.version, kRebuildAdvice));
-  }
-  if (built->layout != kOwn.layout) {
-    throw InputError(place, fmt::format("the library was built with other headers or another "
-                                        "standard library; {}",
-                                        kRebuildAdvice));
-  }
   Package package;
   try {
     declare(package);

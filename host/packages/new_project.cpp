@@ -231,12 +231,29 @@ std::string render_template(std::string_view text, const Context& context) {
   return rendered;
 }
 
+void write_new_folder(const fs::path& folder, const std::map<fs::path, std::string>& files) {
+  const auto refuse = [&] {
+    throw InputError({folder.string()}, "this exists already; choose another folder with -o");
+  };
+  const fs::path target = (fs::absolute(folder) / "").lexically_normal().parent_path();
+  const bool is_new = !name_exists(target);
+  if (!is_new && !fs::is_directory(target)) refuse();
+  const TemporaryFolder staging(is_new ? target.parent_path() : target);
+  if (!is_new && std::distance(fs::directory_iterator(target), {}) > 1) refuse();
+  const fs::path fresh = staging.path() / target.filename();
+  std::set<fs::path> entries;
+  for (const auto& [name, text] : files) {
+    write_whole_file(fresh / name, text);
+    entries.insert(*name.begin());
+  }
+  if (is_new) return fs::rename(fresh, target);
+  // An empty folder may be where a shell is, so it is filled and not replaced.
+  for (const fs::path& entry : entries) fs::rename(fresh / entry, target / entry);
+}
+
 }  // namespace
 
 std::vector<fs::path> write_project(const NewProject& project, const fs::path& folder) {
-  if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
-    throw InputError({folder.string()}, "this exists already; choose another folder with -o");
-  }
   ContextList operators;
   for (const OpInfo& info : project.operators) operators.push_back(OperatorContext(info).make());
 
@@ -259,11 +276,10 @@ std::vector<fs::path> write_project(const NewProject& project, const fs::path& f
       if (!files.contains(path)) files[path] = render_template(text, context);
     }
   }
+  write_new_folder(folder, files);
   std::vector<fs::path> names;
-  for (const auto& [name, text] : files) {
-    write_whole_file(folder / name, text);
-    names.push_back(name);
-  }
+  names.reserve(files.size());
+  for (const auto& [name, text] : files) names.push_back(name);
   return names;
 }
 

@@ -29,7 +29,7 @@ struct Package {
 std::vector<double> reals_of(const kernels::WideTensor& tensor);
 kernels::WideTensor wide_tensor(DType dtype, std::vector<double> values);
 
-// A library is loaded only if it was built with the same two numbers.
+// A library that was built with other numbers is rebuilt from its package's sources.
 struct PackageInterface {
   uint64_t version;  // raised whenever a library must be built again
   uint64_t layout;   // differs by itself for most such changes, and for another standard library
@@ -46,7 +46,7 @@ constexpr PackageInterface package_interface() {
         sizeof(isa::Statement), sizeof(host::importer::Mapping), sizeof(host::importer::Node)}) {
     layout = layout * 1000003 + bytes;
   }
-  return {.version = 1, .layout = layout};
+  return {.version = 2, .layout = layout};
 }
 
 }  // namespace aicsim

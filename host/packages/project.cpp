@@ -54,17 +54,16 @@ bool is_below(const fs::path& file, std::string_view folder) {
 
 class PackageBuilder {
  public:
-  PackageBuilder(fs::path project, const std::string& vendor)
+  PackageBuilder(fs::path project, const std::string& vendor, fs::path folder)
       : project_(std::move(project)),
         vendor_(vendor),
-        built_{.folder = project_ / "build/aicsim" / kVendorsFolder / vendor},
+        built_{.folder = std::move(folder)},
         sources_(files_below(project_, [](const fs::path& folder) {
           return is_generated_folder(folder) || folder == "testcases";
         })) {}
 
   BuiltPackage build() {
     read_information_files();
-    fs::remove_all(built_.folder);
     add_python_prototypes();
     add_cpp_libraries();
     add_ascend_c();
@@ -128,10 +127,15 @@ class PackageBuilder {
     for (std::string name; std::getline(names, name);) {
       const fs::path deployed = fs::path(kLibraryFolder) / name;
       copy_whole_file(project_ / "build/aicsim/lib" / name, built_.folder / deployed);
+      const std::string defines =
+          read_bytes(project_ / "build/aicsim/lib" / (name + std::string(kDefinesSuffix)));
+      write_whole_file((built_.folder / deployed).concat(kDefinesSuffix), defines);
       add_prototypes(built_.folder / deployed, deployed);
     }
     for (const fs::path& file : sources_) {
-      if (!has_extension(file, {".cpp", ".cc", ".h", ".hpp"})) continue;
+      if (!has_extension(file, {".cpp", ".cc", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl",
+                                ".ipp", ".def"}))
+        continue;
       copy_whole_file(project_ / file, built_.folder / kSourceFolder / file);
     }
   }
@@ -260,7 +264,15 @@ BuiltPackage build_package(const fs::path& project, const std::optional<std::str
   if (!fs::is_directory(project))
     throw InputError({project.string()}, "expected a project's folder");
   if (vendor) check_vendor_name(*vendor);
-  return PackageBuilder(project, vendor ? *vendor : read_vendor_name(project)).build();
+  const std::string name = vendor ? *vendor : read_vendor_name(project);
+  // Half a package could be installed, so it is put together out of sight.
+  const fs::path vendors = project / "build/aicsim" / kVendorsFolder;
+  const TemporaryFolder staging(vendors);
+  const FileLock lock(vendors);
+  BuiltPackage built = PackageBuilder(project, name, staging.path() / name).build();
+  exchange_folders(built.folder, vendors / name);
+  built.folder = vendors / name;
+  return built;
 }
 
 bool has_cpp_operators(const fs::path& project) {

@@ -135,12 +135,12 @@ void exchange_folders(const fs::path& fresh, const fs::path& target) {
 
 fs::path backup_name(const fs::path& file) {
   fs::path backup = file.string() + ".bak";
-  for (int copy = 2; is_taken(backup); ++copy)
+  for (int copy = 2; name_exists(backup); ++copy)
     backup = fmt::format("{}.bak{}", file.string(), copy);
   return backup;
 }
 
-bool is_taken(const fs::path& path) {
+bool name_exists(const fs::path& path) {
   struct stat status {};
   return lstat(path.c_str(), &status) == 0;
 }
@@ -176,7 +176,7 @@ TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   const std::string prefix = this_hosts_prefix();
   clear_abandoned_folders(parent, prefix);
   // Until it is locked, another process may take it for abandoned.
-  while (!is_taken(path_)) {
+  while (!name_exists(path_)) {
     std::string pattern = (parent / (prefix + "XXXXXX")).string();
     if (mkdtemp(pattern.data()) == nullptr) throw WriteError(parent, errno);
     path_ = pattern;

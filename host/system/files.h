@@ -35,7 +35,7 @@ void exchange_folders(const std::filesystem::path& fresh, const std::filesystem:
 // NAME.bak, or the first of NAME.bak2, NAME.bak3... that is free.
 std::filesystem::path backup_name(const std::filesystem::path& file);
 // Even as a link that leads nowhere.
-bool is_taken(const std::filesystem::path& path);
+bool name_exists(const std::filesystem::path& path);
 
 // Keeps other processes from whatever now has that name, until it goes or its process ends. Where
 // the file system has no locks, or there is nothing of that name, it holds nothing.

@@ -128,6 +128,16 @@ std::string_view outcome_name(Outcome outcome) {
   return kNames[static_cast<size_t>(outcome)];
 }
 
+void withdraw_test_report(const std::filesystem::path& folder) {
+  if (std::filesystem::exists(folder / "junit.xml")) {
+    OutputFolder(folder).commit([](const std::string& name) {
+      return name == "junit.xml" || name == "st_report.json" || name == kReportFile;
+    });
+  }
+  if (std::filesystem::exists(folder / "ut/ut_junit.xml"))
+    OutputFolder(folder / "ut").commit([](const std::string& /*name*/) { return true; });
+}
+
 Written write_test_report(const TestReport& report, const std::filesystem::path& folder) {
   OutputFolder out(folder);
   Written written;

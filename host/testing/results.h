@@ -47,4 +47,7 @@ std::string_view outcome_name(Outcome outcome);
 // Writes st_report.json, junit.xml and report.html. Throws InputError.
 Written write_test_report(const TestReport& report, const std::filesystem::path& folder);
 
+// Removes an earlier one, which would pass for that of tests that never finish.
+void withdraw_test_report(const std::filesystem::path& folder);
+
 }  // namespace aicsim::host::test_runner

@@ -14,6 +14,7 @@
 #include "host/results/report_page.h"
 #include "host/runs/host_memory.h"
 #include "host/runs/stopwatch.h"
+#include "host/system/files.h"
 #include "host/tensors/convert.h"
 #include "host/testing/case_data.h"
 #include "host/testing/case_job.h"
@@ -103,6 +104,8 @@ class SystemTest {
       if_refused = Outcome::Error;
       judge(run);
       write(run);
+    } catch (const WriteError&) {
+      throw;  // it says nothing of the operator, least of all that it failed as expected
     } catch (const InputError& error) {
       fail(if_refused, explain(error));
     } catch (const std::bad_alloc&) {

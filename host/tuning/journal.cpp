@@ -13,6 +13,7 @@
 
 #include "host/packages/lookup.h"
 #include "host/results/json.h"
+#include "host/system/files.h"
 #include "host/tuning/space.h"
 
 namespace aicsim::host {
@@ -128,7 +129,7 @@ std::vector<std::filesystem::path> journals_under(const std::filesystem::path& f
 }
 
 [[noreturn]] void fail_to_record(const std::filesystem::path& path, int error) {
-  throw InputError({path.string()},
+  throw WriteError({path.string()},
                    fmt::format("cannot write the trials here: {}; once that is put right, the same "
                                "command goes on from where it stopped",
                                strerror(error)));
@@ -192,6 +193,14 @@ void LineFile::append(std::string_view lines) {
 std::string Journal::file_name(const SearchOptions& options) {
   if (options.shards == 1) return "journal.jsonl";
   return fmt::format("journal-{}-of-{}.jsonl", options.shard + 1, options.shards);
+}
+
+bool Journal::may_use(const std::filesystem::path& file) {
+  if (!std::filesystem::is_regular_file(file)) return !name_exists(file);
+  constexpr std::string_view kStart = R"({"format_version":)";
+  std::string first;
+  std::getline(std::ifstream(file, std::ios::binary), first);
+  return first.starts_with(kStart) || kStart.starts_with(first);  // it may be torn
 }
 
 void Journal::read(const std::filesystem::path& file) {

@@ -35,6 +35,8 @@ class Journal {
   // "journal.jsonl", or "journal-2-of-8.jsonl"
   static std::string file_name(const SearchOptions& options);
 
+  // Whether the file is absent or starts as a journal does, and so may be added to or removed.
+  static bool may_use(const std::filesystem::path& file);
   // Lines that it cannot read are passed over.
   void read(const std::filesystem::path& file);
   // Reads the shards' journals at any depth of the folders, and returns the options of their

@@ -8,6 +8,7 @@
 #include "host/jobs/portable.h"
 #include "host/results/output_folder.h"
 #include "host/results/report_page.h"
+#include "host/results/write.h"
 #include "host/tuning/settings.h"
 #include "host/tuning/trials_table.h"
 
@@ -17,7 +18,6 @@ namespace {
 constexpr std::string_view kBestFile = "best.yaml";
 constexpr std::string_view kBestFolder = "best/";
 constexpr std::string_view kCasesFile = "cases.csv";
-constexpr std::string_view kTuningFile = "tuning.json";
 
 Settings without_chip(Settings point) {
   std::erase_if(point, [](const auto& setting) { return setting.first.starts_with("chip"); });
@@ -176,15 +176,13 @@ std::vector<std::string> tuning_diagnostics(const Tuning& tuning) {
 
 void check_tuning_folder(const Tuning& tuning, const std::filesystem::path& folder) {
   OutputFolder::check_writable(folder);
-  std::vector<std::string> names{std::string(kBestFile), std::string(kTuningFile)};
+  std::vector<std::string> names{std::string(kBestFile), std::string(kTuningFile),
+                                 std::string(kTrialsFile), std::string(kCasesFile)};
   for (size_t i = 0; i < tuning.cases.size(); ++i) {
     names.push_back(fmt::format("{}{}.yaml", kBestFolder, i + 1));
   }
   for (const std::string& name : names) {
-    if (tuning.cases.empty() || !tuning.cases.front().job.reads(folder / name)) continue;
-    throw InputError({(folder / name).string()},
-                     "the job reads this file, and its results would replace it; choose another "
-                     "folder with -o");
+    if (!tuning.cases.empty()) refuse_to_overwrite(tuning.cases.front().job, folder / name);
   }
 }
 

@@ -5,13 +5,15 @@
 #include <algorithm>
 
 #include "host/results/output_folder.h"
+#include "host/system/files.h"
 #include "host/tuning/settings.h"
 #include "traces/profile/csv.h"
 
 namespace aicsim::host {
 namespace {
 
-// Present while trials.csv is a search's work in progress.
+// Present while trials.csv is a search's work in progress. It gets each line first, and so shows
+// whether anyone else has changed that file.
 constexpr std::string_view kLiveMarker = ".aicsim-searching";
 
 std::vector<std::string> point_keys(const Tuning& tuning) {
@@ -127,21 +129,29 @@ LiveTrials::LiveTrials(const Tuning& blank, const std::filesystem::path& folder)
   OutputFolder out(folder);
   clear_away(folder);
   out.stage(std::string(kTrialsFile), trials_header(blank));
-  set_aside_ = out.commit([](const std::string& /*name*/) { return false; });
-  const LineFile marker(folder / kLiveMarker);
+  // An earlier search's summary would vouch for the unfinished table.
+  set_aside_ = out.commit([](const std::string& name) { return name == kTuningFile; });
+  marker_.emplace(folder / kLiveMarker).append(trials_header(blank));
   file_.emplace(folder / kTrialsFile);
 }
 
 void LiveTrials::add(const Trial& trial, const TrialResult& result) {
   if (trial.is_final) return;
-  file_.value().append(trial_line(blank_, point_keys_, case_of(trial), number_of(trial),
-                                  {trial.knobs, result, number_of(trial) == 0}));
+  const std::string line = trial_line(blank_, point_keys_, case_of(trial), number_of(trial),
+                                      {trial.knobs, result, number_of(trial) == 0});
+  marker_.value().append(line);
+  file_.value().append(line);
 }
 
 void LiveTrials::clear_away(const std::filesystem::path& folder) {
   std::error_code ignored;
   if (!std::filesystem::exists(folder / kLiveMarker, ignored)) return;
-  std::filesystem::remove(folder / kTrialsFile, ignored);
+  const std::filesystem::path file = folder / kTrialsFile;
+  const std::string table = read_bytes(file);
+  if (std::filesystem::is_regular_file(std::filesystem::symlink_status(file)) &&
+      read_bytes(folder / kLiveMarker).starts_with(table)) {
+    std::filesystem::remove(file, ignored);
+  }
   std::filesystem::remove(folder / kLiveMarker, ignored);
 }
 

@@ -11,6 +11,7 @@
 namespace aicsim::host {
 
 inline constexpr std::string_view kTrialsFile = "trials.csv";
+inline constexpr std::string_view kTuningFile = "tuning.json";
 
 // What the files call each of `tuning.knobs`: its short name, unless another column has that.
 std::vector<std::string> knob_columns(const Tuning& tuning);
@@ -27,13 +28,15 @@ class LiveTrials {
 
   const std::vector<std::filesystem::path>& set_aside() const { return set_aside_; }
 
-  // Removes the file if it is an unfinished search's, which OutputFolder would take for the user's.
+  // Removes the file if it is as an unfinished search left it, which OutputFolder would take for
+  // the user's.
   static void clear_away(const std::filesystem::path& folder);
 
  private:
   const Tuning& blank_;
   std::vector<std::string> point_keys_;
   std::vector<std::filesystem::path> set_aside_;
+  std::optional<LineFile> marker_;
   std::optional<LineFile> file_;
 };
 

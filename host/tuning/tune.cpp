@@ -31,8 +31,13 @@ class TuningSession {
     journal_.set_cases(blank_.cases);
     if (!options.folder) return;
     check_tuning_folder(blank_, *options.folder);
-    live_.emplace(blank_, *options.folder);
     const std::filesystem::path file = *options.folder / Journal::file_name(search_);
+    if (!Journal::may_use(file)) {
+      throw InputError(
+          {file.string()},
+          "this is not a journal of trials; move it, or choose another folder with -o");
+    }
+    live_.emplace(blank_, *options.folder);
     if (options.fresh && options.merge.empty()) std::filesystem::remove(file);
     journal_.read(file);
     journal_.open(file);

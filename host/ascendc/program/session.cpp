@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "host/ascendc/program/settings.h"
+#include "host/cli/output.h"
 #include "host/cli/terminal.h"
 #include "host/results/write.h"
 #include "host/runs/native_sources.h"
@@ -256,6 +257,7 @@ void Session::write_results() {
   const Analysis analysis = analyse(run_);
   const Uninterrupted guard;
   const Written written = write_run(run_, analysis, folder_, {.enabled = settings.trace});
+  mention_backups(written);
   if (settings.quiet) return;
   fmt::print(
       stderr, "{}{}", summary_text(run_, analysis, written.timelines),
