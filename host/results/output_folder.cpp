@@ -1,19 +1,14 @@
 #include "host/results/output_folder.h"
 
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
-#include <iterator>
 #include <system_error>
 #include <utility>
 
 #include "host/results/fingerprint.h"
-#include "isa/support/input_error.h"
 #include "isa/support/parallel.h"
 
 namespace aicsim::host {
@@ -23,23 +18,14 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kManifestFile = ".aicsim-files";
 constexpr std::string_view kStagingFolder = ".aicsim-staging";
-
-[[noreturn]] void fail_to_write(const fs::path& path, std::error_code error) {
-  throw InputError({path.string()}, "cannot write the results here: " + error.message());
-}
+constexpr std::string_view kInterimManifest = ".aicsim-files-interim";
 
 [[noreturn]] void fail_to_write(const fs::path& path, int error) {
-  fail_to_write(path, std::error_code(error, std::generic_category()));
+  throw WriteError(path, error, "write the results here");
 }
 
-bool is_present(const fs::path& path) { return fs::exists(fs::symlink_status(path)); }
-
-fs::path set_aside(const fs::path& file) {
-  fs::path backup = file.string() + ".bak";
-  for (int copy = 2; is_present(backup); ++copy)
-    backup = fmt::format("{}.bak{}", file.string(), copy);
-  fs::rename(file, backup);
-  return backup;
+[[noreturn]] void fail_to_write(const fs::path& path, std::error_code error) {
+  fail_to_write(path, error.value());
 }
 
 // Returns its fingerprint.
@@ -72,16 +58,13 @@ OutputFolder::OutputFolder(fs::path folder)
   std::error_code error;
   fs::create_directories(folder_, error);
   if (error) fail_to_write(folder_, error);
-  // Where the file system has no locks, writing goes ahead without one.
-  lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  flock(lock_, LOCK_EX);
+  lock_.emplace(folder_);
   fs::remove_all(staging_, error);  // left by a run that was killed
 }
 
 OutputFolder::~OutputFolder() {
   std::error_code ignored;
   fs::remove_all(staging_, ignored);
-  close(lock_);
 }
 
 void OutputFolder::stage(const std::string& name, const std::function<void(std::ostream&)>& write) {
@@ -92,7 +75,7 @@ void OutputFolder::stage(const std::string& name, const std::function<void(std::
   std::string print = write_file(staging_ / name, folder_ / name, write);
   const std::lock_guard lock(mutex_);
   staged_.push_back(name);
-  staged_prints_[name] = std::move(print);
+  staged_prints_.emplace(name, std::move(print));
 }
 
 void OutputFolder::stage(const std::string& name, std::string_view text) {
@@ -102,17 +85,17 @@ void OutputFolder::stage(const std::string& name, std::string_view text) {
 OutputFolder::Manifest OutputFolder::read_manifest() const {
   Manifest manifest;
   std::ifstream stream(folder_ / kManifestFile);
-  for (std::string print, name; stream >> print >> name;) {
+  for (std::string print, name; std::getline(stream, print, ' ') && std::getline(stream, name);) {
     const bool stays_inside =
         !name.starts_with('/') && ("/" + name).find("/../") == std::string::npos;
-    if (stays_inside && is_present(folder_ / name)) manifest[name] = print;
+    if (stays_inside && name_exists(folder_ / name)) manifest.emplace(name, print);
   }
   return manifest;
 }
 
-void OutputFolder::write_manifest(const Manifest& manifest) const {
-  write_file(staging_ / kManifestFile, folder_ / kManifestFile, [&](std::ostream& out) {
-    for (const auto& [name, print] : manifest) out << print << ' ' << name << '\n';
+void OutputFolder::write_manifest(const Manifest& manifest, std::string_view name) const {
+  write_file(staging_ / name, folder_ / kManifestFile, [&](std::ostream& out) {
+    for (const auto& [file, print] : manifest) out << print << ' ' << file << '\n';
   });
 }
 
@@ -125,41 +108,60 @@ std::vector<fs::path> OutputFolder::commit(
   }
 }
 
+void OutputFolder::move_into_place(const std::string& name) const {
+  const fs::path file = folder_ / name;
+  fs::create_directories(file.parent_path());
+  if (rename((staging_ / name).c_str(), file.c_str()) == 0) return;
+  if (errno != EXDEV) fail_to_write(file, errno);
+  // Its folder is a link to another disk.
+  const TemporaryFolder there(file.parent_path());
+  copy_whole_file(staging_ / name, there.path() / file.filename());
+  fs::rename(there.path() / file.filename(), file);
+}
+
 std::vector<fs::path> OutputFolder::replace_files(
     const std::function<bool(const std::string&)>& is_stale) {
-  // Whatever could fail for want of space comes before the first change.
   const Manifest earlier = read_manifest();
-  Manifest manifest = staged_prints_;
+  const std::set<std::string> fresh(staged_.begin(), staged_.end());
+  std::set<std::string> going = fresh;
+  for (const auto& [name, print] : earlier) {
+    if (is_stale(name)) going.insert(name);
+  }
+  std::vector<std::pair<std::string, std::string>> present;
+  for (const std::string& name : going) {
+    if (name_exists(folder_ / name)) present.emplace_back(name, "");
+  }
+  for_each_in_parallel(present.size(), [&](size_t i) {
+    present[i].second = fingerprint(folder_ / present[i].first);
+  });
   std::vector<std::string> stale;
   std::vector<std::string> in_the_way;
-  const auto is_ours = [&](const std::string& name, const std::string& print) {
-    const auto entry = earlier.find(name);
-    return entry != earlier.end() && entry->second == print;
-  };
-  std::vector<std::string> present;
-  std::ranges::copy_if(staged_, std::back_inserter(present),
-                       [&](const std::string& name) { return is_present(folder_ / name); });
-  std::vector<std::string> prints(present.size());
-  for_each_in_parallel(present.size(),
-                       [&](size_t i) { prints[i] = fingerprint(folder_ / present[i]); });
-  for (size_t i = 0; i < present.size(); ++i) {
-    if (!is_ours(present[i], prints[i]) && prints[i] != manifest[present[i]])
-      in_the_way.push_back(present[i]);
+  for (const auto& entry : present) {
+    const bool is_ours = earlier.contains(entry) || staged_prints_.contains(entry);
+    const std::string& name = entry.first;
+    if (!is_ours && fresh.contains(name)) in_the_way.push_back(name);
+    // A summary vouches for the rest, and so goes first.
+    if (is_ours && !fresh.contains(name))
+      stale.insert(name == "summary.json" ? stale.begin() : stale.end(), name);
   }
-  for (const auto& [name, print] : earlier) {
-    if (manifest.contains(name)) continue;
-    if (is_stale(name) && is_ours(name, fingerprint(folder_ / name))) {
-      stale.push_back(name);
-    } else {
-      manifest[name] = print;
-    }
-  }
-  write_manifest(manifest);
+
+  // What needs space comes before the first change. After a kill at any point, the manifest knows
+  // both the files that have been replaced and those that have not.
+  Manifest manifest = staged_prints_;
+  manifest.insert(earlier.begin(), earlier.end());
+  fs::create_directories(staging_);
+  write_manifest(manifest, kInterimManifest);
+  std::erase_if(manifest, [&](const auto& entry) {
+    return going.contains(entry.first) && !staged_prints_.contains(entry);
+  });
+  write_manifest(manifest, kManifestFile);
+  fs::rename(staging_ / kInterimManifest, folder_ / kManifestFile);
 
   std::vector<fs::path> backups;
-  backups.reserve(in_the_way.size());
-  for (const std::string& name : in_the_way) backups.push_back(set_aside(folder_ / name));
-  fs::remove(folder_ / staged_.back());
+  if (staged_.size() > 1 && std::ranges::count(in_the_way, staged_.back()) == 0)
+    fs::remove(folder_ / staged_.back());
+  for (const std::string& name : in_the_way)
+    fs::rename(folder_ / name, backups.emplace_back(backup_name(folder_ / name)));
   for (const std::string& name : stale) {
     fs::remove(folder_ / name);
     // This fails, as it should, unless the file was the last in a folder below ours.
@@ -168,11 +170,8 @@ std::vector<fs::path> OutputFolder::replace_files(
       rmdir((folder_ / above).c_str());
     }
   }
+  for (const std::string& name : staged_) move_into_place(name);
   fs::rename(staging_ / kManifestFile, folder_ / kManifestFile);
-  for (const std::string& name : staged_) {
-    fs::create_directories((folder_ / name).parent_path());
-    fs::rename(staging_ / name, folder_ / name);
-  }
   return backups;
 }
 

@@ -3,17 +3,21 @@
 #include <filesystem>
 #include <functional>
 #include <iosfwd>
-#include <map>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "host/system/files.h"
 
 namespace aicsim::host {
 
 // Replaces the results in a folder, all at once and without losing anyone's work. A manifest in
 // the folder records what aicsim wrote there; any other file, or one edited since, is never
-// deleted. Failures throw InputError.
+// deleted. Failures throw WriteError.
 class OutputFolder {
  public:
   // Makes the folder, and waits for any other aicsim that is writing to it.
@@ -36,16 +40,18 @@ class OutputFolder {
       const std::function<bool(const std::string&)>& is_stale);
 
  private:
-  using Manifest = std::map<std::string, std::string>;  // fingerprints by name
+  // Names and fingerprints. While a file is being replaced, it has two.
+  using Manifest = std::set<std::pair<std::string, std::string>>;
 
   Manifest read_manifest() const;
-  void write_manifest(const Manifest& manifest) const;
+  void write_manifest(const Manifest& manifest, std::string_view name) const;
+  void move_into_place(const std::string& name) const;
   std::vector<std::filesystem::path> replace_files(
       const std::function<bool(const std::string&)>& is_stale);
 
   std::filesystem::path folder_;
   std::filesystem::path staging_;
-  int lock_ = -1;
+  std::optional<FileLock> lock_;
   std::mutex mutex_;
   std::vector<std::string> staged_;
   Manifest staged_prints_;
