@@ -224,7 +224,7 @@ def test_an_incompatible_or_damaged_library_is_named_and_skipped(shell, opp):
     declared = ("const unsigned long aicsim_package_interface[] = {%d, 0};\n"
                 "void aicsim_declare_package(void) { __builtin_trap(); }")
     for source, kept, cause in [(declared % 99, None, "built for version 99"),
-                                (declared % 1, None, "built with other headers"),
+                                (declared % 2, None, "built with other headers"),
                                 ("int unrelated;", None, "has no AICSIM_PACKAGE"),
                                 (declared % 1, 2000, "truncated")]:
         subprocess.run(["c++", "-xc", "-shared", "-fPIC", "-", "-o", library], input=source,

@@ -22,8 +22,8 @@ def start(shell, *words, **options):
                             **{"stderr": subprocess.PIPE, "text": True, **options})
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.002)

@@ -1,0 +1,2 @@
+op: Relu
+inputs: {x: {shape: [4096], dtype: float16}}
