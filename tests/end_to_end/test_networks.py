@@ -235,6 +235,15 @@ def test_float16_leaves_arithmetic_on_integers_exact(net):
     assert (narrowed == narrowed.astype(np.float16)).all()
 
 
+def test_float16_leaves_a_spelt_out_variance_wide(net):
+    x = net.input("x", 4, 64, low=-1000)
+    net.run([node("Mul", "x x", "squares"),
+             node("ReduceMean", "squares", "mean", axes=[1], keep_dims=True),
+             node("Sqrt", "mean", "root"), node("RealDiv", "x root", "y")], "--precision", "fp16")
+    assert net.summary["findings"] == []
+    net.check(x / np.sqrt((x * x).mean(1, keepdims=True)), 3e-3)
+
+
 def test_a_small_scale_is_neither_folded_nor_narrowed_out_of_float16s_range(net):
     x, w = net.input("x", 4, 32, low=-1000), net.tensor("w", 32, 8)
     net.inputs["scale"] = {"shape": [8], "dtype": "float32", "fill": 1e-7, "constant": True}

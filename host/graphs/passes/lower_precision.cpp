@@ -19,6 +19,11 @@ bool does_arithmetic(const Node& node) {
   return node.op->least_vector_bytes || node.op->least_cube_macs;
 }
 
+bool is_sum(const Node& node) {
+  return (node.op->name == "ReduceSum" || node.op->name == "ReduceMean") &&
+         node.inputs.contains("x");
+}
+
 class PrecisionPass {
  public:
   PrecisionPass(const Graph& graph, const configs::Chip& chip)
@@ -29,11 +34,16 @@ class PrecisionPass {
         }) {}
 
   Graph run() {
+    for (const Node& node : graph_.nodes()) {
+      if (is_sum(node)) summed_.insert(node.inputs.at("x"));
+    }
     std::vector<Change> changes;
     for (const Node& node : graph_.nodes()) {
-      const bool stays = works_on_integers(node);
-      if (stays) from_integers_.insert(node.outputs.begin(), node.outputs.end());
-      changes.push_back(stays ? Change{} : change_of(node));
+      std::set<ValueId>* wide = nullptr;
+      if (works_on_squares(node)) wide = &from_squares_;
+      if (works_on_integers(node)) wide = &from_integers_;
+      if (wide != nullptr) wide->insert(node.outputs.begin(), node.outputs.end());
+      changes.push_back(wide != nullptr ? Change{} : change_of(node));
     }
     const std::vector<bool> chosen =
         cheapest_changes(graph_, changes, [&](ValueId id) { return launch_cost(graph_.desc(id)); });
@@ -57,17 +67,35 @@ class PrecisionPass {
       if (!is_float(from))
         return bytes_of(from) > 1 && is_float(graph_.desc(node.outputs[0]).dtype);
     }
+    return reads_only(node, from_integers_) && is_elementwise(node);
+  }
+
+  // The square of 256 is too large for float16, so a variance that is spelt out stays wide until
+  // its root meets another tensor.
+  bool works_on_squares(const Node& node) const {
+    const bool is_power =
+        node.op->name == "Pow" ||
+        (node.op->name == "Mul" && node.inputs.begin()->second == node.inputs.rbegin()->second);
+    return (is_power && summed_.contains(node.outputs[0])) ||
+           (reads_only(node, from_squares_) && (is_sum(node) || is_elementwise(node)));
+  }
+
+  bool is_elementwise(const Node& node) const {
+    return !does_arithmetic(node) || role_of(graph_, node, chip_) == Role::Elementwise;
+  }
+
+  // Whether some of its floats are among `values`, and the rest are constants.
+  bool reads_only(const Node& node, const std::set<ValueId>& values) const {
     bool reads_one = false;
     for (const auto& [name, id] : node.inputs) {
       if (!is_float(graph_.desc(id).dtype)) continue;
-      if (from_integers_.contains(id)) {
+      if (values.contains(id)) {
         reads_one = true;
       } else if (!graph_.value(id).is_constant()) {
         return false;
       }
     }
-    return reads_one &&
-           (!does_arithmetic(node) || role_of(graph_, node, chip_) == Role::Elementwise);
+    return reads_one;
   }
 
   // A mask would become infinite, and an epsilon or a small scale would lose its digits. A product
@@ -145,6 +173,8 @@ class PrecisionPass {
   const configs::Chip& chip_;
   Rewriter rewriter_;
   std::set<ValueId> from_integers_;
+  std::set<ValueId> from_squares_;
+  std::set<ValueId> summed_;
   std::map<ValueId, Data> narrowed_;
 };
 
