@@ -22,6 +22,7 @@ std::string find_kernel_fault(const host::Run& run) {
 
 // The inputs are made again, so a kernel that wrote over one cannot fool the reference.
 std::vector<kernels::WideTensor> reference_outputs(const host::Job& job) {
+  if (!job.op->reference) return {};
   kernels::WideTensors inputs;
   for (const host::JobInput& input : job.inputs) {
     std::vector<std::byte> bytes(static_cast<size_t>(input.desc.bytes()));
@@ -114,6 +115,8 @@ std::string Checker::find_fault(const host::Run& run, const Tensors* expected) c
     return expected->empty() ? "the test gives no output to expect" : fault;
   }
   const std::vector<kernels::WideTensor> reference = reference_outputs(run.job);
+  if (reference.size() < run.outputs.size())
+    return "the operator has no reference for this call; give the outputs to expect()";
   for (size_t i = 0; i < run.outputs.size() && fault.empty(); ++i) {
     fault = host::judge(run.outputs[i].name, run.outputs[i].tensor, reference.at(i), limits);
   }

@@ -116,7 +116,8 @@ std::vector<double> draw_input(const CaseTensor& tensor, uint64_t seed, std::str
   std::vector<double> values(tensor.desc.elements());
   Sampler sampler(tensor, seed, stream);
   for (double& value : values) value = sampler.next();
-  if (tensor.distribution == Distribution::Softmax && tensor.desc.dtype != DType::Bool) {
+  if (tensor.distribution == Distribution::Softmax && tensor.desc.dtype != DType::Bool &&
+      !values.empty()) {
     const double largest = std::ranges::max(values);
     for (double& value : values) value = steady_exp(value - largest);
     const double sum = std::accumulate(values.begin(), values.end(), 0.0);

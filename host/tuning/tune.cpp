@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/system/files.h"
 #include "host/tuning/results.h"
 #include "host/tuning/trials_table.h"
 #include "host/tuning/workers.h"
@@ -105,6 +106,11 @@ class TuningSession {
   }
 
   void record(const Trial& trial, const TrialResult& result) {
+    // A full disk says nothing of the candidate, and the journal would hold it against it for good.
+    if (result.status == TrialStatus::Rejected &&
+        result.reason.find("cannot write ") != std::string::npos) {
+      throw WriteError("a trial could not be compiled: " + result.reason);
+    }
     journal_.record(trial, result);
     if (live_) live_->add(trial, result);
     if (!trial.is_final) {

@@ -283,3 +283,19 @@ def test_a_full_disk_is_no_compile_error_and_leaves_the_old_object(shell):
     done = subprocess.run([COMPILER, "-c", "a.cpp"], cwd=shell.folder, capture_output=True,
                           text=True, preexec_fn=small_files)
     assert done.returncode == 2 and "cannot write" in done.stderr and old.read_text() == "old"
+
+
+def test_a_full_disk_is_not_held_against_a_candidate(shell, monkeypatch):
+    compiler = shell.write("full++", """#!/bin/sh
+case "$*" in *-DTILE=2*) echo "fatal error: No space left on device"; exit 1;; esac
+exec c++ "$@"
+""")
+    compiler.chmod(0o755)
+    monkeypatch.setenv("AICSIM_CXX", str(compiler))
+    monkeypatch.setenv("AICSIM_CXXFLAGS", "-O0")
+    shell.write("k.cpp", 'extern "C" __global__ __aicore__ void k() { (void)TILE; }\n')
+    shell.write("job.yaml", "kernel: {source: k.cpp, entry: k, args: [], defines: {TILE: 1}}\n"
+                            "tune: {TILE: [1, 2]}")
+    done = shell.aicsim("tune", "job.yaml", "-o", "out", "--no-trace", status=2)
+    assert "No space left on device" in done.stderr
+    assert b"rejected" not in shell.files()["journal.jsonl"]
