@@ -258,14 +258,8 @@ class PackageBuilder {
   Json prototypes_ = Json::object();
 };
 
-}  // namespace
-
-BuiltPackage build_package(const fs::path& project, const std::optional<std::string>& vendor) {
-  if (!fs::is_directory(project))
-    throw InputError({project.string()}, "expected a project's folder");
-  if (vendor) check_vendor_name(*vendor);
-  const std::string name = vendor ? *vendor : read_vendor_name(project);
-  // Half a package could be installed, so it is put together out of sight.
+// Half a package could be installed.
+BuiltPackage build_out_of_sight(const fs::path& project, const std::string& name) {
   const fs::path vendors = project / "build/aicsim" / kVendorsFolder;
   const TemporaryFolder staging(vendors);
   const FileLock lock(vendors);
@@ -273,6 +267,26 @@ BuiltPackage build_package(const fs::path& project, const std::optional<std::str
   exchange_folders(built.folder, vendors / name);
   built.folder = vendors / name;
   return built;
+}
+
+}  // namespace
+
+BuiltPackage build_package(const fs::path& project, const std::optional<std::string>& vendor) {
+  if (!fs::is_directory(project))
+    throw InputError({project.string()}, "expected a project's folder");
+  if (vendor) check_vendor_name(*vendor);
+  const std::string name = vendor ? *vendor : read_vendor_name(project);
+  const bool had_build = name_exists(project / "build");
+  try {
+    return build_out_of_sight(project, name);
+  } catch (const InputError&) {
+    // A folder that is no project is left as it was.
+    std::error_code not_empty;
+    for (const char* made : {"build/aicsim/vendors", "build/aicsim", "build"}) {
+      if (!had_build) fs::remove(project / made, not_empty);
+    }
+    throw;
+  }
 }
 
 bool has_cpp_operators(const fs::path& project) {

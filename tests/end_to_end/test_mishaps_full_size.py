@@ -178,6 +178,7 @@ def test_a_bank_is_the_old_or_the_new_and_stays_behind_its_link(jobs, shim):
     bank.write_bytes(old)
     for mishap in mishaps(jobs, shim, tuning("b.yaml"), 2):
         assert bank.read_bytes() in (old, new) and (jobs.folder / "link.yaml").is_symlink(), mishap
+        bank.write_bytes(old)  # so that the next command has something to write
 
 
 def small_files():

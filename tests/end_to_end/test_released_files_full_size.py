@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from conftest import PROGRAM
 
-MY_ADD = "op: MyAdd\ninputs: {x: x.npy, y: x.npy}\n"
+MY_ADD = "op: MyAdd\ninputs: {x1: x.npy, x2: x.npy}\n"
 
 
 @pytest.fixture
