@@ -118,7 +118,7 @@ def test_the_information_file_decides_what_is_accepted(shell, tensor, cause):
 
 
 @pytest.mark.parametrize("file, text, cause", [
-    (CONFIG, "{\"Mine\": {", "not valid YAML"),
+    (CONFIG, "{\"Mine\": {", "not valid JSON"),
     (CONFIG, '{"Mine": {"input0": {"name": "x"}}}', "needs output0.name"),
     ("aicsim/package.json", '{"format_version": 2}', "reads packages up to version 1"),
     ("aicsim/package.json", '{"format_version": 1, "prototypes": '
