@@ -2,9 +2,11 @@
 #include <algorithm>
 #include <set>
 
+#include "host/import/allowance.h"
 #include "host/import/registry.h"
 #include "host/import/source.h"
 #include "host/tensors/convert.h"
+#include "isa/support/limits.h"
 
 namespace aicsim::host::importer {
 namespace {
@@ -13,8 +15,10 @@ class ScopeFinder {
  public:
   explicit ScopeFinder(const SourceGraph& graph) {
     for (const SourceNode& node : graph.nodes) {
+      int depth = 0;
       for (size_t end = node.name.find('/', 1); end != std::string::npos;
            end = node.name.find('/', end + 1)) {
+        if (!limits::kNesting.allows(++depth)) break;  // deeper scopes are not offered
         members_[node.name.substr(0, end)].push_back(&node);
       }
       for (const std::string& output : node.outputs) producers_[output] = &node;
@@ -38,11 +42,12 @@ class ScopeFinder {
       return producers_.contains(tensor) ? producers_.at(tensor) : nullptr;
     };
     const auto is_outside = [&](const std::string& node) { return !node.starts_with(name + "/"); };
+    std::set<std::string> seen;
     for (const SourceNode* node : scope.nodes) {
       for (const std::string& input : tensors_read_by(*node)) {
         const SourceNode* source = scope.producer(input);
         if (source != nullptr && !is_outside(source->name)) continue;
-        if (std::ranges::count(scope.inputs, input) == 0) scope.inputs.push_back(input);
+        if (seen.insert(input).second) scope.inputs.push_back(input);
       }
       for (const std::string& output : node->outputs) {
         if (readers_.contains(output) && std::ranges::any_of(readers_.at(output), is_outside)) {
@@ -110,6 +115,7 @@ std::optional<Reals> Scope::constant(const std::string& tensor) const {
   const auto* value =
       node->has("value") ? std::get_if<Constant>(&node->attrs.at("value")) : nullptr;
   if (value == nullptr) return std::nullopt;
+  Allowance::require_entries(static_cast<double>(value->desc.elements()));
   kernels::WideTensor wide = widen({value->desc, *value->bytes});
   wide.reals.insert(wide.reals.end(), wide.integers.begin(), wide.integers.end());
   return wide.reals;

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "host/import/construction.h"
+#include "isa/support/limits.h"
 
 namespace aicsim::host::importer {
 namespace {
@@ -22,6 +23,14 @@ Value standardised(const Value& x, const Values& moments, double epsilon) {
 }
 
 }  // namespace
+
+int64_t bounded(int64_t number) { return times(number, 1); }
+
+int64_t times(int64_t a, int64_t b) {
+  const double product = static_cast<double>(a) * static_cast<double>(b);
+  if (limits::kTensorBytes.allows(std::abs(product))) return a * b;
+  refuse("it needs a size or a position of {:.3g}, which no tensor has", product);
+}
 
 Ints sequence(int64_t first, int64_t end) {
   if (end <= first) return {};

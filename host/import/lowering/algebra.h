@@ -19,6 +19,12 @@ template <typename... Args>
   throw InputError(fmt::format(text, std::forward<Args>(args)...));
 }
 
+// A count or a position from the model, once it is known to be no larger than any tensor, so that
+// sums of such numbers cannot overflow.
+int64_t bounded(int64_t number);
+// The product of two such numbers, which is another.
+int64_t times(int64_t a, int64_t b);
+
 // first, first + 1, ..., up to but not including `end`
 Ints sequence(int64_t first, int64_t end);
 Ints part_of(const Ints& all, int64_t first, int64_t end = INT64_MAX);

@@ -1,8 +1,8 @@
 // Einstein sums as transposes, sums and batched matrix products, taken from the left.
 #include <algorithm>
-#include <cctype>
 
 #include "host/import/lowering/algebra.h"
+#include "isa/support/names.h"
 
 namespace aicsim::host::importer {
 namespace {
@@ -97,7 +97,7 @@ Term contracted(const Term& a, const Term& b, const std::string& needed) {
 std::string implicit_result(const std::string& operands) {
   std::string result;
   for (const char label : operands) {
-    if (std::isalpha(label) != 0 && std::ranges::count(operands, label) == 1) result += label;
+    if (is_word_letter(label) && std::ranges::count(operands, label) == 1) result += label;
   }
   std::ranges::sort(result);
   return "..." + result;

@@ -105,7 +105,7 @@ Value tile(const Value& x, const Ints& repeats) {
     if (repeats[axis] < 0) refuse("an axis cannot be repeated {} times", repeats[axis]);
     const Value rows = reshape(y, {span_of(y, 0, axis), 1, span_of(y, axis)});
     const Value copies = broadcast_to(rows, {rows.extent(0), repeats[axis], rows.extent(2)});
-    y = with_extent(copies, y, axis, repeats[axis] * y.extent(axis));
+    y = with_extent(copies, y, axis, times(repeats[axis], y.extent(axis)));
   }
   return y;
 }
@@ -153,12 +153,12 @@ Values unstack(const Value& x, int64_t axis) {
 Run python_run(int64_t extent, int64_t start, int64_t stop, int64_t step) {
   if (step == 0) refuse("the step of a slice cannot be 0");
   step = std::clamp(step, -extent - 1, extent + 1);
-  const auto bounded = [&](int64_t position) {
+  const auto within = [&](int64_t position) {
     const int64_t least = step > 0 ? 0 : -1;
     return std::clamp(position < 0 ? position + extent : position, least, extent + least);
   };
-  const int64_t distance = (bounded(stop) - bounded(start)) * (step > 0 ? 1 : -1);
-  return {bounded(start), distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0, step};
+  const int64_t distance = (within(stop) - within(start)) * (step > 0 ? 1 : -1);
+  return {within(start), distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0, step};
 }
 
 std::vector<Run> whole_runs(const Value& x) {
@@ -173,7 +173,8 @@ Value slice(const Value& x, const std::vector<Run>& runs) {
   Ints steps;
   for (const Run& run : runs) {
     if (run.count < 0) refuse("a slice cannot have {} elements", run.count);
-    offsets.push_back(run.step > 0 ? run.first : run.first + (run.count - 1) * run.step);
+    offsets.push_back(run.step > 0 ? run.first
+                                   : bounded(run.first) + times(run.count - 1, run.step));
     sizes.push_back(run.count);
     steps.push_back(std::abs(run.step));
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/import/allowance.h"
 #include "host/import/lowering/windows.h"
 
 namespace aicsim::host::importer {
@@ -48,7 +49,9 @@ Value interpolate(const Value& x, const ResizedAxis& axis, const Reals& position
     refuse("{} resizing takes floats, not {}", how.mode, name_of(x.dtype()));
   const int64_t size = x.extent(axis.axis);
   const double narrowing = how.antialias ? std::min(axis.scale, 1.0) : 1;
-  const auto radius = static_cast<int64_t>(std::ceil((how.mode == "linear" ? 1 : 2) / narrowing));
+  const double reach = std::ceil((how.mode == "linear" ? 1 : 2) / narrowing);
+  Allowance::require_entries(2 * reach * static_cast<double>(axis.size));
+  const auto radius = static_cast<int64_t>(reach);
   Ints entries(static_cast<size_t>(2 * radius * axis.size));
   Reals weights(entries.size());
   for (int64_t i = 0; i < axis.size; ++i) {
@@ -79,10 +82,12 @@ Value resize(const Value& x, const std::vector<ResizedAxis>& axes, const Resampl
   std::vector<Value> masks;
   for (const ResizedAxis& axis : axes) {
     const auto last = static_cast<double>(x.extent(axis.axis) - 1);
-    if (axis.size < 1 || axis.size > (1 << 24) || last < 0 || !std::isfinite(axis.scale)) {
+    if (axis.size < 1 || axis.size > (1 << 24) || last < 0 || !std::isnormal(axis.scale) ||
+        axis.scale < 0) {
       refuse("an axis of {} cannot be resized to {}", last + 1, axis.size);
     }
     if (axis.scale == 1 && axis.start == 0 && axis.end == 1) continue;
+    Allowance::require_entries(static_cast<double>(axis.size));
     Reals positions;
     Ints nearest;
     Ints is_inside;

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "host/import/allowance.h"
 #include "isa/support/arithmetic.h"
 
 namespace aicsim::host::importer {
@@ -53,7 +54,7 @@ Value convolve_planes(const Values& inputs, const Windows& windows, int64_t grou
 Value unfolded(const Value& x, int64_t axis, const Window& window, bool ceil_mode = false,
                double value = 0) {
   const int64_t count = window_count(window, x.extent(axis), ceil_mode);
-  Ints taps = sequence(0, count * window.kernel);
+  Ints taps = sequence(0, times(count, window.kernel));
   for (int64_t& i : taps)
     i = i / window.kernel * window.stride + i % window.kernel * window.dilation;
   const int64_t after = std::max<int64_t>(taps.back() + 1 - window.before - x.extent(axis), 0);
@@ -82,7 +83,7 @@ Value convolve_volume(const Value& x, const Value& filter, const Value& bias,
   const Value apart = unfolded(x, 2, depth);
   const int64_t layers = apart.extent(2);
   const Shape planes =
-      joined({x.extent(0) * layers, x.extent(1) * depth.kernel}, part_of(x.shape(), 3));
+      joined({times(x.extent(0), layers), times(x.extent(1), depth.kernel)}, part_of(x.shape(), 3));
   const Value y =
       convolve(reshape(move_axis(apart, 2, 1), planes),
                reshape(filter, joined({filter.extent(0), -1}, part_of(filter.shape(), 3))), bias,
@@ -98,7 +99,7 @@ Value spread_out(const Value& x, const Windows& windows) {
   for (size_t i = 0; i < windows.size(); ++i) {
     apart = joined(apart, {spread[i + 2], 1});
     after = joined(after, {0, windows[i].stride - 1});
-    spread[i + 2] *= windows[i].stride;
+    spread[i + 2] = times(spread[i + 2], windows[i].stride);
   }
   return reshape(pad(reshape(x, apart), Ints(after.size()), after), spread);
 }
@@ -126,14 +127,15 @@ Value without_uncounted(const Value& y, int64_t size, const Window& window,
   const int64_t count = y.extent(2);
   const int64_t first = pooling.counts_padding ? -window.before : 0;
   const int64_t end = size + (pooling.counts_padding ? window.after : 0);
+  Allowance::require_entries(static_cast<double>(count));
   Reals corrections;
   for (int64_t i = 0; i < count; ++i) {
-    double counted = 0;
-    for (int64_t tap = 0; tap < window.kernel; ++tap) {
-      const int64_t at = i * window.stride + tap * window.dilation - window.before;
-      if (at >= first && at < end) ++counted;
-    }
-    corrections.push_back(static_cast<double>(window.kernel) / counted);
+    const auto taps_before = [&](int64_t position) {
+      const int64_t distance = std::max<int64_t>(position + window.before - i * window.stride, 0);
+      return std::min(ceil_div(distance, window.dilation), window.kernel);
+    };
+    corrections.push_back(static_cast<double>(window.kernel) /
+                          static_cast<double>(taps_before(end) - taps_before(first)));
   }
   return y * constant({y.dtype(), {count, 1}}, corrections);
 }
@@ -153,9 +155,9 @@ Value pool_dilated(const Value& x, const Window& window, const Pooling& pooling)
   const int64_t abreast = window.dilation / common;
   const int64_t rows =
       round_up(((count - 1) * window.stride + window.reach() - 1) / common + 1, abreast);
-  const Value padded =
-      pad_axis(x, 2, window.before, std::max<int64_t>(rows * common - window.before - size, 0),
-               idle_value(pooling));
+  const Value padded = pad_axis(x, 2, window.before,
+                                std::max<int64_t>(times(rows, common) - window.before - size, 0),
+                                idle_value(pooling));
   const Value folded =
       reshape(slice(padded, 2, {0, rows, common}), {1, x.extent(1), rows / abreast, -1});
   const Value pooled = pool_planes(folded, {.kernel = window.kernel}, {}, {pooling.is_max});
@@ -243,7 +245,7 @@ Value convolve_transposed(const Value& x, const Value& filter, const Value& bias
     forward.push_back({window.kernel, 1, window.dilation, before - crop_before.back(),
                        after - crop_after.back()});
   }
-  const Shape shape = joined({groups * filter.extent(1), -1}, part_of(filter.shape(), 2));
+  const Shape shape = joined({times(groups, filter.extent(1)), -1}, part_of(filter.shape(), 2));
   return convolve(pad(spread_out(x, windows), crop_before, crop_after), reshape(flipped, shape),
                   bias, forward, groups);
 }
@@ -289,17 +291,19 @@ Value max_pool_indices(const Value& x, const Windows& windows, bool ceil_mode,
     const int64_t size = x.extent(axis);
     const int64_t count = window_count(window, size, ceil_mode);
     const int64_t step = is_column_major ? span_of(x, 2, axis) : span_of(x, axis + 1);
+    const int64_t entries = times(times(std::ssize(places), count), window.kernel);
+    Allowance::require_entries(static_cast<double>(entries));
     Ints wider_places;
     Ints wider_reported;
-    for (int64_t i = 0; i < std::ssize(places) * count * window.kernel; ++i) {
+    for (int64_t i = 0; i < entries; ++i) {
       const int64_t output = i / window.kernel / taps;
       const int64_t earlier = output / count * taps + i / window.kernel % taps;
       int64_t at =
           output % count * window.stride + i % window.kernel * window.dilation - window.before;
-      while (at < 0) at += window.dilation;
-      while (at >= size) at -= window.dilation;
-      wider_places.push_back(places[earlier] * size + at);
-      wider_reported.push_back(reported[earlier] + at * step);
+      if (at < 0) at += round_up(-at, window.dilation);
+      if (at >= size) at -= round_up(at - size + 1, window.dilation);
+      wider_places.push_back(times(places[earlier], size) + at);
+      wider_reported.push_back(reported[earlier] + times(at, step));
     }
     places = std::move(wider_places);
     reported = std::move(wider_reported);
@@ -317,7 +321,8 @@ Value max_pool_indices(const Value& x, const Windows& windows, bool ceil_mode,
 
 Value local_response(const Value& x, int64_t axis, int64_t before, int64_t after, double alpha,
                      double beta, double bias) {
-  const Window window = make_windows({before + 1 + after}, {1}, {1}, {before, after})[0];
+  const Window window =
+      make_windows({bounded(before) + 1 + bounded(after)}, {1}, {1}, {before, after})[0];
   // Scaling first keeps the squares within float16's range.
   const double gain = alpha * static_cast<double>(window.kernel);
   const Value squares = emit("Square", {x * std::sqrt(std::abs(gain))});

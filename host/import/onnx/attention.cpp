@@ -76,7 +76,7 @@ Values attention(const Node& node) {
 
 Value rotary_embedding(const Node& node) {
   const Value x = by_heads(node, node.input(0), "num_heads");
-  const int64_t stated = node.integer("rotary_embedding_dim", 0);
+  const int64_t stated = bounded(node.integer("rotary_embedding_dim", 0));
   const int64_t turned = stated == 0 ? x.extent(3) : stated;
   const auto angles = [&](const Value& cache) {
     const Value rows = node.optional_input(3) ? gather(cache, node.input(3), 0) : cache;

@@ -61,7 +61,8 @@ Values batch_normalisation(const Node& node) {
 // Each group of each image is a channel of one image.
 Value normalise_groups(const Node& node, int64_t groups) {
   const Value& x = node.input(0);
-  const Value rows = reshape(reshape(x, {x.extent(0), groups, -1}), {1, x.extent(0) * groups, -1});
+  const Value rows =
+      reshape(reshape(x, {x.extent(0), groups, -1}), {1, times(x.extent(0), groups), -1});
   const double epsilon = node.real("epsilon", kOnnxEpsilon);
   if (node.input(1).elements() == groups) {
     const Values parameters{tile(node.input(1), {x.extent(0)}), tile(node.input(2), {x.extent(0)})};
@@ -123,7 +124,7 @@ Value lp_normalisation(const Node& node) {
 }
 
 Value local_response_normalisation(const Node& node) {
-  const int64_t size = node.integer("size");
+  const int64_t size = bounded(node.integer("size"));
   return local_response(node.input(0), 1, (size - 1) / 2, size / 2,
                         node.real("alpha", 1e-4F) / static_cast<double>(size),
                         node.real("beta", 0.75), node.real("bias", 1));

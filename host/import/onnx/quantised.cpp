@@ -1,4 +1,6 @@
 // Linear quantisation, and integer products on the cube.
+#include <algorithm>
+
 #include "host/import/onnx/mappings.h"
 
 namespace aicsim::host::importer {
@@ -62,7 +64,8 @@ Centred centred(const Value& x, const Value& zero_point) {
     return cast(cast(bytes, DType::Float16) + -128.0, DType::Int8);
   };
   const Value zero = as_int8(zero_point ? zero_point : like(x, 0));
-  const bool is_zero = zero.is_constant() && zero.integers() == Ints(zero.elements(), 0);
+  const bool is_zero =
+      zero.is_constant() && std::ranges::count(zero.integers(), 0) == zero.elements();
   return {as_int8(x), is_zero ? Value() : broadcast_to(zero, x.shape())};
 }
 

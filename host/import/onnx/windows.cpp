@@ -47,8 +47,8 @@ Value transposed_convolution(const Node& node) {
     const int64_t added = std::clamp<int64_t>(extra[i], 0, INT32_MAX);
     if (!sizes.empty() || rule.starts_with("SAME")) {
       const int64_t wanted =
-          sizes.empty() ? size * window.stride : std::clamp<int64_t>(sizes[i], 0, INT32_MAX);
-      const int64_t all = window.stride * (size - 1) + added + window.reach() - wanted;
+          sizes.empty() ? times(size, window.stride) : std::clamp<int64_t>(sizes[i], 0, INT32_MAX);
+      const int64_t all = times(window.stride, size - 1) + added + window.reach() - wanted;
       window.before = std::max<int64_t>(rule == "SAME_UPPER" ? all / 2 : all - all / 2, 0);
       window.after = all - window.before;
     }
@@ -100,8 +100,8 @@ Value max_unpool(const Node& node) {
   Shape shape = x.shape();
   const Windows windows = stated_windows(node, x, node.integers("kernel_shape"));
   for (size_t i = 0; i < windows.size(); ++i) {
-    shape[i + 2] = (shape[i + 2] - 1) * windows[i].stride + windows[i].kernel - windows[i].before -
-                   windows[i].after;
+    shape[i + 2] = times(shape[i + 2] - 1, windows[i].stride) + windows[i].kernel -
+                   windows[i].before - windows[i].after;
   }
   const Value zeros = reshape(filled({x.dtype(), shape}, 0), {-1});
   Value y = reshape(

@@ -51,7 +51,7 @@ Value slice_box(const Node& node) {
   if (begin.size() != runs.size() || size.size() != runs.size())
     refuse("it needs a start and a size for each axis");
   for (size_t i = 0; i < runs.size(); ++i)
-    runs[i] = {begin[i], size[i] == -1 ? runs[i].count - begin[i] : size[i]};
+    runs[i] = {begin[i], size[i] == -1 ? runs[i].count - bounded(begin[i]) : size[i]};
   return slice(node.input(0), runs);
 }
 
@@ -104,7 +104,7 @@ std::pair<Ints, Ints> pairs_of(const Value& paddings, size_t leading = 0, int64_
   std::pair<Ints, Ints> sides{Ints(leading), Ints(leading)};
   for (const int64_t width : paddings.integers()) {
     (sides.first.size() == sides.second.size() ? sides.first : sides.second)
-        .push_back(sign * width);
+        .push_back(times(sign, width));
   }
   return sides;
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "host/import/tensorflow/mappings.h"
+#include "host/tensors/tensor.h"
 
 namespace aicsim::host::importer {
 namespace {
@@ -66,12 +67,13 @@ Value convolve_as_stored(const Node& node) {
 
 Value convolution_gradient(const Node& node) {
   const Shape map = node.input(0).integers();
+  check_size({DType::Bool, map});
   const Value& filter = node.input(1);
   const Value x = is_channels_last(node) ? move_axis(node.input(2), -1, 1) : node.input(2);
   Windows windows = tensorflow_windows(node, map, part_of(filter.shape(), 0, filter.rank() - 2));
   for (int64_t i = 0; i < std::ssize(windows); ++i) {
     Window& window = windows[i];
-    window.after = (x.extent(i + 2) - 1) * window.stride + window.reach() - window.before -
+    window.after = times(x.extent(i + 2) - 1, window.stride) + window.reach() - window.before -
                    spatial_part(node, map)[i];
   }
   const Value y = convolve_transposed(x, outputs_first(filter), {}, windows, 1);
