@@ -42,6 +42,7 @@ ChipFile open_chip_file(const std::string& name_or_path, const std::filesystem::
     throw InputError(cause);
   }
   ChipFile file{load_yaml(path), real.string(), path.parent_path()};
+  if (file.tree.is_null()) file.tree.fail("the chip file is empty; it needs at least 'extends'");
   // A variant must not pass for the chip that it extends.
   if (file.tree.is_map() && file.tree.find("name") == nullptr) {
     file.tree.put("name", YamlNode::scalar(path.stem().string(), file.tree.place()));

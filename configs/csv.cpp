@@ -23,6 +23,11 @@ std::string without_margins(std::string_view text) {
   return std::string(text);
 }
 
+std::optional<double> with_decimal_comma(std::string text) {
+  const size_t comma = text.find(',');
+  return comma == std::string::npos ? std::nullopt : parse_real(text.replace(comma, 1, "."));
+}
+
 // Takes one row off the front of `text`. A comment or an empty row has no cells.
 CsvRow take_csv_row(std::string_view& text, char separator, Place& place) {
   CsvRow row{place};
@@ -72,6 +77,8 @@ CsvTable::CsvTable(const std::filesystem::path& file, const std::vector<std::str
       throw InputError(row.place, fmt::format("the row has {} cells, but the header has {}",
                                               row.cells.size(), header_.cells.size()));
     }
+    for (const std::string& cell : row.cells)
+      has_decimal_commas_ = has_decimal_commas_ || (separator_ == ';' && with_decimal_comma(cell));
     if (!row.cells.empty() && !row.cells[0].starts_with("# ")) rows_.push_back(std::move(row));
   }
 }
@@ -117,15 +124,16 @@ std::string CsvTable::cell(const CsvRow& row, std::string_view column) const {
 }
 
 std::optional<double> CsvTable::number(const CsvRow& row, std::string_view column) const {
-  std::string text = cell(row, column);
-  const size_t comma = text.find(',');
-  if (comma == std::string::npos) return parse_real(text);
-  text[comma] = '.';
-  const std::optional<double> value = parse_real(text);
-  if (value && separator_ == ';') return value;
-  throw InputError(row.place,
-                   fmt::format("{}: '{}' has a comma; write a decimal point, and no separators",
-                               column, cell(row, column)));
+  const std::string text = cell(row, column);
+  const char wrong = has_decimal_commas_ ? '.' : ',';
+  if (text.find(wrong) != std::string::npos) {
+    throw InputError(
+        row.place,
+        fmt::format("{}: '{}' has a '{}'; write a decimal {}, and nothing between thousands",
+                    column, text, wrong,
+                    has_decimal_commas_ ? "comma, as other cells do" : "point"));
+  }
+  return text.find(',') == std::string::npos ? parse_real(text) : with_decimal_comma(text);
 }
 
 }  // namespace aicsim::configs

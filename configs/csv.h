@@ -26,7 +26,8 @@ class CsvTable {
   const std::vector<CsvRow>& rows() const { return rows_; }
   // Empty if there is no such column. Refuses one that is there twice.
   std::string cell(const CsvRow& row, std::string_view column) const;
-  // Between semicolons, which is where spreadsheets write them, a decimal comma is read too.
+  // Between semicolons, which is where spreadsheets write them, a decimal comma is read too. A
+  // point in such a table might part thousands, and is refused.
   std::optional<double> number(const CsvRow& row, std::string_view column) const;
 
  private:
@@ -34,6 +35,7 @@ class CsvTable {
   void take_header(std::string_view& text, Place& place, const std::vector<std::string>& required);
 
   char separator_ = ',';
+  bool has_decimal_commas_ = false;
   CsvRow header_;
   std::vector<CsvRow> rows_;
 };

@@ -53,9 +53,6 @@ std::string hidden_fault_in(const std::string& text) {
 
 std::string advice_for_key(const YamlNode& entry, const std::vector<std::string>& keys) {
   const std::string& key = entry.key();
-  if (const std::string_view lookalike = lookalike_in(key); !lookalike.empty()) {
-    return fmt::format("it has {}", lookalike);
-  }
   if (entry.is_null() && key.find(':') != std::string::npos) {
     return "YAML needs a space after the colon";
   }
@@ -141,9 +138,7 @@ size_t YamlNode::as_choice(const std::vector<std::string>& names) const {
   for (size_t i = 0; i < names.size(); ++i) {
     if (equal_ignoring_case(word, names[i])) return i;
   }
-  const std::string hidden = hidden_fault_in(word);
-  fail(fmt::format("unknown value {}{}", quoted_briefly(word),
-                   hidden.empty() ? "; " + suggest(word, names) : hidden));
+  fail(fmt::format("unknown value {}; {}", quoted_briefly(word), suggest(word, names)));
 }
 
 const std::vector<YamlNode>& YamlNode::items() const {

@@ -6,7 +6,7 @@
 namespace aicsim {
 
 std::string_view lookalike_in(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 14> kLookalikes{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 15> kLookalikes{{
       {"\u00A0", "a no-break space; type an ordinary one"},
       {"\u202F", "a no-break space; type an ordinary one"},
       {"\u3000", "a full-width space; type an ordinary one"},
@@ -20,6 +20,7 @@ std::string_view lookalike_in(std::string_view text) {
       {"\u2018", "curly quotes; type straight ones"},
       {"\u2013", "a dash; type '-'"},
       {"\xEF\xBC", "a full-width character; type the ASCII one"},
+      {"\xEF\xBD", "a full-width character; type the ASCII one"},
       {"```", "a Markdown fence; delete it"},
   }};
   for (const auto& [characters, advice] : kLookalikes) {

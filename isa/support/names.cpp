@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "isa/support/lookalikes.h"
+
 namespace aicsim {
 namespace {
 
@@ -51,6 +53,9 @@ std::string suggest(std::string_view typed, const std::vector<std::string>& know
   constexpr size_t kLongestCompared = 80;
   constexpr size_t kMostListed = 16;
   if (known.empty()) return "none is expected here";
+  if (const std::string_view lookalike = lookalike_in(typed); !lookalike.empty()) {
+    return fmt::format("it has {}", lookalike);
+  }
 
   const std::string word = to_lower(typed.substr(0, kLongestCompared));
   std::vector<std::pair<size_t, std::string>> ranked;

@@ -115,6 +115,8 @@ REFUSED = [
     ("job.yaml", sub(r"0\.0001", "0,0001"), "job.yaml:4.*decimal point"),
     ("job.yaml", sub(r"0\.25", "0,25"), "job.yaml:11.*decimal point"),
     ("timings.csv", sub(r"2\.5", '"2,500"'), "timings.csv:2.*decimal point"),
+    ("timings.csv", lambda text: "job;task_us\nrelu.yaml;2,5\nrelu.yaml;1.000", "csv:3.*thousands"),
+    ("job.yaml", sub("LayerNorm", "Layerｎorm"), "job.yaml:2.*full-width"),
     ("job.yaml", sub("cores: 2", "cores: ２"), "job.yaml:13.*full-width"),
     ("job.yaml", sub("^  cores", "\u00a0\u00a0cores"), "job.yaml:13.*no-break space"),
     ("job.yaml", sub("warm", "“warm”"), "job.yaml:14.*curly quotes"),
