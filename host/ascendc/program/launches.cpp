@@ -6,6 +6,7 @@
 #include "host/ascendc/api/cpu_debug.h"
 #include "host/ascendc/kernel_call.h"
 #include "host/ascendc/program/session.h"
+#include "isa/support/limits.h"
 
 namespace aicsim {
 namespace host::ascend_c {
@@ -16,11 +17,10 @@ abi::Cores debug_cores = abi::Cores::Unstated;
 uint64_t debug_tiling_key = 0;
 
 void launch_from_host(Session& session, const abi::Launch& how, KernelCall call) {
-  constexpr uint32_t kMostBlocks = 65535;
   const std::string name = call.site().name;
-  if (how.blocks == 0 || how.blocks > kMostBlocks)
+  if (how.blocks == 0 || how.blocks > limits::kBlocks.most)
     throw InputError(fmt::format("{} is launched on {} blocks, but a launch has 1 to {}", name,
-                                 how.blocks, kMostBlocks));
+                                 how.blocks, limits::kBlocks.most));
   ProgramLaunch launch{{.program = {.name = name}, .blocks = how.blocks}};
   for (uint32_t i = 0; i < call.entry.count; ++i) {
     if (call.entry.types[i].kind != abi::Type::Kind::Pointer) continue;

@@ -17,6 +17,7 @@
 #include "host/ascendc/vendor_types.h"
 #include "host/packages/files.h"
 #include "isa/assembly.h"
+#include "isa/support/limits.h"
 #include "isa/support/names.h"
 
 namespace aicsim {
@@ -60,7 +61,6 @@ std::vector<int64_t> call_tiling_function(const ProjectOperator& op, gert::Tilin
 ChosenTiling choose_tiling(const ProjectOperator& op, const kernels::OpCall& call,
                            const std::vector<kernels::TensorDesc>& outputs,
                            fe::PlatFormInfos platform) {
-  constexpr uint32_t kMostBlocks = 65535;
   if (op.functions().tiling == nullptr)
     throw InputError(op.place, op.name() + " has no tiling function");
   gert::TilingContext context;
@@ -72,9 +72,9 @@ ChosenTiling choose_tiling(const ProjectOperator& op, const kernels::OpCall& cal
   if (reply.empty())
     throw kernels::KeyError("inputs",
                             fmt::format("{} ({}) refuses this call", what, op.place.to_string()));
-  if (reply[0] == 0 || reply[0] > kMostBlocks)
+  if (reply[0] == 0 || reply[0] > limits::kBlocks.most)
     throw InputError(op.place, fmt::format("{} chose {} blocks; SetBlockDim takes 1 to {}", what,
-                                           reply[0], kMostBlocks));
+                                           reply[0], limits::kBlocks.most));
   if (reply[2] < 0) throw InputError(op.place, what + " asked for a negative workspace");
   const auto data = reply.begin() + 4 + reply[3];
   ChosenTiling chosen{static_cast<uint32_t>(reply[0]),
