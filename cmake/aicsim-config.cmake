@@ -1,4 +1,5 @@
-# find_package(aicsim) gives aicsim::aicsim and, where there is GoogleTest, aicsim::checker.
+# find_package(aicsim) gives aicsim::aicsim and, where there is GoogleTest, aicsim::checker. The
+# component `systemc` gives aicsim::systemc, for a platform that has the chip as a module.
 include(CMakeFindDependencyMacro)
 find_dependency(fmt)
 find_dependency(Boost)
@@ -18,6 +19,20 @@ if(aicsim_FIND_REQUIRED_checker AND NOT aicsim_checker_FOUND)
   set(aicsim_FOUND FALSE)
   set(aicsim_NOT_FOUND_MESSAGE
       "aicsim::checker needs GoogleTest, and an aicsim whose target aicsim_checker was built")
+endif()
+
+if("systemc" IN_LIST aicsim_FIND_COMPONENTS AND NOT TARGET aicsim::systemc)
+  find_dependency(PkgConfig)
+  pkg_check_modules(aicsim_systemc QUIET IMPORTED_TARGET systemc>=2.3.4)
+  if(aicsim_systemc_FOUND)
+    add_library(aicsim::systemc INTERFACE IMPORTED)
+    target_link_libraries(aicsim::systemc INTERFACE aicsim::aicsim PkgConfig::aicsim_systemc)
+    # As the library itself was built: see dependencies.cmake.
+    target_compile_definitions(aicsim::systemc INTERFACE SC_CPLUSPLUS=201703L)
+  elseif(aicsim_FIND_REQUIRED_systemc)
+    set(aicsim_FOUND FALSE)
+    set(aicsim_NOT_FOUND_MESSAGE "aicsim::systemc needs SystemC 2.3.4 or later (libsystemc-dev)")
+  endif()
 endif()
 
 # aicsim_add_operators(NAME SOURCE...) makes a library for `aicsim package`. One of the sources has

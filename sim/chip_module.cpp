@@ -63,17 +63,18 @@ cores::Crew crew_for(const configs::Chip& chip, const isa::Kernel& kernel) {
 }  // namespace
 
 ChipModule::ChipModule(const sc_core::sc_module_name& name, configs::Chip description,
-                       Cycle quantum)
+                       Cycle quantum, Memory behind_l2)
     : sc_module(name),
       description_(std::move(description)),
       quantum_(quantum),
       clock_(description_.mhz),
       global_memory_(static_cast<uint64_t>(description_.hbm.bytes)),
-      hbm_("hbm", description_.hbm, clock_, global_memory_),
       l2_("l2", description_.l2, description_.hbm.page_bytes, clock_, traffic_),
       buffers_(count_buffer_bytes(description_)),
       sequencer_(count_cores(description_) + 1) {
-  l2_.memory.bind(hbm_.socket);
+  if (behind_l2 == Memory::OwnHbm) {
+    l2_.memory.bind(hbm_.emplace("hbm", description_.hbm, clock_, global_memory_).socket);
+  }
   std::byte* storage = buffers_.data();
   for (const configs::CoreKind& kind : description_.core_kinds) add_cores(kind, storage);
 
@@ -141,7 +142,7 @@ bool ChipModule::submit(const Launch& launch) {
   if (!crew) return false;
   if (running_.empty()) {
     l2_.drop_backlog();
-    hbm_.drop_backlog();
+    if (hbm_) hbm_->drop_backlog();
   }
   Running& running = running_.emplace_back();
   running.launch = &launch;

@@ -23,7 +23,11 @@ namespace aicsim::sim {
 // a method, and runs up to `quantum` cycles ahead of SystemC's time.
 class ChipModule final : public sc_core::sc_module {
  public:
-  ChipModule(const sc_core::sc_module_name& name, configs::Chip description, Cycle quantum);
+  // Without its own HBM, the owner must bind `l2().memory`.
+  enum class Memory : uint8_t { OwnHbm, Outside };
+
+  ChipModule(const sc_core::sc_module_name& name, configs::Chip description, Cycle quantum,
+             Memory behind_l2 = Memory::OwnHbm);
 
   const configs::Chip& description() const { return description_; }
   memory::GlobalMemory& global_memory() { return global_memory_; }
@@ -65,7 +69,7 @@ class ChipModule final : public sc_core::sc_module {
   memory::Clock clock_;
   traces::MemoryCounters traffic_;
   memory::GlobalMemory global_memory_;
-  memory::Hbm hbm_;
+  std::optional<memory::Hbm> hbm_;
   memory::L2 l2_;
   memory::Mapping buffers_;  // of all the cores
   cores::Sequencer sequencer_;
