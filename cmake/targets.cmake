@@ -12,6 +12,28 @@ function(aicsim_keep_highway_out_of_unity)
   endforeach()
 endfunction()
 
+# A unit of a unity build costs about eight seconds before its first file, in headers and in the
+# templates that all files use. So where memory allows, a target has no more units than there are
+# processors.
+include(ProcessorCount)
+ProcessorCount(processors)
+cmake_host_system_information(RESULT mebibytes QUERY TOTAL_PHYSICAL_MEMORY)
+math(EXPR processors_with_room "${mebibytes} / 3072")
+if(processors GREATER processors_with_room)
+  set(processors 0)
+endif()
+set(AICSIM_UNITY_UNITS ${processors} CACHE STRING "The most units of a target, or 0 for no limit")
+
+function(aicsim_size_unity_units target)
+  if(AICSIM_UNITY_UNITS GREATER 0 AND CMAKE_UNITY_BUILD_BATCH_SIZE GREATER 0)
+    list(LENGTH ARGN files)
+    math(EXPR share "${files} / ${AICSIM_UNITY_UNITS} + 2") # with room for a generated file
+    if(share GREATER CMAKE_UNITY_BUILD_BATCH_SIZE)
+      set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE ${share})
+    endif()
+  endif()
+endfunction()
+
 # The command, the Python module, users' packages and Ascend C programs all load this one library,
 # so they share one registry of operators and link in a moment.
 add_library(aicsim_library SHARED)
@@ -34,10 +56,12 @@ function(aicsim_folder folder)
   endforeach()
   add_library(${folder}_objects OBJECT ${sources})
   aicsim_keep_highway_out_of_unity(${sources})
+  aicsim_size_unity_units(${folder}_objects ${sources})
   set_target_properties(${folder}_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${folder}_objects PRIVATE -fno-semantic-interposition)
-  # Optimising under the sanitizers is slow, and pays only where the tests spend their time.
-  if(AICSIM_SANITIZE AND NOT folder MATCHES "configs|host")
+  # Optimising under the sanitizers is slow, and pays only where the tests spend their time. What is
+  # not optimised must be linked last, as the linker keeps the first copy of each template.
+  if(AICSIM_SANITIZE AND NOT folder STREQUAL host)
     target_compile_options(${folder}_objects PRIVATE -O1)
   endif()
   target_include_directories(${folder}_objects PRIVATE ${PROJECT_SOURCE_DIR})
