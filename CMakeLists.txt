@@ -3,6 +3,7 @@ project(aicsim VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "An instruction-level simulator of Ascend AI processors")
 
 option(AICSIM_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(AICSIM_REQUIRE_PYTHON "Fail if the Python package cannot be built" OFF)
 option(AICSIM_WERROR "Treat compiler warnings as errors" OFF)
 option(AICSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -17,6 +18,9 @@ foreach(folder IN LISTS AICSIM_FOLDERS)
 endforeach()
 
 include(cmake/install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/debian.cmake)
+endif()
 
 if(AICSIM_TESTS)
   enable_testing()

@@ -35,4 +35,14 @@ install(FILES ${PROJECT_BINARY_DIR}/${package_dir}/aicsim-config-version.cmake
 
 install(CODE "set(checkout [[${PROJECT_SOURCE_DIR}]])\nset(folders ${AICSIM_FOLDERS})")
 install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/install_headers.cmake)
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/aicsim)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md
+        DESTINATION share/doc/aicsim)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/aicsim)
+
+set(completion ${PROJECT_SOURCE_DIR}/host/cli/completion)
+install(FILES ${completion}/aicsim.bash DESTINATION share/bash-completion/completions RENAME aicsim)
+install(FILES ${completion}/_aicsim DESTINATION share/zsh/vendor-completions)
+install(FILES ${completion}/aicsim.fish DESTINATION share/fish/vendor_completions.d)
+
+install(CODE "set(aicsim [[$<TARGET_FILE:aicsim>]])")
+install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/install_schemas.cmake)

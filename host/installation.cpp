@@ -26,6 +26,7 @@ Installation locate_installation() {
                      .cmake_package = root / "lib/cmake/aicsim",
                      .headers = root / "include/aicsim",
                      .python = root / "lib/aicsim/python"};
+  if (root.filename() == "aicsim.prefix") found.python = root.parent_path();  // pip's layout
   // Only a build tree has this file.
   std::ifstream marker(root / "lib/aicsim-checkout.txt");
   if (std::string checkout; std::getline(marker, checkout)) {

@@ -12,6 +12,5 @@ endforeach()
 configure_file(ops/builtin.cpp.in builtin_operators.cpp @ONLY)
 target_sources(kernels_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_operators.cpp)
 
-find_package(Boost 1.74 REQUIRED COMPONENTS context)
 target_link_libraries(kernels_objects PRIVATE Boost::context)
 install(DIRECTORY ascendc/include DESTINATION include/aicsim/kernels/ascendc)

@@ -20,8 +20,10 @@ target_link_libraries(aicsim_embed PRIVATE Python::Python)
 target_compile_definitions(aicsim_embed PRIVATE AICSIM_PYTHON_PROGRAM="${Python_EXECUTABLE}")
 add_dependencies(aicsim_python aicsim_embed aicsim)
 
+# The library is in the prefix that holds the package or, in a wheel, in a prefix beside it.
 set_target_properties(aicsim_python aicsim_embed PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package}
-                      INSTALL_RPATH $ORIGIN/../../.. INSTALL_RPATH_USE_LINK_PATH ON)
+                      INSTALL_RPATH "$ORIGIN/../aicsim.prefix/lib;$ORIGIN/../../.."
+                      INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS aicsim_python aicsim_embed DESTINATION ${installed_package})
 install(DIRECTORY aicsim/ DESTINATION ${installed_package} PATTERN __pycache__ EXCLUDE)
 
