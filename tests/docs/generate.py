@@ -9,6 +9,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -185,6 +186,14 @@ def operators(ops):
     return text
 
 
+def demo_summary(aicsim):
+    with tempfile.TemporaryDirectory() as folder:
+        title, *lines = aicsim("demo", "-o", folder).splitlines()
+    shown = ("time", "busy", "memory", "verdict", "values", "findings")
+    lines = [line for line in lines if line[2:12].strip() in shown]
+    return "\n".join(["```text", title, *lines[:-2], "  ...", *lines[-2:], "```\n"])
+
+
 def regions(program):
     def aicsim(*words):
         without_packages = {**os.environ, "AICSIM_OPP_PATH": os.devnull,
@@ -194,6 +203,7 @@ def regions(program):
 
     job = Keys(json.loads(aicsim("schema", "job")))
     return {
+        "demo": demo_summary(aicsim),
         "operators": operators(json.loads(aicsim("ops", "--json"))),
         "chips": built_in_chips(json.loads(aicsim("chips", "--json")),
                                 lambda name: aicsim("chips", name)),
@@ -208,7 +218,8 @@ def regenerated(program):
     """The new text of each page that has such parts."""
     made = regions(program)
     return {page: REGION.sub(lambda found: f"{found[1]}\n{made[found[2]]}\n{found[3]}", text)
-            for page in sorted(DOCS.glob("*.md")) if REGION.search(text := page.read_text())}
+            for page in [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+            if REGION.search(text := page.read_text())}
 
 
 if __name__ == "__main__":
