@@ -1,5 +1,6 @@
 #include "kernels/dsl/functions.h"
 
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -10,6 +11,7 @@ namespace aicsim::kernels::dsl {
 namespace {
 
 constexpr double kLargestFloat = std::numeric_limits<float>::max();
+constexpr double kTailLimit = 15;  // the normal distribution's tail beyond it is 0 in float32
 
 // A minimax fit in relative error, for arguments up to `limit`. Highest powers first.
 struct RationalFit {
@@ -29,16 +31,6 @@ RationalFit erf_fit(DType result) {
   return {4,
           {0.000336169329, 0.00953678967, 0.0707259487, 0.336004597, 1.12837945},
           {1.92914819e-05, 0.00240509401, 0.0267472661, 0.173099341, 0.631098626, 1}};
-}
-
-// The normal distribution's tail beyond x, over exp(-x * x / 2): to 2.6e-5, and to 4.2e-7.
-RationalFit normal_tail_fit(DType result) {
-  if (bytes_of(result) == 2) {
-    return {15, {0.0631347782, 0.27970345, 0.500012998}, {0.158093112, 0.70595413, 1.35808693, 1}};
-  }
-  return {15,
-          {0.0172911812, 0.120554253, 0.363745076, 0.499999788},
-          {0.0433470286, 0.301997327, 0.958326837, 1.52535404, 1}};
 }
 
 // The polynomial over `divisor`, by Horner's rule.
@@ -70,6 +62,28 @@ Tensor over_one_plus_exp(const Tensor& numerator, const Tensor& exponent, const 
 
 Tensor float_constant(double value, const Where& where) {
   return broadcast(value, {}, DType::Float32, where);
+}
+
+// x times the normal distribution's tail beyond x, to 4.2e-7, for x from 0 to kTailLimit.
+Tensor weighted_tail(const Tensor& x, const Where& where) {
+  const RationalFit over_bell{kTailLimit,
+                              {0.0172911812, 0.120554253, 0.363745076, 0.499999788},
+                              {0.0433470286, 0.301997327, 0.958326837, 1.52535404, 1}};
+  const Tensor bell = vexp(scaled_square(x, -0.5, where), where);
+  return vmul(vmul(rational(x, over_bell, where), x, where), bell, where);
+}
+
+// Its negative, for a 16-bit result: x * exp(a * x * x + b * x) / (a * x * (x + c) + d). For
+// float16 that is good to 4e-4 while the result is normal. For bfloat16, whose range is wider, it
+// is good to 2.3e-3 up to 5.8 and to 1e-2 beyond.
+Tensor rough_negative_tail(const Tensor& x, DType result, const Where& where) {
+  const auto [a, b, c, d] = result == DType::Float16
+                                ? std::array{-0.504144105, 0.143977834, 3.75444635, -1.99922718}
+                                : std::array{-0.503494498, 0.138904346, 3.69301832, -2.00458591};
+  const Tensor scaled = vmuls(x, a, where);
+  const Tensor below = vadds(vmul(vadds(x, c, where), scaled, where), d, where);
+  const Tensor bell = vexp(vmul(vadds(scaled, b, where), x, where), where);
+  return vmul(vdiv(x, below, where), bell, where);
 }
 
 // exp(y * ln |x|), with the sign that a negative base takes from a whole exponent.
@@ -172,12 +186,11 @@ Tensor verf(const Tensor& x, const Where& where) {
 
 // max(x, 0) - |x| * tail(|x|), which unlike 1 + erf does not cancel for negative x.
 Tensor vgelu(const Tensor& x, const Where& where) {
-  const RationalFit fit = normal_tail_fit(x.dtype());
   const auto compute = [&](const Tensor& wide) {
-    const Tensor size = vmins(vabs(wide, where), fit.limit, where);
-    const Tensor bell = vexp(scaled_square(size, -0.5, where), where);
-    const Tensor lost = vmul(vmul(rational(size, fit, where), size, where), bell, where);
-    return vsub(vrelu(wide, where), lost, where);
+    const Tensor size = vmins(vabs(wide, where), kTailLimit, where);
+    if (x.dtype() == DType::Float32)
+      return vsub(vrelu(wide, where), weighted_tail(size, where), where);
+    return vadd(vrelu(wide, where), rough_negative_tail(size, x.dtype(), where), where);
   };
   return in_float32(x, compute, where);
 }

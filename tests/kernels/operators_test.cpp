@@ -168,6 +168,22 @@ TEST(Operators, FunctionsHaveSmallRelativeErrorsEverywhere) {
   }
 }
 
+// Each element by itself, from the deepest tail whose result is a normal number.
+TEST(Operators, GeluOfSixteenBitsStaysWithinToleranceInItsTail) {
+  for (const auto& [dtype, least, limit] :
+       {std::tuple{DType::Float16, -4.1, 1e-3}, std::tuple{DType::BFloat16, -13.0, 1.4e-2}}) {
+    Values x;
+    for (int step = 0; step < 2000; ++step) x.push_back(round_to(dtype, least + step * 0.00997));
+    Checker checker("Gelu");
+    ASSERT_TRUE(checker.set_dtype(dtype).run({line("x", x)}));
+    const Values& y = checker.results()[0].outputs.at("y").values;
+    for (size_t i = 0; i < x.size(); ++i) {
+      const double exact = x[i] * std::erfc(-x[i] / std::sqrt(2.0)) / 2;
+      ASSERT_NEAR(y[i], exact, limit * std::abs(exact)) << x[i];
+    }
+  }
+}
+
 TEST(Operators, FunctionsReachTheirLimitsExactly) {
   for (const DType dtype : {DType::Float16, DType::BFloat16, DType::Float32}) {
     const auto limits = [&](Checker checker, const Values& y) {
