@@ -185,6 +185,9 @@ struct HbmDescription {
   // A read queues for at least this, times the share of the last `load_cycles` that was busy.
   Cycle loaded_latency = 0;
   Cycle load_cycles = 1;
+  // For each write that falls among reads: those of about the last `turnaround_cycles`.
+  int64_t turnaround_bytes = 0;
+  Cycle turnaround_cycles = 1;
 };
 
 struct LaunchDescription {

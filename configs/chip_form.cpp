@@ -234,6 +234,10 @@ Form hbm_form() {
       {"cycles", cycles_from(0), "A read queues for at least this, times HBM's busy share"},
       {"window", cycles_from(1), "The share is of about this many of the last cycles"},
   });
+  const Form turnaround = Form::map({
+      {"overhead_bytes", overhead_form(), "For each write that can be paired with a recent read"},
+      {"window", cycles_from(1), "A read is recent for about this many cycles"},
+  });
   return Form::map({
       {"bytes", Form::whole(1, 16 * kMebibyte * kMebibyte), "Its capacity"},
       {"gb_per_s", bandwidth_form(), "Its peak"},
@@ -244,6 +248,7 @@ Form hbm_form() {
        "The same again, for a request round L2 while another for its line is waiting", "0"},
       {"pages", pages, "The cost of opening a page", kOptional},
       {"loaded_latency", loaded_latency, "How latency grows with the load", kOptional},
+      {"turnaround", turnaround, "The cost of mixing writes with reads", kOptional},
   });
 }
 

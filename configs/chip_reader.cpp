@@ -47,6 +47,10 @@ HbmDescription read_hbm(const Section& section, double mhz) {
     hbm.loaded_latency = loaded->cycles("cycles");
     hbm.load_cycles = loaded->cycles("window");
   }
+  if (const auto turnaround = section.find("turnaround")) {
+    hbm.turnaround_bytes = turnaround->whole("overhead_bytes");
+    hbm.turnaround_cycles = turnaround->cycles("window");
+  }
   return hbm;
 }
 

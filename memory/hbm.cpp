@@ -13,7 +13,8 @@ Hbm::Hbm(const sc_core::sc_module_name& name, const configs::HbmDescription& des
       byte_time_(to_fine(1 / description.bytes_per_cycle)),
       clock_(clock),
       contents_(contents),
-      load_per_cycle_(1 / static_cast<double>(description.load_cycles)) {
+      load_per_cycle_(1 / static_cast<double>(description.load_cycles)),
+      reads_forgotten_per_cycle_(1 / static_cast<double>(description.turnaround_cycles)) {
   socket.bind(static_cast<BlockingTarget&>(*this));
 }
 
@@ -23,8 +24,11 @@ void Hbm::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay
     payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
     return;
   }
-  const uint64_t bytes = payload.get_data_length() + overhead_bytes(payload.is_read(), lines);
   const Cycle now = clock_.cycle_after(delay);
+  const uint64_t turns =
+      turnarounds(now, payload.is_read(), lines != nullptr ? lines->requests : 1);
+  const uint64_t bytes = payload.get_data_length() + overhead_bytes(payload.is_read(), lines) +
+                         turns * static_cast<uint64_t>(description_.turnaround_bytes);
   Cycle done = bandwidth_.reserve(now, bytes * byte_time_);
   const Cycle queueing = add_load(now, bytes * byte_time_);
   const Cycle issued = now + (lines != nullptr ? lines->issue_cycles : 0);
@@ -41,6 +45,20 @@ uint64_t Hbm::overhead_bytes(bool is_read, const LinesExtension* lines) const {
   if (lines->repeated) each += static_cast<uint64_t>(description_.same_line_overhead_bytes);
   return lines->requests * each +
          lines->pages * static_cast<uint64_t>(description_.page_overhead_bytes);
+}
+
+// A stream in one direction never turns the bus round, and a mixed one does so at the pace of
+// whichever direction is the rarer. So each write pays if there is a recent read to pair it with.
+uint64_t Hbm::turnarounds(Cycle now, bool is_read, uint64_t requests) {
+  const auto elapsed = static_cast<double>(now - std::min(now, load_at_));
+  unpaired_reads_ *= std::max(0.0, 1 - elapsed * reads_forgotten_per_cycle_);
+  if (is_read) {
+    unpaired_reads_ += static_cast<double>(requests);
+    return 0;
+  }
+  const uint64_t pairs = std::min(requests, static_cast<uint64_t>(unpaired_reads_));
+  unpaired_reads_ -= static_cast<double>(pairs);
+  return pairs;
 }
 
 // Lines fall unevenly on the channels, so a busy memory has queues well before it is saturated.

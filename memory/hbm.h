@@ -21,6 +21,7 @@ class Hbm final : public sc_core::sc_module, private BlockingTarget {
   void drop_backlog() {
     bandwidth_ = {};
     load_ = 0;
+    unpaired_reads_ = 0;
   }
 
   tlm::tlm_target_socket<> socket;
@@ -31,6 +32,8 @@ class Hbm final : public sc_core::sc_module, private BlockingTarget {
   unsigned transport_dbg(tlm::tlm_generic_payload& payload) override;
 
   uint64_t overhead_bytes(bool is_read, const LinesExtension* lines) const;
+  // How many of these requests turn the bus round.
+  uint64_t turnarounds(Cycle now, bool is_read, uint64_t requests);
   // Adds work to the load, and returns how long a request queues at the load that it found.
   Cycle add_load(Cycle now, FineCycles work);
 
@@ -42,6 +45,8 @@ class Hbm final : public sc_core::sc_module, private BlockingTarget {
   const double load_per_cycle_;
   double load_ = 0;  // the busy share of recent time, as of `load_at_`
   Cycle load_at_ = 0;
+  const double reads_forgotten_per_cycle_;
+  double unpaired_reads_ = 0;  // recent ones, as of `load_at_`
 };
 
 }  // namespace aicsim::memory

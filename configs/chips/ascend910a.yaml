@@ -112,7 +112,8 @@ hbm:
   gb_per_s: 1200                 # assumed: four stacks, as reported at second hand
   latency: 130                   # assumed: as long as the 910B's
   read_overhead_bytes: 110       # assumed: as the 910B
-  write_overhead_bytes: 535      # assumed: as the 910B
+  write_overhead_bytes: 110      # assumed: as a read
+  turnaround: {overhead_bytes: 425, window: 2200}   # assumed: as the 910B
 
 launch:                          # assumed: as long as the 910B's
   {task_cycles: 500, core_cycles: 50, first_block_cycles: 325, next_block_cycles: 55}

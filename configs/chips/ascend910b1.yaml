@@ -197,7 +197,10 @@ hbm:
   gb_per_s: 1800                 # documented [copy]
   latency: 203                   # fitted [add]: one core
   read_overhead_bytes: 101       # fitted [copy]: 1.48 TB/s in lines, 0.96 TB/s in 128 B requests
-  write_overhead_bytes: 547      # fitted [add]: write-backs among reads
+  write_overhead_bytes: 101      # assumed: as a read; a fill of 1 GB is no slower [profiles]
+  turnaround:
+    overhead_bytes: 446          # fitted [add]: write-backs among reads
+    window: 4096                 # assumed
   same_line_overhead_bytes: 163  # fitted [copy]: every core reads the same rows
   pages:
     bytes: 4096                  # fitted [copy]
@@ -229,7 +232,7 @@ ai_cpu:
 fit:
   hbm.latency: [100, 500]
   hbm.read_overhead_bytes: [0, 256]
-  hbm.write_overhead_bytes: [0, 1024]
+  hbm.turnaround.overhead_bytes: [0, 1024]
   hbm.same_line_overhead_bytes: [0, 512]
   hbm.pages.overhead_bytes: [0, 256]
   hbm.loaded_latency.cycles: [0, 1500]

@@ -6,3 +6,6 @@ extends: ascend910b1
 description: Ascend 910B2 (Atlas A2), with 24 cube cores and 48 vector cores
 calibrated: "the 910B1, whose figures it shares"
 mhz: 1800                        # documented [ini]
+
+hbm:
+  gb_per_s: 1600                 # documented [tiling] for an unnamed A2; it fits this one's streams

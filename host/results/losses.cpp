@@ -178,8 +178,11 @@ Cycle hbm_cycles(const configs::Chip& chip, const traces::MemoryCounters& traffi
   const auto with_overhead = [&](uint64_t bytes, int64_t overhead) {
     return static_cast<double>(bytes) * (1 + share(overhead, chip.l2.line_bytes));
   };
+  const double turning =
+      static_cast<double>(std::min(traffic.hbm_read_bytes, traffic.hbm_write_bytes)) *
+      share(chip.hbm.turnaround_bytes, chip.l2.line_bytes);
   return static_cast<Cycle>(
-      (with_overhead(traffic.hbm_read_bytes, chip.hbm.read_overhead_bytes) +
+      (turning + with_overhead(traffic.hbm_read_bytes, chip.hbm.read_overhead_bytes) +
        with_overhead(traffic.hbm_write_bytes, chip.hbm.write_overhead_bytes)) /
       chip.hbm.bytes_per_cycle);
 }

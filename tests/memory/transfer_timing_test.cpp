@@ -145,6 +145,21 @@ TEST_F(TransferTiming, ScatteredLinesOpenMorePages) {
   EXPECT_EQ(with_gap(112), 1 + (4096 + 8 * 64) / 32 + 300);
 }
 
+TEST_F(TransferTiming, OnlyWritesAmongReadsTurnTheBusRound) {
+  const auto extra = [](const std::string& before, const std::string& window) {
+    const std::string text =
+        before + "\n pipe_barrier ALL\n copy_ubuf_to_gm X + (1 << 48), 0, len_burst=64";
+    return cycles_with({"hbm.turnaround={overhead_bytes: 320, window: " + window + "}"}, text) -
+           cycles_with({}, text);
+  };
+  const std::string load = "copy_gm_to_ubuf 8192, X + 8192, len_burst=";
+  // The store has four lines. Of three that were read, ageing leaves two whole ones.
+  EXPECT_EQ(extra("", "10000"), 0);
+  EXPECT_EQ(extra(load + "48", "10000"), 2 * 320 / 32);
+  EXPECT_EQ(extra(load + "256", "10000"), 4 * 320 / 32);
+  EXPECT_EQ(extra(load + "256", "100"), 0);
+}
+
 TEST_F(TransferTiming, ABusyMemoryAnswersLater) {
   // The first core's 32 cycles are a quarter of the window. The port takes 20 for each.
   EXPECT_EQ(cycles_with({"hbm.loaded_latency={cycles: 400, window: 128}"},
