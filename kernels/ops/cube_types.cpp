@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "kernels/ops/prototype.h"
+
 namespace aicsim::kernels::ops {
 
 std::vector<DType> cube_dtypes() {
@@ -20,11 +22,7 @@ InputSpec cube_bias_input(std::string description) {
 DType check_cube_inputs(const OpCall& call, const std::string& a, const std::string& b,
                         int64_t columns) {
   const DType dtype = call.input(a).dtype;
-  if (call.input(b).dtype != dtype) {
-    throw KeyError(fmt::format("inputs.{}.dtype", b),
-                   fmt::format("{} is {}, but {} is {}; they must have one type", b,
-                               name_of(call.input(b).dtype), a, name_of(dtype)));
-  }
+  require_type_of(call, b, a);
   const DType result = dtype == DType::Int8 ? DType::Int32 : dtype;
   if (!call.inputs.contains("bias")) return result;
   const TensorDesc& bias = call.input("bias");

@@ -222,6 +222,16 @@ class CpuKernels : public ::testing::Test {
   std::set<std::string> checked_;
 };
 
+TEST_F(CpuKernels, GatesReachTheirLimits) {
+  for (const char* name : {"Swish", "Gelu"}) {
+    const Operator& op = *find_operator(name);
+    OpCall call{{{"x", {DType::Float64, {2}}}}};
+    prepare_call(op, call);
+    EXPECT_THAT(op.ai_cpu.value().run(call, {{"x", {{-kInf, kInf}}}})[0].reals,
+                ::testing::ElementsAre(0, kInf));
+  }
+}
+
 TEST_F(CpuKernels, AgreeWithTheReferences) {
   const TensorDesc cube{DType::Float64, {3, 4, 5}};
   const auto indices = [](const Shape& shape) { return TensorDesc{DType::Int64, shape}; };
@@ -244,8 +254,10 @@ TEST_F(CpuKernels, AgreeWithTheReferences) {
         9);
     expect_agreement("Unique", {{{"x", of({90})}}}, 9);
     expect_agreement("NonZero", {{{"x", of({3, 4, 5})}}}, 2);
-    expect_agreement("BatchMatMul",
-                     {{{"x1", of({2, 1, 4, 3})}, {"x2", of({3, 4, 5})}}, {{"adj_x1", true}}}, 3);
+    for (const char* flag : {"adj_x1", "transpose_x1"}) {
+      expect_agreement("BatchMatMul",
+                       {{{"x1", of({2, 1, 4, 3})}, {"x2", of({3, 4, 5})}}, {{flag, true}}}, 3);
+    }
     expect_agreement(
         "MatMul",
         {{{"x1", of({3, 4})}, {"x2", of({5, 4})}, {"bias", of({5})}}, {{"transpose_x2", true}}}, 3);

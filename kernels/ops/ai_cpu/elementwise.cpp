@@ -55,11 +55,19 @@ double scaled_and_shifted(double x, const OpCall& call) {
   return call.attr<double>("scale") * x + call.attr<double>("shift");
 }
 
+// A gate that is shut gives the limit, 0, even for an infinite x.
+double gated(double x, double gate) { return gate == 0 ? 0 : x * gate; }
+
+double swish(double x, const OpCall& call) {
+  const double scale = call.attr<double>("scale");
+  return gated(x, scale == 0 ? 0.5 : logistic(scale * x));
+}
+
 double gelu(double x, const OpCall& call) {
   if (call.attr<std::string>("approximate") != "tanh")
-    return x * erfc(-x / std::numbers::sqrt2) / 2;
-  return x *
-         logistic(2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi * (x + 0.044715 * x * x * x));
+    return gated(x, erfc(-x / std::numbers::sqrt2) / 2);
+  return gated(
+      x, logistic(2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi * (x + 0.044715 * x * x * x)));
 }
 
 // Each input, broadcast to the shape of them all.
@@ -112,7 +120,7 @@ std::vector<UnaryRow> cpu_unary_rows() {
       {"Tanh", [](double x, Call) { return tanh(x); }},
       {"Erf", [](double x, Call) { return erf(x); }},
       {"Sigmoid", [](double x, Call) { return logistic(x); }},
-      {"Swish", [](double x, Call call) { return x * logistic(call.attr<double>("scale") * x); }},
+      {"Swish", swish},
       {"Gelu", gelu},
       {"Softplus", [](double x, Call) { return smooth_ramp(x); }},
       {"Softsign", [](double x, Call) { return x / (std::abs(x) + 1); }},

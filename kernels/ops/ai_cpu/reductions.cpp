@@ -4,6 +4,7 @@
 
 #include "kernels/ops/ai_cpu/support.h"
 #include "kernels/ops/families/families.h"
+#include "kernels/ops/mat_mul/mat_mul.h"
 #include "kernels/ops/prototype.h"
 
 namespace aicsim::kernels::ops {
@@ -94,15 +95,12 @@ CpuKernel softmax_kernel(bool is_logarithm) {
 
 // One operand's matrices, by their steps along the depth and along the other axis.
 struct Operand {
-  Operand(const OpCall& call, const std::string& name) {
-    const TensorDesc& desc = call.input(name);
-    if (desc.format == Format::FractalNZ)
+  Operand(const mat_mul::Matrices& x, const std::string& name) : batch(x.batch) {
+    if (x.c0 != 0)
       throw KeyError("inputs." + name + ".format", "the AI CPU does not take FRACTAL_NZ");
-    const std::string flag = (call.attrs.contains("adj_x1") ? "adj_" : "transpose_") + name;
-    const bool is_depth_last = call.attr<bool>(flag) == (name == "x2");
-    const auto rows = static_cast<size_t>(desc.shape.end()[-2]);
-    const auto columns = static_cast<size_t>(desc.shape.back());
-    batch.assign(desc.shape.begin(), desc.shape.end() - 2);
+    const bool is_depth_last = x.is_transposed == (name == "x2");
+    const auto rows = static_cast<size_t>(x.rows);
+    const auto columns = static_cast<size_t>(x.columns);
     depth = is_depth_last ? columns : rows;
     lines = is_depth_last ? rows : columns;
     depth_step = is_depth_last ? 1 : columns;
@@ -117,9 +115,10 @@ struct Operand {
 };
 
 std::vector<WideTensor> multiply_on_cpu(const OpCall& call, const WideTensors& inputs) {
-  const Operand a(call, "x1");
-  const Operand b(call, "x2");
-  const Shape batch = broadcast_shapes(a.batch, b.batch).value_or(Shape());
+  const mat_mul::Geometry sizes = mat_mul::geometry_of(call);
+  const Operand a(sizes.x1, "x1");
+  const Operand b(sizes.x2, "x2");
+  const Shape& batch = sizes.y.batch;
   const std::vector<size_t> a_matrices = broadcast_places(a.batch, batch);
   const std::vector<size_t> b_matrices = broadcast_places(b.batch, batch);
   const WideTensor none;

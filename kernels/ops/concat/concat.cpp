@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "kernels/ops/movement.h"
+#include "kernels/ops/prototype.h"
 #include "kernels/ops/reference.h"
 
 namespace aicsim::kernels::ops {
@@ -18,11 +19,7 @@ TensorDesc concatenated(const OpCall& call) {
   y.shape[axis] = 0;
   for (const std::string& name : names) {
     const TensorDesc& x = call.input(name);
-    if (x.dtype != first.dtype) {
-      throw KeyError("inputs." + name + ".dtype",
-                     fmt::format("{} is {}, but x0 is {}; they must have one type", name,
-                                 name_of(x.dtype), name_of(first.dtype)));
-    }
+    require_type_of(call, name, "x0");
     Shape shape = x.shape;
     if (axis < shape.size()) shape[axis] = first.shape[axis];
     if (shape != first.shape) {

@@ -52,12 +52,7 @@ void check_operands(const OpCall& call) {
     if (tensor.shape.size() != layout.size()) {
       refuse_shape(call, input, fmt::format("input_layout {} has {} axes", layout, layout.size()));
     }
-    if (tensor.elements() == 0) refuse_shape(call, input, "a tensor needs an element");
-    if (tensor.dtype != call.input("query").dtype) {
-      throw KeyError(fmt::format("inputs.{}.dtype", input),
-                     fmt::format("{} is {}, but query is {}", input, name_of(tensor.dtype),
-                                 name_of(call.input("query").dtype)));
-    }
+    require_type_of(call, input, "query");
   }
 }
 

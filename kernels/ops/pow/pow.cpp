@@ -7,7 +7,7 @@ namespace aicsim::kernels::ops {
 namespace {
 
 uint64_t wrapped_power(int64_t base, int64_t exponent) {
-  if (exponent < 0) return base == 1 || base == -1 ? wrapped_power(base, -exponent) : 0;
+  if (exponent < 0) return base == 1 || base == -1 ? wrapped_power(base, exponent & 1) : 0;
   if (exponent == 0) return 1;
   const uint64_t root = wrapped_power(base, exponent / 2);
   return root * root * (exponent % 2 == 1 ? bits_in(base) : 1);
