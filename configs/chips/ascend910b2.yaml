@@ -4,8 +4,8 @@ format_version: 1
 name: ascend910b2
 extends: ascend910b1
 description: Ascend 910B2 (Atlas A2), with 24 cube cores and 48 vector cores
-calibrated: "the 910B1, whose figures it shares"
+calibrated: "the 910B1, whose figures it shares but for HBM's rate"
 mhz: 1800                        # documented [ini]
 
 hbm:
-  gb_per_s: 1600                 # documented [tiling] for an unnamed A2; it fits this one's streams
+  gb_per_s: 1600                 # fitted [bench]: the lower of the two documented peaks [tiling]

@@ -2,8 +2,9 @@
 
 usage: operators.py OPS.csv FOLDER
 
-The lists are products.csv and singles.csv, and others.csv for the remaining rows whose operands
-the table fully describes.
+products.csv lists the matrix products. singles.csv lists the cann-bench rows of 20 us or more whose
+operator we have, and short_singles.csv its shorter ones. others.csv lists the remaining rows whose
+operands the table fully describes.
 """
 
 import csv
@@ -15,7 +16,7 @@ from typing import Any
 DTYPES = {"fp16": "float16", "fp32": "float32", "bf16": "bfloat16"}
 CHIPS = {("24", "1850"): "ascend910b1", ("24", "1800"): "ascend910b2",
          ("20", "1650"): "ascend910b4"}
-INPUTS = {"Conv2D": "x filter bias", "Exp": "x", "Gelu": "x", "Maximum": "x1 x2",
+INPUTS = {"Conv2D": "x filter bias", "Exp": "x", "Gelu": "x", "Maximum": "x1 x2", "Mish": "x",
           "RmsNorm": "x gamma", "Sigmoid": "x", "Softmax": "x", "Transpose": "x"}
 ELEMENTWISE = {**dict.fromkeys(["Add", "Equal", "Greater", "GreaterEqual", "Less", "Mul", "RealDiv",
                                 "Sub"], "x1 x2"),
@@ -23,6 +24,7 @@ ELEMENTWISE = {**dict.fromkeys(["Add", "Equal", "Greater", "GreaterEqual", "Less
 STATISTICS = {"BNTrainingReduce": "",
               "BNTrainingUpdate": "sum square_sum scale offset mean variance"}
 LEAST_US = 20
+HEADER = "job,name,task_us"
 
 
 def shapes_of(cell: str) -> list[list[int]]:
@@ -55,9 +57,11 @@ def single_job(row: dict[str, str]) -> dict[str, Any]:
     attrs = {key: json.loads(text) if text.startswith("[") else text for key, text in attrs.items()}
     if "dim" in attrs:
         attrs["axes"] = attrs.pop("dim")
+    job = {"op": row["op"], "inputs": inputs_of(row, INPUTS[row["op"]]), "attrs": attrs}
     if row["op"] == "Conv2D":
         attrs["data_format"] = "NCHW"
-    return {"op": row["op"], "inputs": inputs_of(row, INPUTS[row["op"]]), "attrs": attrs}
+        job["algorithm"] = "img2col"  # every row's time includes the changes of layout
+    return job
 
 
 def blocked(shape: list[int], dtype: str) -> dict[str, Any]:
@@ -89,15 +93,16 @@ def other_job(row: dict[str, str]) -> dict[str, Any] | None:
 
 def main(table: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    lists = {kind: ["job,name,task_us"] for kind in ("products", "singles", "others")}
+    lists: dict[str, list[str]] = {}
     for number, row in enumerate(csv.DictReader(table.read_text().splitlines())):
         is_910a = row["chip"] == "910A"
         if "MatMul" in row["op"] and not is_910a:
             kind, job = "products", product_job(row)
         elif "cann-bench" in row["source"]:
-            if row["op"] not in INPUTS or float(row["task_us"]) < LEAST_US:
+            if row["op"] not in INPUTS:
                 continue
-            kind, job = "singles", single_job(row)
+            kind = "singles" if float(row["task_us"]) >= LEAST_US else "short_singles"
+            job = single_job(row)
         elif other := other_job(row):
             kind, job = "others", other
         else:
@@ -106,7 +111,7 @@ def main(table: Path, folder: Path) -> None:
                        else CHIPS.get((row["cube_cores"], row["mhz"]), "ascend910b2"))
         (folder / f"{number}.yaml").write_text(json.dumps(job))
         name = f"{row['op']} {row['in_dtypes'].split(';')[0]} {row['in_shapes']}"
-        lists[kind].append(f'{number}.yaml,"{name}",{row["task_us"]}')
+        lists.setdefault(kind, [HEADER]).append(f'{number}.yaml,"{name}",{row["task_us"]}')
     for kind, lines in lists.items():
         (folder / f"{kind}.csv").write_text("\n".join(lines) + "\n")
 
