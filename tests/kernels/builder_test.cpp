@@ -171,6 +171,9 @@ TEST(Builder, MisuseNamesTheLineAndTheCause) {
   expect_refusal("start on a 32-byte block", [](K k, T, T ub) { k.fill(ub.slice(1, 3, 8), 0); });
   expect_refusal("own_flags", [](K k, T, T) { k.set_flag(Pipe::V, Pipe::MTE3, 0); });
   expect_refusal("never ended", [](K k, T, T) { k.begin_for(3); });
+  expect_refusal("must be a number", [](K k, T, T ub) {
+    k.compute(tik::Op::LeakyRelu, ub, {ub, ub});
+  });
   expect_refusal("cannot be at",
                  [](K k, T, T) { k.tensor("t", Space::UB, kF32, {8}, {.address = 1 << 20}); });
   expect_refusal("which the vector cores of ascend910b1 lack",
