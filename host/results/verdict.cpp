@@ -94,6 +94,8 @@ Verdict verdict_of(const Run& run, const Analysis& analysis) {
     return {"launch", "There is nothing to compute, so nothing is launched."};
   Verdict verdict = bound_of(run, analysis);
   for (const Loss& loss : find_losses(run, analysis)) {
+    // The compiler has already weighed more cores, if it chose their number itself.
+    if (loss.kind == LossKind::IdleCores && !run.job.tiling.contains("cores")) continue;
     if (verdict.advice.size() < kLossesShown) verdict.advice.push_back(advise(run, analysis, loss));
   }
   return verdict;

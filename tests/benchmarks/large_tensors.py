@@ -78,7 +78,8 @@ OPERATORS = [
              lambda x: np.asarray(x.sum(axis=1))),
     Operator("transpose", "op: Transpose\ninputs: {x: {file: FILE}}", lambda x: x, True),
     Operator("mat_mul", "op: MatMul\ninputs: {x1: {file: FILE}, x2: {shape: [2048, 16], "
-                        "dtype: float16, fill: 0.25}}", lambda x: x @ np.full((COLUMNS, 16), 0.25)),
+                        "dtype: float16, fill: 0.25}}",
+             lambda x: np.asarray(x @ np.full((COLUMNS, 16), 0.25))),
     Operator("fill", "op: Cast\nattrs: {dst_type: float16}\ninputs: {x: {shape: [ROWS, 2048], "
                      "dtype: bfloat16, fill: {normal: [0, 1]}}}", None),
 ]

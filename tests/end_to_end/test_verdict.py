@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from conftest import ADD, EXAMPLES
+from conftest import ADD, EXAMPLES, PROJECT
 from test_chips import MIXED
 
 PLANTED = Path(__file__).with_name("planted.yaml")
@@ -160,3 +160,11 @@ def test_diff_reads_an_earlier_summary_and_refuses_what_is_none(shell):
         shell.write("bad/summary.json", text)
         assert "bad/summary.json" in shell.aicsim("diff", "new", "bad", status=2).stderr
     assert "no summary.json" in shell.aicsim("diff", "absent", "new", status=2).stderr
+
+
+def test_cores_that_the_compiler_chose_to_leave_idle_are_no_loss(shell):
+    job = PROJECT / "tests/benchmarks/jobs/batch_norm.yaml"
+    shell.run(job.read_text(), "--timing-only", "--no-trace")
+    summary = shell.summary()
+    assert summary["tiling"]["cores"] < 48, "this needs a job whose default leaves some idle"
+    assert "idle_cores" not in [loss["kind"] for loss in summary["losses"]]
