@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "host/graphs/evaluate.h"
@@ -188,13 +189,23 @@ void check_known_indices(const Graph& graph) {
 
 }  // namespace
 
-Graph load_model(const Job& job) {
+Graph load_model(const Job& job, bool timing_only) {
+  constexpr int64_t kSmallInputBytes = int64_t{1} << 20;
   Graph model = job.network->graph;
-  check_host_memory(job, false, host_memory_bytes());
+  const auto is_skipped = [&](const JobInput& input) {
+    return timing_only && std::holds_alternative<Fill>(input.source) &&
+           is_float(input.desc.dtype) && input.desc.bytes() > kSmallInputBytes &&
+           !job.network->weights.contains(input.name);
+  };
+  if (timing_only) {
+    check_memory_for_inputs(job, std::not_fn(is_skipped));
+  } else {
+    check_host_memory(job, false, host_memory_bytes());
+  }
   for (size_t i = 0; i < job.inputs.size(); ++i) {
     const JobInput& input = job.inputs[i];
     Value& value = model.value(model.inputs()[i]);
-    if (!value.data) value.data = make_data(read_input_bytes(job, input));
+    if (!value.data && !is_skipped(input)) value.data = make_data(read_input_bytes(job, input));
   }
   return model;
 }

@@ -52,8 +52,9 @@ struct CompiledNetwork {
   std::vector<traces::Finding> warnings;
 };
 
-// The network's graph, with the data of every input. Throws InputError.
-Graph load_model(const Job& job);
+// The network's graph, with the data of every input. Throws InputError. For a timing-only run it
+// leaves out large random inputs of floats, which can neither be indices nor steer a kernel.
+Graph load_model(const Job& job, bool timing_only = false);
 
 // Throws InputError, which lists every node that cannot be compiled.
 CompiledNetwork compile_network(const Job& job, Graph model, const CompileOptions& options = {});

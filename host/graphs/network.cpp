@@ -97,7 +97,7 @@ std::map<std::string, Data> read_given_inputs(const JobOptions& options,
                                   : read_input(node, folder, job));
   }
   give_arrays(options, job);
-  check_host_memory(job, false, host_memory_bytes());
+  check_memory_for_inputs(job, [&](const JobInput& input) { return given.contains(input.name); });
   std::map<std::string, Data> data;
   for (const JobInput& input : job.inputs) {
     if (given.contains(input.name)) data[input.name] = make_data(read_input_bytes(job, input));

@@ -75,16 +75,23 @@ class Executor {
     if (step.kind == Step::Kind::Input) {
       const ValueId id = graph_.inputs()[step.index];
       const Data& data = graph_.value(id).data;
+      if (!data) return skip_copy(index, TaskKind::ToDevice, id);
       runtime_.copy_to_device(stream_of(index), address_of(id), *data, hooks(index, data->size()));
     } else if (step.kind == Step::Kind::Output) {
+      const ValueId id = graph_.outputs()[step.index].value;
+      if (run_.timing_only) return skip_copy(index, TaskKind::ToHost, id);
       std::vector<std::byte>& bytes = run_.output_bytes[step.index];
-      runtime_.copy_to_host(stream_of(index), bytes, address_of(graph_.outputs()[step.index].value),
-                            hooks(index, bytes.size()));
+      runtime_.copy_to_host(stream_of(index), bytes, address_of(id), hooks(index, bytes.size()));
     } else if (const std::optional<size_t> kernel = run_.compiled.nodes[step.index].kernel) {
       submit_launches(index, run_.compiled.kernels[*kernel]);
     } else {
       submit_to_cpu(index);
     }
+  }
+
+  void skip_copy(size_t index, TaskKind kind, ValueId id) {
+    const uint64_t bytes = graph_.desc(id).bytes();
+    runtime_.skip_copy(stream_of(index), kind, address_of(id), bytes, hooks(index, bytes));
   }
 
   void submit_to_cpu(size_t index) {
@@ -129,8 +136,12 @@ class Executor {
       const auto [entry, is_new] = tensors.try_emplace(node.op->output_name(i), address);
       if (is_new) continue;
       const uint64_t bytes = graph_.desc(node.outputs[i]).bytes();
-      runtime_.copy_on_device(stream_of(index), address, std::exchange(entry->second, address),
-                              bytes, hooks(index, bytes));
+      const uint64_t input = std::exchange(entry->second, address);
+      if (run_.timing_only) {
+        skip_copy(index, TaskKind::OnDevice, node.outputs[i]);
+      } else {
+        runtime_.copy_on_device(stream_of(index), address, input, bytes, hooks(index, bytes));
+      }
     }
     for (size_t i = 0; i < plan.workspaces.size(); ++i) {
       const kernels::Workspace& workspace = plan.workspaces[i];
@@ -354,7 +365,7 @@ NetworkRun run_network(Job job, const NetworkOptions& options) {
       job.fail_at("", fmt::format("node '{}': {}", node.name, error.cause()));
     }
   }
-  Graph model = load_model(job);
+  Graph model = load_model(job, options.run.timing_only);
   const double inputs = job.network->seconds_to_read + watch.lap();
   CompiledNetwork compiled = compile_network(job, std::move(model), options.compile);
   const double compile = watch.lap();
@@ -376,8 +387,9 @@ NetworkRun run_compiled(Job job, CompiledNetwork compiled, const NetworkOptions&
                       run.compiled.warnings.end());
   run.checks.resize(run.compiled.nodes.size());
   for (const JobOutput& output : run.job.outputs) {
-    const std::vector<std::byte>& bytes = run.output_bytes.emplace_back(output.desc.bytes());
-    if (!run.timing_only) run.outputs.push_back({output.name, {output.desc, bytes}});
+    if (run.timing_only) break;
+    run.outputs.push_back(
+        {output.name, {output.desc, run.output_bytes.emplace_back(output.desc.bytes())}});
   }
   Executor(run, options).run_all();
   run.wall.simulate = watch.lap() - run.wall.reference - run.seconds_on_pages;

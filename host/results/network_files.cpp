@@ -116,9 +116,9 @@ Written write_network_run(const graphs::NetworkRun& run, const std::filesystem::
   const Stopwatch watch;
   check_run_folder(run.job, run.timing_only, folder);
   NetworkFolder files(run.job, folder);
-  for (const RunOutput& output : run.outputs) {
-    files.stage(file_of_output(run.job, output.name),
-                [&](std::ostream& out) { write_npy(output.tensor, out); });
+  const std::vector<std::string> output_files = files_of_outputs(run.job);
+  for (size_t i = 0; i < run.outputs.size(); ++i) {
+    files.stage(output_files[i], [&](std::ostream& out) { write_npy(run.outputs[i].tensor, out); });
   }
   files.stage_graphs(run.compiled.stages);
   files.stage("profile/op_summary_0.csv", [&](std::ostream& out) { write_op_summary(run, out); });

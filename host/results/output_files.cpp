@@ -2,22 +2,21 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <set>
 
 namespace aicsim::host {
 
-std::string file_of_output(const Job& job, const std::string& name) {
-  const auto stem_of = [](const std::string& output) {
-    constexpr size_t kLongestOutputStem = 200;
-    return safe_file_name(output).substr(0, kLongestOutputStem);
-  };
-  const std::string stem = stem_of(name);
-  const auto own = std::ranges::find(job.outputs, name, &JobOutput::name);
-  const bool is_taken = std::any_of(job.outputs.begin(), own, [&](const JobOutput& earlier) {
-    return stem_of(earlier.name) == stem;
-  });
-  return is_taken ? fmt::format("outputs/{}~{}.npy", stem, own - job.outputs.begin())
-                  : output_file_name(stem);
+std::vector<std::string> files_of_outputs(const Job& job) {
+  constexpr size_t kLongestOutputStem = 200;
+  std::vector<std::string> files;
+  std::set<std::string> stems;
+  for (const JobOutput& output : job.outputs) {
+    const std::string stem = safe_file_name(output.name).substr(0, kLongestOutputStem);
+    files.push_back(stems.insert(stem).second
+                        ? output_file_name(stem)
+                        : fmt::format("outputs/{}~{}.npy", stem, files.size()));
+  }
+  return files;
 }
 
 }  // namespace aicsim::host

@@ -235,10 +235,13 @@ Json findings_json(const std::vector<traces::Finding>& all) {
 
 Json outputs_json(const Job& job, bool has_files) {
   Json outputs = Json::object();
-  for (const JobOutput& output : job.outputs) {
-    outputs[output.name] = {{"dtype", name_of(output.desc.dtype)},
-                            {"shape", output.desc.shape},
-                            {"file", has_files ? Json(file_of_output(job, output.name)) : Json()}};
+  const std::vector<std::string> files = files_of_outputs(job);
+  for (size_t i = 0; i < files.size(); ++i) {
+    const JobOutput& output = job.outputs[i];
+    add_member(outputs, output.name,
+               {{"dtype", name_of(output.desc.dtype)},
+                {"shape", output.desc.shape},
+                {"file", has_files ? Json(files[i]) : Json()}});
   }
   return outputs;
 }

@@ -83,8 +83,7 @@ void check_run_folder(const Job& job, bool timing_only, const std::filesystem::p
   refuse_to_overwrite(job, folder / kTraceFile);
   refuse_to_overwrite(job, folder / kReportFile);
   if (timing_only) return;
-  for (const JobOutput& output : job.outputs)
-    refuse_to_overwrite(job, folder / file_of_output(job, output.name));
+  for (const std::string& file : files_of_outputs(job)) refuse_to_overwrite(job, folder / file);
 }
 
 Written write_run(const Run& run, const Analysis& analysis, const std::filesystem::path& folder,
@@ -105,9 +104,10 @@ Written write_run(const Run& run, const Analysis& analysis, const std::filesyste
       });
     });
   }
-  for (const RunOutput& output : run.outputs) {
-    out.stage(file_of_output(job, output.name),
-              [&](std::ostream& stream) { write_npy(output.tensor, stream); });
+  const std::vector<std::string> output_files = files_of_outputs(job);
+  for (size_t i = 0; i < run.outputs.size(); ++i) {
+    out.stage(output_files[i],
+              [&](std::ostream& stream) { write_npy(run.outputs[i].tensor, stream); });
   }
   if (!run.outputs.empty()) written.names.emplace_back("outputs/");
   // Someone who runs a folder's own kernel.s, edited, keeps it and the job that goes with it.

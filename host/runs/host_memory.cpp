@@ -84,6 +84,16 @@ int64_t host_memory_bytes() {
   return bytes;
 }
 
+void check_memory_for_inputs(const Job& job, const std::function<bool(const JobInput&)>& is_made) {
+  double bytes = 0;
+  for (const JobInput& input : job.inputs)
+    bytes += is_made(input) ? static_cast<double>(input.desc.bytes()) : 0;
+  const auto limit = static_cast<double>(host_memory_bytes());
+  if (bytes <= limit) return;
+  job.fail_at("inputs", fmt::format("the run needs {} of memory and this computer has {}",
+                                    describe_bytes(bytes), describe_bytes(limit)));
+}
+
 void check_host_memory(const Job& job, bool with_reference, int64_t available) {
   double tensors = 0;
   for (const JobInput& input : job.inputs) tensors += static_cast<double>(input.desc.bytes());

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 
 #include "host/jobs/job.h"
@@ -14,6 +15,9 @@ int64_t host_memory_bytes();
 // Throws InputError if a run with values cannot fit in `available`. The kernel would otherwise
 // kill the process without a word.
 void check_host_memory(const Job& job, bool with_reference, int64_t available);
+
+// The same for just the inputs that are about to be made.
+void check_memory_for_inputs(const Job& job, const std::function<bool(const JobInput&)>& is_made);
 
 // Has the host back the large ones of these now, which it otherwise does as each page is first
 // written.

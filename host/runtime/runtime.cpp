@@ -293,6 +293,15 @@ void Runtime::copy_on_device(StreamId stream, uint64_t to, uint64_t from, uint64
   impl_->submit_copy(stream, TaskKind::OnDevice, bytes, copy, std::move(hooks));
 }
 
+void Runtime::skip_copy(StreamId stream, TaskKind kind, uint64_t address, uint64_t bytes,
+                        TaskHooks hooks) {
+  device().bytes_to_read(address, bytes);
+  const auto skip = [=, this] {
+    if (kind != TaskKind::ToHost) device().skip_write(address, bytes);
+  };
+  impl_->submit_copy(stream, kind, bytes, skip, std::move(hooks));
+}
+
 void Runtime::fill(StreamId stream, uint64_t to, std::byte value, uint64_t bytes, TaskHooks hooks) {
   device().bytes_to_read(to, bytes);
   const auto set = [=, this] { std::ranges::fill(device().bytes_to_write(to, bytes), value); };

@@ -76,6 +76,9 @@ class Runtime {
   void copy_to_host(StreamId stream, std::span<std::byte> to, uint64_t from, TaskHooks hooks = {});
   void copy_on_device(StreamId stream, uint64_t to, uint64_t from, uint64_t bytes,
                       TaskHooks hooks = {});
+  // Takes the time of a copy of that kind, to or from `address`, for a run that has no values.
+  void skip_copy(StreamId stream, TaskKind kind, uint64_t address, uint64_t bytes,
+                 TaskHooks hooks = {});
   void fill(StreamId stream, uint64_t to, std::byte value, uint64_t bytes, TaskHooks hooks = {});
 
   // It starts once it can have a core for each block, or all that the chip has. The kernel and the

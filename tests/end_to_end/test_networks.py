@@ -458,3 +458,16 @@ def test_a_limit_on_cycles_stops_the_network(shell):
     summary = shell.summary()
     assert not summary["completed"] and summary["findings"][0]["kind"] == "max_cycles"
     assert len(summary["kernels"]) < 3
+
+
+def test_a_timing_only_network_makes_no_large_tensors(shell):
+    job = ("inputs: {x: {shape: [%d, 2048], dtype: float32}}\n"
+           "graph: {outputs: y, nodes: [{op: Slice, inputs: x, outputs: y, "
+           "attrs: {offsets: [-256, 0], size: [256, -1]}}]}\n")
+    shell.run(job % 512, "--no-trace")
+    cycles = shell.summary()["cycles"]
+    shell.run(job % 512, "--no-trace", "--timing-only")
+    assert shell.summary()["cycles"] == cycles
+    # 41 GB, which few hosts could fill.
+    shell.run(job % 5_000_000, "--no-trace", "--timing-only")
+    assert shell.summary()["copies"][0]["bytes"] == 5_000_000 * 2048 * 4
