@@ -6,11 +6,6 @@
 
 namespace aicsim::cores {
 
-EffectQueue::EffectQueue(unsigned most_helpers)
-    : most_helpers_(most_helpers),
-      storage_(kCapacity * sizeof(Effect)),
-      effects_(reinterpret_cast<Effect*>(storage_.data())) {}
-
 EffectQueue::~EffectQueue() {
   {
     const std::lock_guard lock(mutex_);
@@ -18,6 +13,7 @@ EffectQueue::~EffectQueue() {
   }
   changed_.notify_all();
   for (std::thread& helper : helpers_) helper.join();
+  std::allocator<Effect>().deallocate(effects_, kCapacity);
 }
 
 void EffectQueue::publish() {

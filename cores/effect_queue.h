@@ -4,13 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 #include "cores/effect_round.h"
 #include "cores/effects.h"
-#include "memory/mapping.h"
 
 namespace aicsim::cores {
 
@@ -18,7 +18,7 @@ namespace aicsim::cores {
 // time. The first thread joins in whenever it would have to wait.
 class EffectQueue {
  public:
-  explicit EffectQueue(unsigned most_helpers);
+  explicit EffectQueue(unsigned most_helpers) : most_helpers_(most_helpers) {}
   ~EffectQueue();
   EffectQueue(const EffectQueue&) = delete;
   EffectQueue& operator=(const EffectQueue&) = delete;
@@ -32,7 +32,7 @@ class EffectQueue {
 
  private:
   static constexpr uint64_t kBatch = 128;
-  static constexpr uint64_t kCapacity = 8192;
+  static constexpr uint64_t kCapacity = 4096;
 
   void publish();
   void add_helpers(size_t wanted);
@@ -41,8 +41,7 @@ class EffectQueue {
   void plan_round(std::unique_lock<std::mutex>& lock);
 
   const unsigned most_helpers_;
-  memory::Mapping storage_;
-  Effect* const effects_;  // a ring
+  Effect* const effects_ = std::allocator<Effect>().allocate(kCapacity);  // a ring
   uint64_t pushed_ = 0;
   std::vector<std::thread> helpers_;
 

@@ -100,6 +100,26 @@ TEST(Findings, AReleasedTensorIsOutOfBounds) {
   EXPECT_EQ(rig.run("ld_gm.s32 r1, X").findings.at(0).kind, "out_of_bounds");
 }
 
+TEST(Findings, TwoSetsBehindTheSameWorkAreOneTooManyForAPipeThatIsWaiting) {
+  Rig rig;
+  const auto result = rig.run(
+      "wait_flag V, MTE3, 0\n vabs.f32 0, 0, repeat=200\n"
+      "set_flag V, MTE3, 0\n set_flag V, MTE3, 0");
+  ASSERT_EQ(result.findings.size(), 1);
+  EXPECT_THAT(result.findings[0].message, HasSubstr("already set"));
+  EXPECT_EQ(result.findings[0].source.line, 4);
+}
+
+TEST(Findings, APipesFaultComesBeforeALaterOneOfTheScalarUnit) {
+  Rig rig;
+  const std::string later =
+      "again: add r1, r1, 1\n blt r1, 50, again\n set_mask_norm\n div r1, r1, r2";
+  EXPECT_EQ(rig.run("vabs.f32 1, 0\n" + later).findings.at(0).kind, "misaligned");
+  const traces::Finding fault = rig.run("vabs.f32 0, 0\n" + later).findings.at(0);
+  EXPECT_EQ(fault.kind, "illegal");
+  EXPECT_GT(fault.cycle, 100);
+}
+
 TEST(Findings, AFlagSetTwiceIsAnErrorAndOneLeftSetAWarning) {
   Rig rig;
   const auto result = rig.run("again: set_flag MTE2, V, 3\n add r1, r1, 1\n blt r1, 3, again");

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <numeric>
 #include <random>
 
 #include "tests/sim/rig.h"
@@ -121,6 +122,40 @@ TEST(Invariance, ASecondThreadGivesTheSameBitsEvenWithRaces) {
   };
   const std::vector<int32_t> alone = run(false);
   EXPECT_GT(std::ranges::max(alone), 50);
+  EXPECT_EQ(run(true), alone);
+}
+
+TEST(Invariance, ThreadsGiveTheSameBitsWhenCoresMeetOnlyNowAndThen) {
+  const auto run = [](bool second_thread) {
+    Rig rig;
+    std::vector<int32_t> start(1 << 11);
+    std::iota(start.begin(), start.end(), 0);
+    rig.tensor("X", start);
+    rig.options.second_thread = second_thread;
+    // Each block works on its own 256 bytes, and in every 300th round reads the next block's.
+    rig.run(R"(
+        get_block_idx r5
+        shl r5, r5, 8
+        add r5, r5, X
+      again:
+        add r1, r1, 1
+        mov r2, r5
+        rem r3, r1, 300
+        bne r3, 0, own
+        add r2, r2, 256
+      own:
+        copy_gm_to_ubuf 0, r2, len_burst=8
+        pipe_barrier ALL
+        vadds.s32 256, 0, 1
+        pipe_barrier ALL
+        copy_ubuf_to_gm r5, 256, len_burst=8
+        pipe_barrier ALL
+        blt r1, 700, again)",
+            9);
+    return rig.read<int32_t>("X");
+  };
+  const std::vector<int32_t> alone = run(false);
+  EXPECT_GT(alone[0], 700);
   EXPECT_EQ(run(true), alone);
 }
 

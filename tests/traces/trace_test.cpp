@@ -108,6 +108,42 @@ TEST_F(Tracing, KeepsWholeCoresWithinItsLimitAndTalliesAll) {
   EXPECT_THAT(kept({10, {2, 1}}), ElementsAre(0, 0, 10, 0));
 }
 
+TEST_F(Tracing, GivesBackNumbersOfEverySizeOverManyPagesAndLaunches) {
+  std::mt19937_64 random(1);
+  const auto number = [&] { return (random() >> (random() % 8 == 0 ? 20 : 50)) + 1; };
+  const auto key_of = [](const Record& record) {
+    return std::array<uint64_t, 9>{record.pc,    record.block,       record.dispatched,
+                                   record.start, record.end,         record.count,
+                                   record.bytes, record.flag_serial, record.delays.latency};
+  };
+  Recorder recorder;
+  std::array<std::vector<std::array<uint64_t, 9>>, 3> given;
+  for (size_t launch = 0; launch < given.size(); ++launch) {
+    recorder.begin_launch(*kernel, 0);
+    for (uint32_t i = 0; i < (launch == 1 ? 0 : 40'000); ++i) {
+      Record made{
+          .pc = static_cast<uint32_t>(random() % 3), .block = i / 1000, .dispatched = number()};
+      made.start = made.dispatched + number();
+      made.end = made.start + number();
+      const bool is_scalar_run = random() % 4 == 0;
+      (is_scalar_run ? made.count : made.pc == Add ? made.bytes : made.flag_serial) = number();
+      if (made.bytes != 0) made.delays.latency = static_cast<uint32_t>(number());
+      given[launch].push_back(key_of(made));
+      is_scalar_run ? recorder.on_record(made)
+                    : record(recorder, static_cast<Statement>(made.pc), made);
+    }
+  }
+  for (size_t launch = 0; launch < given.size(); ++launch) {
+    std::vector<std::array<uint64_t, 9>> kept;
+    recorder.replay(0, launch, [&](const Record& record) {
+      kept.push_back(key_of(record));
+      if (record.instruction == nullptr) return;
+      ASSERT_EQ(record.instruction->operands[2], record.pc == Add ? 256 : 3);
+    });
+    EXPECT_TRUE(kept == given[launch]) << launch;
+  }
+}
+
 TEST_F(Tracing, DescribesAnInstructionAndLaysLaunchesEndToEnd) {
   Recorder recorder;
   recorder.begin_launch(*kernel, 0);
