@@ -26,7 +26,7 @@ class Interpreter final : public InstructionSource {
         registers_(decoded.register_count) {}
 
   ScalarRun next(Instruction& out, Cycle budget) override {
-    return unknown_count_ == 0 ? run<false>(out, budget) : run<true>(out, budget);
+    return unknown_count_ == 0 ? run<false>(out, budget) : run_tracking(out, budget);
   }
 
   void deliver(std::optional<uint64_t> result) override {
@@ -37,6 +37,10 @@ class Interpreter final : public InstructionSource {
   }
 
  private:
+  [[gnu::noinline]] ScalarRun run_tracking(Instruction& out, Cycle budget) {
+    return run<true>(out, budget);
+  }
+
   // `kTracks` follows unknown values. Only `deliver` brings one in, so a run that starts without
   // any needs no checks.
   template <bool kTracks>

@@ -16,8 +16,6 @@ struct BufferUse {
     isa::AccessKind kind;
     uint8_t interlocks;
     bool is_dense;
-
-    bool operator==(const Part&) const = default;
   };
 
   BufferUse() {}  // NOLINT(modernize-use-equals-default): filling it takes longer than the check

@@ -9,7 +9,6 @@ void PipeOrder::reset() {
   for (View& view : views_) {
     view.closed = 0;
     view.is_epoch_used = false;
-    view.scalar_version = scalar_version_;
     view.on_the_way.clear();
     view.known = {};
   }
@@ -18,6 +17,7 @@ void PipeOrder::reset() {
     flag.cleared = 0;
   }
   flips_.clear();
+  is_told_.fill(true);
 }
 
 void PipeOrder::begin_audit(SyncAudit& audit) {
@@ -30,6 +30,18 @@ void PipeOrder::begin_audit(SyncAudit& audit) {
       flag.queue.pop();
       flag.queue.push(news);
     }
+  }
+}
+
+[[gnu::noinline]] void PipeOrder::send_news(Pipe pipe, Cycle dispatched) {
+  is_told_[index_of(pipe)] = true;
+  views_[index_of(pipe)].on_the_way.push({views_[index_of(Pipe::S)].known, dispatched});
+}
+
+[[gnu::noinline]] void PipeOrder::receive_news(Pipe pipe, Cycle dispatched) {
+  memory::Ring<Dispatched>& on_the_way = views_[index_of(pipe)].on_the_way;
+  for (; !on_the_way.empty() && on_the_way.front().at <= dispatched; on_the_way.pop()) {
+    learn(pipe, on_the_way.front().news, SyncAudit::kNoSite);
   }
 }
 
@@ -53,7 +65,7 @@ PipeOrder::News PipeOrder::publish(Pipe pipe) {
 
 // Stopping the scalar unit is the costliest way to order two pipes, so a flag that tells the same
 // takes the credit from it.
-void PipeOrder::trace_routes(View& view, const News& news, SyncAudit::Site site) {
+[[gnu::noinline]] void PipeOrder::trace_routes(View& view, const News& news, SyncAudit::Site site) {
   const bool is_direct = site != SyncAudit::kNoSite;
   for (size_t lane = 0; lane < kPipeCount; ++lane) {
     const Epoch gain = news.clock.lanes[lane] - view.known.clock.lanes[lane];
@@ -64,19 +76,21 @@ void PipeOrder::trace_routes(View& view, const News& news, SyncAudit::Site site)
   }
 }
 
-void PipeOrder::learn(Pipe pipe, const News& news, SyncAudit::Site site) {
+inline void PipeOrder::learn(Pipe pipe, const News& news, SyncAudit::Site site) {
   View& view = views_[index_of(pipe)];
   if (audit_ != nullptr) trace_routes(view, news, site);
   view.known.clock.join(news.clock);
-  scalar_version_ += static_cast<uint64_t>(pipe == Pipe::S);
+  if (pipe == Pipe::S) is_told_.fill(false);
 }
 
-PipeOrder::Flag& PipeOrder::state_of(const isa::Instruction& flag) {
+[[gnu::noinline]] uint16_t PipeOrder::add_flag() {
+  flags_.emplace_back();
+  return static_cast<uint16_t>(flags_.size());
+}
+
+inline PipeOrder::Flag& PipeOrder::state_of(const isa::Instruction& flag) {
   uint16_t& number = flag_numbers_[Flags::index_of_flag(flag)];
-  if (number == 0) {
-    flags_.emplace_back();
-    number = static_cast<uint16_t>(flags_.size());
-  }
+  if (number == 0) number = add_flag();
   return flags_[number - 1];
 }
 

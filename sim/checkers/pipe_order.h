@@ -24,17 +24,10 @@ class PipeOrder {
 
   // What the scalar unit knows reaches a pipe with the next instruction that it dispatches there.
   void dispatch(const cores::Slot& slot, Pipe pipe) {
-    View& view = views_[index_of(pipe)];
-    if (view.scalar_version == scalar_version_) return;
-    view.scalar_version = scalar_version_;
-    view.on_the_way.push({views_[index_of(Pipe::S)].known, slot.dispatched});
+    if (!is_told_[index_of(pipe)]) send_news(pipe, slot.dispatched);
   }
   void start(const cores::Slot& slot, Pipe pipe) {
-    View& view = views_[index_of(pipe)];
-    for (; !view.on_the_way.empty() && view.on_the_way.front().at <= slot.dispatched;
-         view.on_the_way.pop()) {
-      learn(pipe, view.on_the_way.front().news, SyncAudit::kNoSite);
-    }
+    if (!views_[index_of(pipe)].on_the_way.empty()) receive_news(pipe, slot.dispatched);
   }
 
   // The epoch of an access that starts now.
@@ -76,7 +69,6 @@ class PipeOrder {
   struct View {
     Epoch closed = 0;  // its own last epoch
     bool is_epoch_used = false;
-    uint64_t scalar_version = 0;
     memory::Ring<Dispatched> on_the_way;
     News known;
     Clock credited;
@@ -92,14 +84,17 @@ class PipeOrder {
     Epoch cleared = 0;         // of the waiting pipe; only for the audit
   };
 
+  void send_news(Pipe pipe, Cycle dispatched);
+  void receive_news(Pipe pipe, Cycle dispatched);
   void publish(Pipe pipe, News& news);
   News publish(Pipe pipe);
   static void trace_routes(View& view, const News& news, SyncAudit::Site site);
   void learn(Pipe pipe, const News& news, SyncAudit::Site site);
   Flag& state_of(const isa::Instruction& flag);
+  uint16_t add_flag();
 
   SyncAudit* audit_ = nullptr;
-  uint64_t scalar_version_ = 0;
+  std::array<bool, kPipeCount> is_told_{};  // of all that the scalar unit knows
   std::array<View, kPipeCount> views_;
   std::array<uint16_t, cores::Flags::kCount> flag_numbers_{};
   std::vector<Flag> flags_;  // those in use, numbered from 1

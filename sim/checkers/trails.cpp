@@ -1,5 +1,8 @@
 #include "sim/checkers/trails.h"
 
+#include <cstring>
+#include <type_traits>
+
 namespace aicsim::sim {
 namespace {
 
@@ -7,17 +10,24 @@ namespace {
 constexpr size_t kMostSteps = size_t{1} << 15;
 constexpr int kMostForks = 16;
 
+// In a word or two, where == would go member by member or call the library.
+template <typename T>
+bool differ(const T& one, const T& other) {
+  static_assert(std::has_unique_object_representations_v<T>);
+  return std::memcmp(&one, &other, sizeof(T)) != 0;
+}
+
 }  // namespace
 
 inline bool Trails::matches(const Node& node, const BufferUse& use) const {
   if (node.toucher.pc != use.toucher.pc || node.toucher.opcode != use.toucher.opcode ||
       node.toucher.epoch != use.toucher.epoch || node.toucher.pipe != use.toucher.pipe ||
-      node.count != use.count || node.known.lanes != use.known.lanes) {
+      node.count != use.count || differ(node.known, use.known)) {
     return false;
   }
   uint32_t region = node.first_region;
   for (uint32_t i = 0; i < use.count; ++i) {
-    if (node.parts[i] != use.parts[i]) return false;
+    if (differ(node.parts[i], use.parts[i])) return false;
     if (!use.parts[i].is_dense && regions_[region++] != use.regions[i]) return false;
   }
   return true;
@@ -31,6 +41,10 @@ std::optional<Trails::Step> Trails::follow(Step from, const BufferUse& use) {
   }
   if (forks == kMostForks || nodes_.size() == kMostSteps) return std::nullopt;
   *link = static_cast<Step>(nodes_.size());
+  return add(use);
+}
+
+[[gnu::noinline]] Trails::Step Trails::add(const BufferUse& use) {
   Node& node = nodes_.emplace_back(Node{.known = use.known,
                                         .toucher = use.toucher,
                                         .count = use.count,
@@ -39,7 +53,7 @@ std::optional<Trails::Step> Trails::follow(Step from, const BufferUse& use) {
     node.parts[i] = use.parts[i];
     if (!use.parts[i].is_dense) regions_.push_back(use.regions[i]);
   }
-  return *link;
+  return static_cast<Step>(nodes_.size() - 1);
 }
 
 BufferUse Trails::use_at(Step step) const {

@@ -5,9 +5,9 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
 #include <optional>
 #include <set>
+#include <vector>
 
 #include "sim/checkers/buffer_use.h"
 
@@ -39,10 +39,11 @@ class Trails {
     std::array<BufferUse::Part, isa::Footprint::kMostAccesses> parts{};
   };
 
+  Step add(const BufferUse& use);
   bool matches(const Node& node, const BufferUse& use) const;
 
-  std::deque<Node> nodes_{1};
-  std::deque<Region> regions_;
+  std::vector<Node> nodes_{1};
+  std::vector<Region> regions_;
   std::set<Position> clean_;
 };
 
