@@ -140,7 +140,9 @@ class Block final : public isa::InstructionSource {
   Call& find_call(Site site, const Mnemonic& mnemonic, Origin origin);
   bool skip(Site site, const Call& call);
   uint32_t fill(Site site, const Call& call, std::span<const Operand> operands, int64_t* values);
-  [[noreturn]] void refuse(Site site, const Call& call, size_t index, Operand operand);
+  [[noreturn]] void refuse(Site site, const Call& call, const isa::OperandSpec& spec,
+                           Operand operand);
+  [[noreturn]] void refuse_count(Site site, const Call& call);
   void issue_short(Site site, Call& call, std::span<const Operand> operands);
   void issue_long(Site site, Call& call, std::span<const Operand> operands);
   void push_control(const Call& call, std::span<const int64_t> operands);
@@ -177,7 +179,7 @@ class Block final : public isa::InstructionSource {
   isa::CoreState shadow_;  // the registers that decide footprints, in program order
   std::array<uint8_t, kPipeCount * kPipeCount> unawaited_{};  // a bit for each id of a flag
   Dependences dependences_;
-  std::array<Touch, 2> indirect_;
+  std::array<Touch, 2> indirect_{};
   size_t indirect_count_ = 0;
   int composites_ = 0;
   bool is_independent_ = false;

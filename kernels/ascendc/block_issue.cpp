@@ -158,31 +158,34 @@ bool Block::skip(Site site, const Call& call) {
 // Returns how many of the operands are addresses.
 inline uint32_t Block::fill(Site site, const Call& call, std::span<const Operand> operands,
                             int64_t* values) {
-  size_t index = call.first_source;
-  if (index + operands.size() > call.specs.size()) {
-    fail(site, "illegal", fmt::format("`{}` has too many operands", call.opcode->name));
-  }
+  if (call.first_source + operands.size() > call.specs.size()) refuse_count(site, call);
+  const isa::OperandSpec* spec = call.specs.data() + call.first_source;
+  values += call.first_source;
   uint32_t addresses = 0;
   for (const Operand& operand : operands) {
-    const isa::OperandSpec& spec = call.specs[index];
     int64_t value = operand.value;
     if (operand.memory != Memory::Number) {
       ++addresses;
       if (operand.memory == Memory::Pointer) {
-        value = static_cast<int64_t>(address_in(spec.space, static_cast<uint64_t>(value)));
-      } else if (operand.memory != static_cast<Memory>(spec.space)) {
-        refuse(site, call, index, operand);
+        value = static_cast<int64_t>(address_in(spec->space, static_cast<uint64_t>(value)));
+      } else if (operand.memory != static_cast<Memory>(spec->space)) {
+        refuse(site, call, *spec, operand);
       }
     }
-    if (!spec.accepts(value)) refuse(site, call, index, value);
-    values[index++] = value;
+    if (!spec->accepts(value)) refuse(site, call, *spec, value);
+    *values++ = value;
+    ++spec;
   }
   return addresses;
 }
 
-void Block::refuse(Site site, const Call& call, size_t index, Operand operand) {
+void Block::refuse_count(Site site, const Call& call) {
+  fail(site, "illegal", fmt::format("`{}` has too many operands", call.opcode->name));
+}
+
+void Block::refuse(Site site, const Call& call, const isa::OperandSpec& spec, Operand operand) {
   // No temporary may be alive when the coroutine is abandoned.
-  std::string cause = explain_refusal(*call.opcode, call.specs[index], operand);
+  std::string cause = explain_refusal(*call.opcode, spec, operand);
   fail(site, "illegal", std::move(cause));
 }
 
@@ -242,7 +245,7 @@ void Block::follow_access(Site site, isa::Instruction& instruction) {
     // Of GM, the vendor's compiler sees only a scalar read and a copy that writes.
     const bool is_seen =
         access.space == Space::GM ? writes != (opcode.pipe == Pipe::S) : access.space == Space::UB;
-    if (is_seen) touches[count++] = {first, first + access.extent, writes};
+    if (is_seen) touches[count++] = {first, first + access.extent, writes, 0};
   }
   while (indirect_count_ > 0) touches[count++] = indirect_[--indirect_count_];
   if (definition_.auto_sync || composites_ > 0) {
@@ -251,12 +254,16 @@ void Block::follow_access(Site site, isa::Instruction& instruction) {
 }
 
 void Block::keep_order(Site site, Pipe pipe, std::span<const Touch> touches) {
-  for (const Pipe earlier : Dependences::kPipes) {
-    if ((earlier == Pipe::S) == (pipe == Pipe::S)) continue;
-    if (!dependences_.conflicts(earlier, pipe, touches)) continue;
+  const auto follow = [&](Pipe earlier) {
+    if (!dependences_.conflicts(earlier, pipe, touches)) return;
     const Event event{static_cast<Unit>(earlier), static_cast<Unit>(pipe)};
     set_flag(site, event, kAutomaticFlag, Origin::Implied);
     wait_flag(site, event, kAutomaticFlag, Origin::Implied);
+  };
+  if (pipe == Pipe::S) {
+    for (const Pipe earlier : {Pipe::V, Pipe::MTE2, Pipe::MTE3}) follow(earlier);
+  } else if (dependences_.has_scalar_accesses()) {
+    follow(Pipe::S);
   }
   if (pipe == Pipe::V && !is_independent_ && dependences_.conflicts(pipe, pipe, touches)) {
     barrier(site, Unit::V, Origin::Implied);
@@ -267,7 +274,7 @@ void Block::keep_order(Site site, Pipe pipe, std::span<const Touch> touches) {
 void Block::also_touches(const Local& local, bool writes) {
   if (indirect_count_ == indirect_.size()) return;
   indirect_[indirect_count_++] = {local.address,
-                                  uint64_t{local.address} + std::max(local.bytes, 1U), writes};
+                                  uint64_t{local.address} + std::max(local.bytes, 1U), writes, 0};
 }
 
 void Block::enter_composite() {

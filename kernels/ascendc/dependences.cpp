@@ -24,17 +24,20 @@ bool absorb(Touch& into, const Touch& touch, uint64_t gap) {
 // A loop comes back to the same few buffers, and only the latest touch of each counts.
 void append(std::vector<Touch>& history, const Touch& touch) {
   constexpr ptrdiff_t kRecent = 8;
-  const auto first = history.end() - std::min(kRecent, std::ssize(history));
-  auto same = std::find_if(first, history.end(), [&](const Touch& old) {
-    return old.first == touch.first && old.end == touch.end && old.writes == touch.writes;
-  });
-  if (same == history.end()) return history.push_back(touch);
-  *std::move(same + 1, history.end(), same) = touch;
+  Touch* const end = history.data() + history.size();
+  const Touch* const first = end - std::min(kRecent, std::ssize(history));
+  for (Touch* old = end; old != first;) {
+    --old;
+    if (old->first != touch.first || old->end != touch.end || old->writes != touch.writes) continue;
+    *std::move(old + 1, end, old) = touch;
+    return;
+  }
+  history.push_back(touch);
 }
 
 }  // namespace
 
-bool Dependences::meets(const std::vector<Touch>& history, uint64_t complete,
+bool Dependences::meets(const std::vector<Touch>& history, int32_t complete,
                         std::span<const Touch> touches) {
   for (auto old = history.rbegin(); old != history.rend() && old->epoch > complete; ++old) {
     for (const Touch& touch : touches) {
@@ -58,7 +61,12 @@ void Dependences::note_access(Pipe pipe, std::span<const Touch> touches) {
       if (old == history.rend() || old->epoch != epoch_) break;
       is_absorbed = absorb(*old, touch, 0);
     }
-    if (!is_absorbed) append(history, touch);
+    if (is_absorbed) continue;
+    if (touch.first >= kLowestGlobalAddress) {
+      history.push_back(touch);
+    } else {
+      append(history, touch);
+    }
   }
   if (history.size() > histories_[slot].limit + 4 * kExactTouches) shorten(slot);
 }
@@ -82,7 +90,20 @@ void Dependences::shorten(size_t pipe) {
 void Dependences::note_barrier(Pipe pipe) {
   if (pipe == Pipe::All) return forget();
   const size_t slot = slot_of(pipe);
-  if (follows(pipe)) clocks_[slot][slot] = epoch_++;
+  if (follows(pipe)) {
+    const int32_t epoch = end_epoch();
+    clocks_[slot][slot] = epoch;
+  }
+}
+
+// All that has been touched then counts as under way, which costs one needless wait at most.
+void Dependences::start_over() {
+  epoch_ = 1;
+  std::ranges::fill(clocks_, Clock{});
+  std::ranges::fill(flags_, Clock{});
+  for (History& history : histories_) {
+    for (Touch& touch : history.touches) touch.epoch = epoch_;
+  }
 }
 
 void Dependences::forget() {

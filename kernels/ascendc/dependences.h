@@ -3,7 +3,6 @@
 // addresses.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -16,10 +15,10 @@ namespace aicsim::ascendc {
 
 // Bytes of UB or GM, whose addresses are above all of UB's.
 struct Touch {
-  uint64_t first = 0;
-  uint64_t end = 0;
-  bool writes = false;
-  uint64_t epoch = 0;
+  uint64_t first;
+  uint64_t end;
+  bool writes;
+  int32_t epoch;
 };
 
 // Follows a block's instructions in program order.
@@ -30,26 +29,26 @@ class Dependences {
 
   static bool follows(Pipe pipe) { return slot_of(pipe) != kCount; }
 
+  bool has_scalar_accesses() const { return !histories_[kScalarSlot].touches.empty(); }
   // Whether `pipe` would touch what `earlier` has, with nothing yet to order them.
   bool conflicts(Pipe earlier, Pipe pipe, std::span<const Touch> touches) const {
     const std::vector<Touch>& history = histories_[slot_of(earlier)].touches;
-    const uint64_t complete = known(slot_of(pipe), slot_of(earlier));
-    return !history.empty() && history.back().epoch > complete && meets(history, complete, touches);
+    if (history.empty()) return false;
+    const int32_t complete = known_by(pipe)[slot_of(earlier)];
+    return history.back().epoch > complete && meets(history, complete, touches);
   }
   void note_access(Pipe pipe, std::span<const Touch> touches);
   void note_set(Pipe from, Pipe to, int64_t id) {
     if (!follows(from) || !follows(to)) return;
-    Clock& flag = flag_of(from, to, id);
-    for (size_t of = 0; of < kCount; ++of) flag[of] = known(slot_of(from), of);
-    flag[slot_of(from)] = epoch_++;
+    const Clock own = lane_of(from) & end_epoch();
+    flag_of(from, to, id) = later(known_by(from), own);
   }
   void note_wait(Pipe from, Pipe to, int64_t id) {
     if (!follows(from) || !follows(to)) return;
-    const Clock& flag = flag_of(from, to, id);
-    Clock& clock = clocks_[slot_of(to)];
-    for (size_t of = 0; of < kCount; ++of) clock[of] = std::max(clock[of], flag[of]);
+    Clock news = flag_of(from, to, id);
     // The scalar unit's own accesses reach another pipe only by a flag to that pipe.
-    clocks_[kScalarSlot][kScalarSlot] = 0;
+    if (to == Pipe::S) news &= ~lane_of(Pipe::S);
+    clocks_[slot_of(to)] = later(clocks_[slot_of(to)], news);
   }
   void note_barrier(Pipe pipe);
   void forget();
@@ -58,7 +57,7 @@ class Dependences {
   static constexpr size_t kCount = kPipes.size();
   static constexpr size_t kScalarSlot = 0;
   // For each pipe, the last epoch whose accesses are complete. Every set and barrier ends an epoch.
-  using Clock = std::array<uint64_t, kCount>;
+  using Clock [[gnu::vector_size(kCount * sizeof(int32_t))]] = int32_t;
 
   struct History {
     std::vector<Touch> touches;  // oldest first
@@ -77,18 +76,29 @@ class Dependences {
   Clock& flag_of(Pipe from, Pipe to, int64_t id) {
     return flags_[(slot_of(from) * kCount + slot_of(to)) * kIds + static_cast<size_t>(id)];
   }
-  // What the scalar unit has waited for also precedes all that it dispatches later.
-  uint64_t known(size_t by, size_t of) const {
-    return std::max(clocks_[by][of], clocks_[kScalarSlot][of]);
+  static Clock later(Clock a, Clock b) { return a > b ? a : b; }
+  static Clock lane_of(Pipe pipe) {
+    return Clock{0, 1, 2, 3} == static_cast<int32_t>(slot_of(pipe));
   }
-  static bool meets(const std::vector<Touch>& history, uint64_t complete,
+  // What the scalar unit has waited for also precedes all that it dispatches later.
+  Clock known_by(Pipe pipe) const { return later(clocks_[slot_of(pipe)], clocks_[kScalarSlot]); }
+  int32_t end_epoch() {
+    if (epoch_ == INT32_MAX) [[unlikely]] {
+      start_over();
+    }
+    return epoch_++;
+  }
+  void start_over();
+  static bool meets(const std::vector<Touch>& history, int32_t complete,
                     std::span<const Touch> touches);
   void shorten(size_t pipe);
 
-  uint64_t epoch_ = 1;
+  int32_t epoch_ = 1;
   std::array<History, kCount> histories_;
-  std::array<Clock, kCount> clocks_{};
-  std::array<Clock, kCount * kCount * kIds> flags_{};
+  // NOLINTBEGIN(modernize-avoid-c-arrays): a template argument may lose its vector attribute
+  Clock clocks_[kCount]{};
+  Clock flags_[kCount * kCount * kIds]{};
+  // NOLINTEND(modernize-avoid-c-arrays)
 };
 
 }  // namespace aicsim::ascendc

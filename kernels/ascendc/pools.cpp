@@ -18,6 +18,13 @@ constexpr uint32_t kScratchBytes = 8192;
 constexpr size_t index_for(Memory memory) { return static_cast<size_t>(memory); }
 constexpr size_t index_for(Unit unit) { return static_cast<size_t>(unit); }
 
+// Out of line, so that the checks are small enough to go into their callers.
+template <typename... Values>
+[[noreturn, gnu::noinline]] void misuse(Block& block, Site site,
+                                        fmt::format_string<Values...> format, Values... values) {
+  block.fail(site, "queue", fmt::vformat(format, fmt::make_format_args(values...)));
+}
+
 }  // namespace
 
 int Pools::open_pipe(Site site) {
@@ -120,7 +127,7 @@ Local Pools::reserve(Site site, int pool, Memory memory, uint64_t bytes) {
                     state.is_pipe ? "" : "the pool's ", state.end[space] - state.first[space]));
   }
   if (++state.buffers > kMostBuffersOfPipe && state.is_pipe) {
-    block_.fail(site, "queue", fmt::format("a TPipe has at most {} buffers", kMostBuffersOfPipe));
+    misuse(block_, site, "a TPipe has at most {} buffers", kMostBuffersOfPipe);
   }
   state.next[space] += static_cast<uint32_t>(bytes);
   if (memory == Memory::UB) state.ends_in_ub.push_back(state.next[space]);
@@ -168,23 +175,23 @@ void Pools::init_queue(Site site, int pool, Queue& queue, int buffers, uint64_t 
   }
 }
 
-Pools::QueueState& Pools::state_of(Site site, const Queue& queue, const char* call) {
-  if (queue.id < 0 || std::cmp_greater_equal(queue.id, queues_.size())) {
-    block_.fail(site, "queue", fmt::format("{} on a queue that has had no InitBuffer", call));
+inline Pools::QueueState& Pools::state_of(Site site, const Queue& queue, const char* call) {
+  if (static_cast<size_t>(queue.id) >= queues_.size()) {
+    misuse(block_, site, "{} on a queue that has had no InitBuffer", call);
   }
   return queues_[queue.id];
 }
 
-Pools::Buffer& Pools::buffer_of(Site site, const Local& tensor, const char* call) {
-  if (tensor.buffer < 0 || std::cmp_greater_equal(tensor.buffer, buffers_.size())) {
-    block_.fail(site, "queue", fmt::format("{} of a tensor that came from no queue", call));
+inline Pools::Buffer& Pools::buffer_of(Site site, const Local& tensor, const char* call) {
+  if (static_cast<size_t>(tensor.buffer) >= buffers_.size()) {
+    misuse(block_, site, "{} of a tensor that came from no queue", call);
   }
   return buffers_[tensor.buffer];
 }
 
 Pools::Flag Pools::raise(Site site, Event event) {
   // A coupled core has no FixPipe, and its vector unit empties L0C.
-  if (block_.has(Unit::M) && !block_.has(Unit::FIX)) {
+  if (block_.has(Unit::M) && !block_.has(Unit::FIX)) [[unlikely]] {
     if (event.from == Unit::FIX) event.from = Unit::V;
     if (event.to == Unit::FIX) event.to = Unit::V;
   }
@@ -235,10 +242,10 @@ void Pools::enqueue(Site site, const Queue& queue, const Local& tensor, Event fo
   QueueState& state = state_of(site, queue, "EnQue");
   Buffer& buffer = buffer_of(site, tensor, "EnQue");
   if (queue.depth > 0 && std::cmp_greater_equal(state.entries.size(), queue.depth)) {
-    block_.fail(site, "queue",
-                fmt::format("EnQue on a full queue: its depth is {}, and the tensor from line {} "
-                            "has had no DeQue",
-                            queue.depth, buffers_[state.entries.front().buffer].site.line));
+    misuse(block_, site,
+           "EnQue on a full queue: its depth is {}, and the tensor from line {} "
+           "has had no DeQue",
+           queue.depth, buffers_[state.entries.front().buffer].site.line);
   }
   buffer.state = Buffer::State::Queued;
   buffer.site = site;
@@ -249,7 +256,7 @@ Local Pools::dequeue(Site site, const Queue& queue) {
   block_.charge(site, kWorkPerQueueCall);
   if (!block_.has(queue.memory)) return {.memory = queue.memory};
   QueueState& state = state_of(site, queue, "DeQue");
-  if (state.entries.empty()) block_.fail(site, "queue", "DeQue on an empty queue");
+  if (state.entries.empty()) misuse(block_, site, "DeQue on an empty queue");
   Entry entry = state.entries.front();
   state.entries.erase(state.entries.begin());
   await(site, entry.ready);
@@ -294,11 +301,10 @@ int Pools::free_id(Site site, Event event, bool take) {
   uint8_t& taken = taken_ids_[index_for(event.from)][index_for(event.to)];
   const int id = std::countr_one(taken);
   if (id == kEventIds) {
-    block_.fail(site, "queue",
-                fmt::format("all {} event ids from {} to {} are taken, by AllocEventID or by "
-                            "buffers that are queued or freed",
-                            kEventIds, name_of(static_cast<Pipe>(event.from)),
-                            name_of(static_cast<Pipe>(event.to))));
+    misuse(block_, site,
+           "all {} event ids from {} to {} are taken, by AllocEventID or by "
+           "buffers that are queued or freed",
+           kEventIds, name_of(static_cast<Pipe>(event.from)), name_of(static_cast<Pipe>(event.to)));
   }
   if (take) taken |= static_cast<uint8_t>(1U << id);
   return id;

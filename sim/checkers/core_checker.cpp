@@ -132,8 +132,8 @@ void CoreChecker::audit_global(const Toucher& toucher, const Region& region,
   Traffic* own = nullptr;
   for (Traffic& traffic : traffic_) {
     if (traffic.tensor != &tensor) continue;
-    if (traffic.range.first < region.end && region.base < traffic.range.end &&
-        conflict(traffic.latest, toucher)) {
+    if (order_.is_audited() && traffic.range.first < region.end &&
+        region.base < traffic.range.end && conflict(traffic.latest, toucher)) {
       order_.rely_on(toucher.pipe, traffic.latest.pipe, traffic.latest.epoch);
     }
     if (traffic.latest.pipe == toucher.pipe && traffic.latest.kind == toucher.kind) own = &traffic;
@@ -144,10 +144,16 @@ void CoreChecker::audit_global(const Toucher& toucher, const Region& region,
 }
 
 // Until a block comes to a flag or barrier that its author wrote, there is nothing to audit.
-SyncAudit::Site CoreChecker::site_of(const cores::Slot& slot, Pipe pipe) {
+inline SyncAudit::Site CoreChecker::site_of(const cores::Slot& slot, Pipe pipe) {
   if (common_.audit == nullptr) return SyncAudit::kNoSite;
+  if (!order_.is_audited() && common_.audit->is_implied(core_, slot.instruction.pc)) {
+    return SyncAudit::kNoSite;
+  }
+  return audit(slot, pipe);
+}
+
+SyncAudit::Site CoreChecker::audit(const cores::Slot& slot, Pipe pipe) {
   if (!order_.is_audited()) {
-    if (core_.task->kernel->is_implied(slot.instruction.pc)) return SyncAudit::kNoSite;
     buffers_.leave_trail();
     order_.begin_audit(*common_.audit);
   }

@@ -71,6 +71,7 @@ class CoreChecker final : public cores::CoreObserver {
   void signal(const isa::Instruction& instruction, Pipe pipe);
   void hear(const Knowledge& news);
   SyncAudit::Site site_of(const cores::Slot& slot, Pipe pipe);
+  SyncAudit::Site audit(const cores::Slot& slot, Pipe pipe);
 
   cores::Context& core_;
   Common common_;

@@ -54,8 +54,24 @@ struct Latest {
 
 void GlobalHistory::add(const memory::Allocation& tensor, const GlobalAccess& access) {
   Log& log = logs_[tensor.address];
-  if (log.accesses.empty()) log.was_unwritten = tensor.values == memory::Allocation::Values::Unset;
+  if (log.accesses.empty() && log.early_loads.empty()) {
+    log.was_unwritten = tensor.values == memory::Allocation::Values::Unset;
+  }
   log.tensor = &tensor;
+  const Region& region = access.region;
+  if (log.accesses.empty() && !log.was_unwritten && !is_store(access) && region.is_dense() &&
+      region.end - region.base <= UINT32_MAX) {
+    log.early_loads.push_back({region.base, static_cast<uint32_t>(region.end - region.base),
+                               access.agent, access.toucher});
+    if (++size_ == kMostAccesses) check();
+    return;
+  }
+  for (; !log.early_loads.empty(); log.early_loads.pop_front()) {
+    const EarlyLoad& load = log.early_loads.front();
+    log.accesses.push_back({.region = Region::of_range(load.first, load.first + load.bytes),
+                            .toucher = load.toucher,
+                            .agent = load.agent});
+  }
   if (is_store(access)) {
     log.stores.push_back(static_cast<uint32_t>(log.accesses.size()));
     log.stored.push_back({access.region.base, access.region.end});
@@ -100,6 +116,7 @@ void GlobalHistory::check() {
     log.stores_dropped += log.stores.size();
     log.stores.clear();
     log.accesses.clear();
+    log.early_loads.clear();
   }
   size_ = 0;
 }

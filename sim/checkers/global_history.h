@@ -23,9 +23,11 @@ struct GlobalAccess {
 };
 
 // In blocks of many, where std::deque would allocate for every third.
-using GlobalAccesses =
-    boost::container::deque<GlobalAccess, void,
+template <typename T>
+using Blocks =
+    boost::container::deque<T, void,
                             boost::container::deque_options_t<boost::container::block_size<128>>>;
+using GlobalAccesses = Blocks<GlobalAccess>;
 
 class GlobalHistory {
  public:
@@ -52,8 +54,18 @@ class GlobalHistory {
   bool may_have_read_unwritten() const { return may_have_read_unwritten_; }
 
  private:
+  // Of dense bytes that no store has come before. Only a later store can race with it, and then its
+  // own clock and cycle do not matter.
+  struct EarlyLoad {
+    uint64_t first;
+    uint32_t bytes;
+    AgentId agent;
+    Toucher toucher;
+  };
   struct Log {
     const memory::Allocation* tensor = nullptr;
+    // All the accesses, for as long as the tensor may be an input that is only read.
+    Blocks<EarlyLoad> early_loads;
     GlobalAccesses accesses;
     std::vector<uint32_t> stores;   // their indices
     std::vector<ByteRange> stored;  // and their ranges

@@ -7,6 +7,13 @@
 
 namespace aicsim::sim {
 
+bool SyncAudit::ask_if_implied(const cores::Context& core, uint32_t pc) {
+  if (!core.task->kernel->is_implied(pc)) return false;
+  if (pc >= implied_.size()) implied_.resize(pc + 1);
+  implied_[pc] = 1;
+  return true;
+}
+
 SyncAudit::Site SyncAudit::site_of(const cores::Context& core, const cores::Culprit& who) {
   const uint32_t pc = who.instruction->pc;
   if (pc >= site_at_.size()) site_at_.resize(pc + 1, kNoSite);

@@ -20,6 +20,9 @@ class SyncAudit {
   using Site = uint16_t;
   static constexpr Site kNoSite = 0;
 
+  bool is_implied(const cores::Context& core, uint32_t pc) {
+    return (pc < implied_.size() && implied_[pc] != 0) || ask_if_implied(core, pc);
+  }
   Site site_of(const cores::Context& core, const cores::Culprit& who);
   // A set_flag stands or falls with the waits that it ends.
   void pair(Site set, Site wait);
@@ -40,10 +43,12 @@ class SyncAudit {
     traces::Finding place;
   };
 
+  bool ask_if_implied(const cores::Context& core, uint32_t pc);
   Site first_in_group(Site site) const;
 
   std::vector<Entry> sites_{{kNoSite, true}};
-  std::vector<Site> site_at_;  // by program counter
+  std::vector<Site> site_at_;     // by program counter
+  std::vector<uint8_t> implied_;  // likewise, where the kernel has said so
 };
 
 }  // namespace aicsim::sim
