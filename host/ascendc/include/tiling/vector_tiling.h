@@ -93,6 +93,15 @@ AICSIM_TMP_SIZE(AscendQuant, 2)
 AICSIM_TMP_SIZE(AscendDequant, 2)
 #undef AICSIM_TMP_SIZE
 
+// These two take no `tmp`, and work in the UB that the kernel leaves free.
+inline void GetSwishTmpSize(const ge::Shape& shape, uint32_t typeSize, bool reuse, uint32_t& most,
+                            uint32_t& least) {
+  GetSigmoidMaxMinTmpSize(shape, typeSize, reuse, most, least);
+}
+inline void GetSiluTmpSize(const ge::Shape& shape, uint32_t typeSize, bool reuse, uint32_t& most,
+                           uint32_t& least) {
+  GetSwishTmpSize(shape, typeSize, reuse, most, least);
+}
 inline uint32_t GetGeluMaxTmpSize(const ge::Shape& shape, uint32_t typeSize) {
   uint32_t most = 0, least = 0;
   GetGeluMaxMinTmpSize(shape, typeSize, most, least);
