@@ -1,4 +1,5 @@
 // Queues, synchronisation, scalar access, printing, and what a kernel can do wrong.
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
