@@ -5,9 +5,11 @@ if(NOT AICSIM_SANITIZE OR NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   return()
 endif()
 
-# Only the parsers report their coverage, so that the other tests do not pay for it.
+# Only the parsers report their coverage, so that the other tests do not pay for it. The stack's
+# depth is left out, as it differs from run to run.
 foreach(folder isa configs host)
   target_compile_options(${folder}_objects PRIVATE -fsanitize=fuzzer-no-link
+                         -fno-sanitize-coverage=stack-depth
                          -fsanitize-coverage-allowlist=${CMAKE_CURRENT_SOURCE_DIR}/covered.txt)
 endforeach()
 
