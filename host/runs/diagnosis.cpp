@@ -13,7 +13,7 @@
 namespace aicsim::host {
 namespace {
 
-using Place = sim::ValueProbe::Place;
+using ProbedPlace = sim::ValueProbe::Place;
 
 // What a replay left in each output; nothing if it did not complete.
 using OutputHashes = std::vector<size_t>;
@@ -70,7 +70,8 @@ class UnwrittenSearch {
       : run_(run), make_launch_(make_launch), harmless_(std::move(harmless)) {}
 
   // Finds, by halving, one of these reads whose bytes reach an output, and ends its message.
-  std::optional<Place> find_one(std::span<const Place> places, std::string& consequence) const {
+  std::optional<ProbedPlace> find_one(std::span<const ProbedPlace> places,
+                                      std::string& consequence) const {
     std::optional<std::string> found = consequence_of(places);
     while (found && places.size() > 1) {
       const size_t half = places.size() / 2;
@@ -84,7 +85,7 @@ class UnwrittenSearch {
   }
 
  private:
-  std::optional<std::string> consequence_of(std::span<const Place> places) const {
+  std::optional<std::string> consequence_of(std::span<const ProbedPlace> places) const {
     if (places.empty()) return std::nullopt;
     // NaN or -1, and then a large number, since NaN fails the same comparisons as a small one.
     OutputHashes poisoned = harmless_;
@@ -131,11 +132,11 @@ std::vector<traces::Finding> diagnose(const Run& run, const DeviceTensors& tenso
   if (!is_own_and_suspect && run.matches_reference().value_or(false)) return findings;
 
   constexpr int kMostReported = 3;  // each takes several replays
-  std::vector<Place> places;
+  std::vector<ProbedPlace> places;
   for (const auto& [place, finding] : probe.unwritten_reads()) places.push_back(place);
   for (int i = 0; i < kMostReported; ++i) {
     std::string consequence;
-    const std::optional<Place> place = search.find_one(places, consequence);
+    const std::optional<ProbedPlace> place = search.find_one(places, consequence);
     if (!place) break;
     findings.push_back(probe.unwritten_reads().at(*place));
     findings.back().message += consequence;
