@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import aicsim
+import aicsim.tbe
 from aicsim.tbe.support import shapes
 
 rng = np.random.default_rng(2)
@@ -198,3 +199,10 @@ def test_gemm():
 def test_gemm_refuses_what_would_change_its_values(key):
     with pytest.raises(aicsim.InputError, match=f"does not support .*{key}"):
         run(lambda d, tvm, a: d.gemm(a, a, {key: 3}), np.ones((16, 16), np.float16))
+
+
+def test_a_types_extremes_are_exact():
+    with aicsim.tbe.vendor_modules():
+        from tbe import tvm
+    assert (tvm.min_value("int64"), tvm.max_value("int64")) == (-2**63, 2**63 - 1)
+    assert (tvm.min_value("float16"), tvm.max_value("float16")) == (-65504, 65504)

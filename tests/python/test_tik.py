@@ -383,6 +383,20 @@ def test_int8_matmul_with_a_scale(chip):
 
 
 @both_chips
+def test_a_scale_may_be_a_scalar_or_zero(chip):
+    def body(t, a, b, halved, zeroed):
+        sums = t.Tensor("int32", halved.shape, L0C, "sums")
+        t.matmul(sums, to_l1(t, a), to_l1(t, b), 32, 64, 32)
+        for to, scale in ((halved, t.Scalar("float16", init_value=0.5)), (zeroed, 0.0)):
+            t.fixpipe(to, sums, 2, 64, 0, 0,
+                      {"quantize_params": {"mode": "int322fp16", "mode_param": scale}})
+
+    a, b = np.random.default_rng(0).integers(-5, 5, (2, 32, 64), np.int8)
+    product = by_columns(a.astype(int) @ b.T).astype(np.float16)
+    check(body, [by_columns(a, 32), by_columns(b, 32)], [product / 2, product * 0], chip)
+
+
+@both_chips
 def test_conv2d_with_bias_and_relu(chip):
     def body(t, x, w, bias, y):
         sums = t.Tensor("float32", (2, 48, 16), L0C, "sums")

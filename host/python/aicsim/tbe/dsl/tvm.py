@@ -32,11 +32,11 @@ def _limits(dtype: str) -> Any:
 
 
 def min_value(dtype: str) -> Any:
-    return const(float(_limits(dtype).min), dtype)
+    return const(_limits(dtype).min, dtype)
 
 
 def max_value(dtype: str) -> Any:
-    return const(float(_limits(dtype).max), dtype)
+    return const(_limits(dtype).max, dtype)
 
 
 def create_schedule(*arguments: Any, **keywords: Any) -> NoReturn:

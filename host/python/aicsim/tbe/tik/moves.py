@@ -62,7 +62,8 @@ class Moves(AcrossLanes):
                       dst_gap: Any, scale: Any = None, relu: bool = False) -> None:
         if self._program.target.is_coupled:
             if (src.dtype, dst.dtype) == ("int32", "float16"):
-                self._call("set_deqscale", value=self._element(scale or 1, "float16"))
+                self._call("set_deqscale",
+                           value=self._element(1 if scale is None else scale, "float16"))
             self._call(converting("copy_matrix_cc_to_ubuf", dst, src), dst=dst, src=src,
                        n_burst=bursts, len_burst=fractals, src_gap=src_gap, dst_gap=dst_gap,
                        relu=relu)
