@@ -77,8 +77,10 @@ CsvTable::CsvTable(const std::filesystem::path& file, const std::vector<std::str
       throw InputError(row.place, fmt::format("the row has {} cells, but the header has {}",
                                               row.cells.size(), header_.cells.size()));
     }
-    for (const std::string& cell : row.cells)
-      has_decimal_commas_ = has_decimal_commas_ || (separator_ == ';' && with_decimal_comma(cell));
+    // Another column may be text, such as the shape 128,256.
+    for (const std::string& column : required) {
+      if (separator_ == ';' && with_decimal_comma(cell(row, column))) has_decimal_commas_ = true;
+    }
     if (!row.cells.empty() && !row.cells[0].starts_with("# ")) rows_.push_back(std::move(row));
   }
 }

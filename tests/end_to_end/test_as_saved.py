@@ -89,6 +89,8 @@ SAME = [
     ("trailing commas", JSON, sub(r"\}\n\]", "},\n]")),
     ("semicolons and decimal commas", "timings.csv",
      lambda text: "sep=;\n" + re.sub(r"(\d)\.(\d)", r"\1,\2", text.replace(",", ";"))),
+    ("semicolons, points and a shape", "timings.csv",
+     lambda text: text.replace(",", ";").replace("\n", ";128,256\n")),
     ("tabs, a title and empty rows", "timings.csv",
      lambda text: "Times, of Monday\n\n" + text.replace(",", "\t") + "\t\t\t\n"),
     ("Windows' paths", "timings.csv", sub("relu", r".\\relu")),
