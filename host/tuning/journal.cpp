@@ -11,6 +11,7 @@
 #include <fstream>
 #include <set>
 
+#include "configs/chip_builtin.h"
 #include "host/packages/lookup.h"
 #include "host/results/json.h"
 #include "host/system/files.h"
@@ -74,6 +75,8 @@ class Fingerprint {
   // What is in the files counts, and not where they are, as shards may have copies of their own.
   void add_job(const Job& job) {
     add(AICSIM_VERSION);
+    // A built-in chip's figures may change under the same name.
+    for (const configs::BuiltinChip& chip : configs::builtin_chips()) add(chip.text);
     add_node(job.document);
     if (job.op != nullptr) add(packages::identity_of(*job.op));
     add(fmt::format("{} {}", job.chip.name, job.seed));

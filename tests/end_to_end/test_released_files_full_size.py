@@ -1,5 +1,6 @@
 """What an earlier aicsim stored still opens. That release wrote released/, so never remake it."""
 
+import json
 import shutil
 import subprocess
 import zipfile
@@ -36,6 +37,8 @@ def test_a_tuning_folder_and_its_bank_are_used(old):
     after = old.files("tuning")
     assert after.keys() == before.keys()
     assert after["journal.jsonl"].startswith(before["journal.jsonl"])
+    # The chip's figures have changed since.
+    assert json.loads(after["tuning.json"])["trials_reused"] == 0
 
 
 def adds(shell, job=MY_ADD):
