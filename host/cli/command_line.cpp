@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
 #include <new>
 
 #include "host/cli/commands.h"
@@ -96,7 +99,11 @@ int run_command_line(int argc, const char* const* argv) {
   survive_large_files();
   ExitStatus status = ExitStatus::BadInput;
   try {
-    status = dispatch({argv, argv + argc});
+    const ExitStatus outcome = dispatch({argv, argv + argc});
+    // A chip or a schema that is cut short may look whole.
+    if (std::fflush(stdout) != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+      throw InputError(fmt::format("cannot write to file: {}", std::strerror(errno)));
+    status = outcome;
   } catch (const InputError& error) {
     const std::string place = error.place().file.empty() ? "aicsim" : error.place().to_string();
     fmt::print(stderr, "{}: error: {}\n", place, error.cause());
@@ -106,8 +113,10 @@ int run_command_line(int argc, const char* const* argv) {
   } catch (const std::filesystem::filesystem_error& error) {
     fmt::print(stderr, "aicsim: error: {}\n", error.what());
   } catch (const std::exception& error) {
-    fmt::print(stderr, "aicsim: internal error, please report it: {}\n", error.what());
-    status = ExitStatus::Bug;
+    const bool is_bug = std::ferror(stdout) == 0;
+    fmt::print(stderr, "aicsim: {}: {}\n", is_bug ? "internal error, please report it" : "error",
+               error.what());
+    if (is_bug) status = ExitStatus::Bug;
   }
   return static_cast<int>(status);
 }

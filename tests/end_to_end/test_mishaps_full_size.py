@@ -191,6 +191,13 @@ def test_a_full_disk_is_not_the_failure_that_a_case_expects(shell):
     assert "cannot write the results here: File too large" in done.stderr
 
 
+@pytest.mark.parametrize("words", ["chips ascend910b1", "completion bash", "schema job"])
+def test_a_full_disk_under_standard_output_is_an_error(words):
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run([PROGRAM, *words.split()], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 2 and b"No space left on device" in done.stderr
+
+
 def without_privileges():
     """Root may write anywhere, unless it gives that up for the programs that it runs."""
     drop_capability, override_permissions = 24, 1
