@@ -21,7 +21,7 @@ void EffectQueue::publish() {
   published_ = pushed_;
   // One more for each batch that the others have left waiting.
   add_helpers((published_ - applied_) / kBatch);
-  if (!is_in_round_) changed_.notify_one();
+  if (!is_in_round_ && published_ - applied_ >= kWorthWaking) changed_.notify_one();
   while (pushed_ - applied_ > kCapacity - kBatch) work_or_wait(lock);
 }
 

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -24,7 +25,14 @@ class EffectQueue {
   EffectQueue& operator=(const EffectQueue&) = delete;
 
   void push(const Effect::Target& target, const isa::Instruction& instruction) {
-    new (effects_ + pushed_ % kCapacity) Effect{target, instruction};
+    Effect& effect = effects_[pushed_ % kCapacity];
+    effect.target = target;
+    // Another processor has read these lines, so each costs much to write.
+    std::memcpy(static_cast<void*>(&effect.instruction), &instruction,
+                offsetof(isa::Instruction, cube));
+    if (instruction.opcode != nullptr && instruction.opcode->uses_cube_registers) {
+      effect.instruction.cube = instruction.cube;
+    }
     if (++pushed_ % kBatch == 0) publish();
   }
   // Returns once all have been applied. Throws what one of them threw.
@@ -32,6 +40,8 @@ class EffectQueue {
 
  private:
   static constexpr uint64_t kBatch = 128;
+  // Waking a thread costs as much as timing dozens of instructions.
+  static constexpr uint64_t kWorthWaking = 512;
   static constexpr uint64_t kCapacity = 4096;
 
   void publish();
