@@ -2,7 +2,11 @@
 
 #include <sys/mman.h>
 
+#include <chrono>
 #include <new>
+#include <system_error>
+#include <thread>
+#include <utility>
 
 namespace aicsim::traces {
 namespace {
@@ -27,10 +31,21 @@ PagePool::Slab PagePool::allocate(bool clears_now) {
 
 std::byte* PagePool::take() {
   if (free_.empty()) {
-    std::byte* slab = slabs_.emplace_back(next_.valid() ? next_.get() : allocate(false)).get();
+    const bool is_ready =
+        next_.valid() && next_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    std::byte* slab = slabs_.emplace_back(is_ready ? next_.get() : allocate(false)).get();
     for (size_t page = kPagesInSlab; page-- > 0;) give_back(slab + page * kPageBytes);
   }
-  if (free_.size() < kPagesInSlab / 2 && !next_.valid()) next_ = std::async(allocate, true);
+  if (free_.size() < kPagesInSlab / 2 && !next_.valid()) {
+    // The pool outlives its run, and may be forked. So nothing joins the thread, or waits for it.
+    std::packaged_task<Slab(bool)> task(allocate);
+    std::future<Slab> slab = task.get_future();
+    try {
+      std::thread(std::move(task), true).detach();
+      next_ = std::move(slab);
+    } catch (const std::system_error&) {  // this thread then asks for the slab
+    }
+  }
   std::byte* page = free_.back();
   free_.pop_back();
   return page;

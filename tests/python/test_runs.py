@@ -249,3 +249,22 @@ def test_a_network_without_a_trace_writes_no_report(folder):
     graph = {"outputs": "y", "nodes": [{"op": "Relu", "inputs": "x", "outputs": "y"}]}
     written = aicsim.run({"graph": graph}, {"x": A}, trace=False).write("out")
     assert (written / "summary.json").exists() and not (written / "report.html").exists()
+
+
+def test_a_forked_child_can_drop_a_result():
+    spec = TensorSpec([4096, 4096], "float16")
+    results = [aicsim.run("Add", [spec, spec], tiling={"tile": 2048}, timing_only=True)]
+    child = os.fork()
+    if child == 0:
+        status = 1
+        try:
+            signal.alarm(20)
+            # These take the handles of the parent's threads.
+            for _ in range(16):
+                threading.Thread(target=threading.Event().wait, daemon=True).start()
+            results.clear()
+            gc.collect()
+            status = 0
+        finally:
+            os._exit(status)
+    assert os.waitpid(child, 0)[1] == 0
