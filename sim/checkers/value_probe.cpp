@@ -116,9 +116,11 @@ class ValueProbe::CoreProbe final : public cores::CoreObserver {
 
   void on_effect(const cores::Slot& slot, Pipe pipe) override {
     std::deque<Watched>& watched = watched_[index_of(pipe)];
-    if (watched.empty() || watched.front().instruction != &slot.instruction) return;
-    const Operand result = watched.front().result;
-    watched.pop_front();
+    // A store has its effect as it is sent, which may be before that of an earlier move.
+    const auto found = std::ranges::find(watched, &slot.instruction, &Watched::instruction);
+    if (found == watched.end()) return;
+    const Operand result = found->result;
+    watched.erase(found);
     const Cycle cycle = probe_.offset_ + slot.start - core_.task->start;
     if (probe_.first_overflow_ && probe_.first_overflow_->cycle <= cycle) return;
     const DType dtype = slot.instruction.opcode->result;

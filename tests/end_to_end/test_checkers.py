@@ -68,6 +68,22 @@ def test_the_first_instruction_to_overflow_is_a_warning(shell):
     assert findings(shell, body, 0, fill=".inf") == []
 
 
+def test_a_store_that_overtakes_a_move_is_seen_to_overflow(shell):
+    shell.write("k.s", """.core cube
+        get_arg r1, 0
+        create_ca_matrix.b16 0, 0x5C00, length=1
+        create_cb_matrix.b16 0, 0x5C00, length=1
+        pipe_barrier ALL
+        mad.f16 0, 0, 0, m=16, k=16, n=16, init=1
+        pipe_barrier ALL
+        copy_matrix_cc_to_cbuf.f32 0, 0, n=16, m=16, dst_stride=32, src_stride=16
+        copy_matrix_cc_to_gm.f322f16 r1, 0, n=16, m=16, dst_stride=16, src_stride=16
+        """)
+    shell.run("kernel: {source: k.s, args: [y]}\noutputs: {y: {shape: [256], dtype: float16}}")
+    [finding] = [f for f in shell.summary()["findings"] if f["severity"] != "advice"]
+    assert finding["kind"] == "overflow" and finding["source"].endswith("k.s:9")
+
+
 def test_a_race_fails_a_timing_only_run_too(shell):
     shell.write("k.s", LOAD + "vabs.f32 1024, 0, repeat=1\ncopy_ubuf_to_gm r2, 1024, len_burst=8")
     shell.run(JOB % ("float32", 1, "float32"), "--timing-only", status=1)
