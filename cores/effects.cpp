@@ -1,22 +1,16 @@
 #include "cores/effects.h"
 
 #include <algorithm>
-#include <thread>
 
 #include "cores/effect_queue.h"
+#include "isa/support/parallel.h"
 
 namespace aicsim::cores {
 namespace {
 
 constexpr uint64_t kPatience = 256;
-// More would only wait for the thread that works out the timing.
-constexpr unsigned kMostThreads = 8;
 
-unsigned count_helpers() {
-  static const unsigned kHelpers =
-      std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreads) - 1;
-  return kHelpers;
-}
+unsigned count_helpers() { return static_cast<unsigned>(parallel_threads()) - 1; }
 
 uint64_t fill_with_nan(const isa::Instruction& /*none*/, isa::CoreState& state) {
   for (const std::span buffer : state.buffers) std::ranges::fill(buffer, std::byte{0xFF});

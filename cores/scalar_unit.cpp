@@ -94,7 +94,8 @@ inline void ScalarUnit::run_ahead(Cycle now, Cycle next) {
         phase_ = Phase::Queueing;
         next = dispatch(next);
       } else if (is_free_of_time(*slot_->instruction.opcode)) {
-        next = run_here(next);
+        slot_->instruction.opcode->execute(slot_->instruction, context_.state);
+        next = retire(next + costs_.control, costs_.control);
       } else {
         break;
       }
@@ -259,7 +260,7 @@ Cycle ScalarUnit::run_here(Cycle now) {
 }
 
 // Ends an instruction of the scalar unit's own.
-Cycle ScalarUnit::retire(Cycle end, Cycle busy, uint64_t flag_serial) {
+inline Cycle ScalarUnit::retire(Cycle end, Cycle busy, uint64_t flag_serial) {
   traces::PipeCounters& counters = context_.counters.pipes[index_of(Pipe::S)];
   ++counters.instructions;
   counters.busy_cycles += busy;
