@@ -67,7 +67,8 @@ TuneOptions read_tune_options(const TuneArguments& arguments) {
 }
 
 std::string describe_progress(const TuneProgress& progress) {
-  std::string text = fmt::format("{} trials", fmt::group_digits(progress.done));
+  std::string text =
+      fmt::format("{} trial{}", fmt::group_digits(progress.done), progress.done == 1 ? "" : "s");
   if (progress.planned) text += fmt::format(" of {}", fmt::group_digits(*progress.planned));
   if (progress.cases > 1) text += fmt::format(", case {}", progress.case_index + 1);
   if (progress.best) text += fmt::format(", best {} cycles", fmt::group_digits(*progress.best));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <sstream>
 
 #include "configs/text_file.h"
@@ -20,8 +21,9 @@ Json or_null(const std::optional<std::string>& text) { return text ? Json(*text)
 CaseResult read_gtest_case(const Json& test, const std::string& program) {
   CaseResult result{.kind = "UT",
                     .file = program,
-                    .name = test.value("classname", "") + "." + test.value("name", ""),
-                    .seconds = std::strtod(test.value("time", "").c_str(), nullptr)};
+                    .name = test.value("classname", "") + "." + test.value("name", "")};
+  const std::string time = test.value("time", "");  // such as 0.25s, whatever the locale
+  std::from_chars(time.data(), time.data() + time.size(), result.seconds);
   if (test.value("result", "") != "COMPLETED") result.outcome = Outcome::Skipped;
   for (const Json& failure : test.value("failures", Json::array())) {
     result.outcome = Outcome::Failed;

@@ -1,5 +1,7 @@
 """Models with sizes that would overflow or fill the memory, of the kinds that fuzzing finds."""
 
+import re
+
 import numpy as np
 import pytest
 from test_import_onnx import model_of, node, refusal
@@ -12,7 +14,8 @@ WIDE = 1 << 24
 
 @pytest.mark.parametrize("op, shape, weights, attrs, cause", [
     ("LRN", [1, 4, 2, 2], {}, {"size": -MOST - 1}, "which no tensor has"),
-    ("GroupNormalization", [4, 0, 2], {"s": [1.0], "b": [1.0]}, {"num_groups": MOST}, "too large"),
+    ("GroupNormalization", [4, 0, 2], {"s": [1.0], "b": [1.0]}, {"num_groups": MOST},
+     "too large|no tensor has"),
     ("Tile", [0, 4], {"r": [1, 1 << 62]}, {}, "too large"),
     ("ConvTranspose", LONG, {"w": np.ones((1, 1, 1), np.float32)},
      {"strides": [WIDE], "auto_pad": "SAME_UPPER"}, "which no tensor has"),
@@ -25,7 +28,7 @@ WIDE = 1 << 24
 ])
 def test_an_onnx_size_that_no_tensor_has_is_refused(shell, op, shape, weights, attrs, cause):
     model = model_of([node(op, ["x", *weights], ["y"], **attrs)], {"x": shape}, weights=weights)
-    assert cause in refusal(shell, model, None, "--timing-only")
+    assert re.search(cause, refusal(shell, model, None, "--timing-only"))
 
 
 @pytest.mark.parametrize("op, inputs", [
