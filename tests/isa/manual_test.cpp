@@ -31,8 +31,7 @@ std::string documented_kernel(const std::string& name) {
 TEST_F(Manual, TheReferenceIsUpToDate) {
   if (std::getenv("AICSIM_UPDATE_DOCS") != nullptr)
     std::ofstream(doc_path("isa.md")) << instruction_manual();
-  EXPECT_TRUE(doc_text("isa.md") == instruction_manual())
-      << "docs/isa.md is stale; run ./dev docs";
+  EXPECT_TRUE(doc_text("isa.md") == instruction_manual()) << "docs/isa.md is stale; run ./dev docs";
 }
 
 TEST_F(Manual, TheWorkedKernelComputesWhatItSays) {
