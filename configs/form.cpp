@@ -98,7 +98,8 @@ const Form& Section::form_of(std::string_view key) const {
 
 YamlNode Section::value_of(std::string_view key) const {
   const Key* listed = form_->find(key);
-  const bool has_default = listed && listed->fallback && *listed->fallback != '\0';
+  const bool has_default =
+      listed != nullptr && listed->fallback != nullptr && *listed->fallback != '\0';
   return has_default && !has(key) ? YamlNode::scalar(listed->fallback) : node_->at(key);
 }
 

@@ -36,7 +36,10 @@ void touch_line(uint32_t* set, uint64_t ways, uint32_t tag, uint32_t dirty,
   using Four = uint32_t __attribute__((vector_size(16), aligned(4), may_alias));
   using Halves = int64_t __attribute__((vector_size(16)));
   const auto four_at = [&](size_t way) -> Four& { return *reinterpret_cast<Four*>(set + way); };
-  const Four a = four_at(0), b = four_at(4), c = four_at(8), d = four_at(12);
+  const Four a = four_at(0);
+  const Four b = four_at(4);
+  const Four c = four_at(8);
+  const Four d = four_at(12);
   const auto matches = [&](Four four) { return (four & ~kDirtyLine) == tag; };
   const auto any = reinterpret_cast<Halves>(matches(a) | matches(b) | matches(c) | matches(d));
   if ((any[0] | any[1]) != 0) return touch_line(set, kUsualWays, tag, dirty, outcome);

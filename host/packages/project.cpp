@@ -54,9 +54,9 @@ bool is_below(const fs::path& file, std::string_view folder) {
 
 class PackageBuilder {
  public:
-  PackageBuilder(fs::path project, const std::string& vendor, fs::path folder)
+  PackageBuilder(fs::path project, std::string vendor, fs::path folder)
       : project_(std::move(project)),
-        vendor_(vendor),
+        vendor_(std::move(vendor)),
         built_{.folder = std::move(folder)},
         sources_(files_below(project_, [](const fs::path& folder) {
           return is_generated_folder(folder) || folder == "testcases";

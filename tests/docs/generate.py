@@ -11,6 +11,9 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any, Callable, Iterable, Iterator
+
+Json = Any
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 REGION = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.S)
@@ -19,24 +22,24 @@ TYPE_GROUPS = {"floats": ["float16", "bfloat16", "float32"],
 NO_KNOB_LIMIT = 2**31 - 1
 
 
-def code(names):
+def code(names: Iterable[object]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-def table(heads, rows):
-    def line(cells):
+def table(heads: list[str], rows: Iterable[list[str]]) -> str:
+    def line(cells: list[str]) -> str:
         return "|" + "|".join(" " + cell.replace("|", r"\|") + " " if cell else " "
                               for cell in cells) + "|\n"
 
     return line(heads) + "|---" * len(heads) + "|\n" + "".join(map(line, rows))
 
 
-def plain(text):
+def plain(text: str) -> str:
     """A description from C++, which is not Markdown."""
     return re.sub(r"([*<])", r"\\\1", text)
 
 
-def number(value):
+def number(value: float) -> str:
     for exponent in range(63, 19, -1):
         if value == 2**exponent:
             return f"2^{exponent}"
@@ -46,19 +49,19 @@ def number(value):
 class Keys:
     """Tables of a JSON Schema's keys."""
 
-    def __init__(self, schema):
+    def __init__(self, schema: Json) -> None:
         self.schema = schema
-        self.listed = set()
+        self.listed: set[str] = set()
 
     @staticmethod
-    def reference(value):
-        return value.get("allOf", [value])[0].get("$ref", "").rpartition("/")[2]
+    def reference(value: Json) -> str:
+        return str(value.get("allOf", [value])[0].get("$ref", "")).rpartition("/")[2]
 
-    def resolved(self, value):
+    def resolved(self, value: Json) -> Json:
         name = self.reference(value)
         return self.schema["definitions"][name] if name else value
 
-    def values(self, value):
+    def values(self, value: Json) -> str:
         value = self.resolved(value)
         choices = value.get("anyOf", [{}, {}])
         if "enum" in choices[0] and "pattern" in choices[1]:
@@ -76,8 +79,8 @@ class Keys:
         span = f"from {number(least)}" if most is None else f"{number(least)} to {number(most)}"
         return span + (", real" if "number" in value["type"] else "")
 
-    def rows(self, section, lead="", deep=False):
-        alike = {}
+    def rows(self, section: Json, lead: str = "", deep: bool = False) -> Iterator[list[str]]:
+        alike: dict[str, list[str]] = {}
         for name, value in section["properties"].items():
             alike.setdefault(json.dumps(value), []).append(name)
         required = section.get("required", section.get("x-required", []))
@@ -99,37 +102,35 @@ class Keys:
                 name = names[0] if len(names) == 1 else "NAME"
                 yield from self.rows(value, f"{lead}{name}.", deep)
 
-    def table(self, name=None, deep=False, only=lambda key: True):
+    def table(self, name: str | None = None, deep: bool = False) -> str:
         section = self.schema["definitions"][name] if name else self.schema
-        section = {**section, "properties": {key: value for key, value
-                                             in section["properties"].items() if only(key)}}
         rows = list(self.rows(section, deep=deep))
         used = [i for i in range(4) if any(row[i] for row in rows)]
         return table([["Key", "Values", "Default", "Meaning"][i] for i in used],
                      [[row[i] for i in used] for row in rows])
 
 
-def chip_keys(keys):
+def chip_keys(keys: Keys) -> str:
     parts = reversed(keys.schema["definitions"])
     return "## The chip\n\n" + keys.table(deep=True) + "".join(
         f"\n## {name.replace('_', ' ').capitalize()}\n\n{keys.table(name, deep=True)}"
         for name in parts)
 
 
-def built_in_chips(chips, describe):
+def built_in_chips(chips: Json, describe: Callable[[str], str]) -> str:
     return table(
         ["Chip", "Cores", "MHz", "float16 TFLOPS", "L2, MiB", "Memory, GB/s",
          "The cube multiplies"],
         [[code([chip["name"]]),
           ", ".join(f"{kind['count']} {name}" for name, kind in chip["cores"].items()),
-          str(chip["mhz"]), re.search(r"([\d.]+) TFLOPS in float16", describe(chip["name"]))[1],
+          str(chip["mhz"]), re.findall(r"([\d.]+) TFLOPS in float16", describe(chip["name"]))[0],
           str(chip["l2"]["bytes"] >> 20), str(chip["hbm"]["gb_per_s"]),
           ", ".join(dtype for kind in chip["cores"].values()
                     for dtype in kind.get("cube", {}).get("step_cycles", ()))]
          for chip in chips])
 
 
-def types_of(dtypes):
+def types_of(dtypes: list[str]) -> str:
     words = []
     for group, members in TYPE_GROUPS.items():
         if set(members) <= set(dtypes):
@@ -138,8 +139,8 @@ def types_of(dtypes):
     return ", ".join(words + dtypes)
 
 
-def members_of(op):
-    def name(tensor):
+def members_of(op: Json) -> Iterator[list[str]]:
+    def name(tensor: Json) -> str:
         return f"`{tensor['name']}0`, ..." if tensor["variadic"] else f"`{tensor['name']}`"
 
     for one in op["inputs"]:
@@ -154,9 +155,10 @@ def members_of(op):
         yield [name(one), "output", "", plain(one["description"])]
 
 
-def operators(ops):
+def operators(ops: Json) -> str:
     """Operators that differ only in what they compute share a section."""
-    knob_sets, alike = {}, {}
+    knob_sets: dict[str, str] = {}
+    alike: dict[str, list[Json]] = {}
     for op in ops:
         algorithms = []
         for one in op["algorithms"]:
@@ -169,7 +171,7 @@ def operators(ops):
                 "".join(algorithms))
         alike.setdefault(body, []).append(op)
 
-    def summary(op):
+    def summary(op: Json) -> str:
         also = f" Also called {code(op['aliases'])}." if op["aliases"] else ""
         return f"**{op['name']}**: {plain(op['description'])}.{also}"
 
@@ -186,7 +188,7 @@ def operators(ops):
     return text
 
 
-def demo_summary(aicsim):
+def demo_summary(aicsim: Callable[..., str]) -> str:
     with tempfile.TemporaryDirectory() as folder:
         title, *lines = aicsim("demo", "-o", folder).splitlines()
     shown = ("time", "busy", "memory", "verdict", "values", "findings")
@@ -194,8 +196,8 @@ def demo_summary(aicsim):
     return "\n".join(["```text", title, *lines[:-2], "  ...", *lines[-2:], "```\n"])
 
 
-def regions(program):
-    def aicsim(*words):
+def regions(program: str | Path) -> dict[str, str]:
+    def aicsim(*words: str) -> str:
         without_packages = {**os.environ, "AICSIM_OPP_PATH": os.devnull,
                             "ASCEND_CUSTOM_OPP_PATH": "", "ASCEND_OPP_PATH": ""}
         return subprocess.run([program, *words], env=without_packages, stdout=subprocess.PIPE,
@@ -214,7 +216,7 @@ def regions(program):
     }
 
 
-def regenerated(program):
+def regenerated(program: str | Path) -> dict[Path, str]:
     """The new text of each page that has such parts."""
     made = regions(program)
     return {page: REGION.sub(lambda found: f"{found[1]}\n{made[found[2]]}\n{found[3]}", text)

@@ -20,24 +20,24 @@ class Block:
     text: str
 
 
-def blocks(page, *languages):
+def blocks(page: Path, *languages: str) -> list[Block]:
     return [Block(*found) for found in FENCE.findall(page.read_text()) if found[1] in languages]
 
 
-def prose(page):
+def prose(page: Path) -> str:
     return FENCE.sub("", page.read_text())
 
 
 @functools.cache
-def printed(*words, program=PROGRAM):
+def printed(*words: str, program: Path = PROGRAM) -> str:
     return subprocess.run([program, *words], capture_output=True, text=True, check=True).stdout
 
 
-def commands():
+def commands() -> list[str]:
     return re.findall(r"^  (\w+)", printed("--help").split("Commands:")[1].split("\n\n")[0], re.M)
 
 
-def options(command):
+def options(command: str) -> set[str]:
     listed = printed(command, "--help").split("Examples:")[0]
     return {name for names in re.findall(r"^  (?:(-\w), )?(--[\w-]+)", listed, re.M)
             for name in names if name}

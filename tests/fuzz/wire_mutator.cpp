@@ -72,7 +72,7 @@ class Mutator {
     if (below(24) == 0) {
       fields.erase(at);
     } else if (below(24) == 0) {
-      fields.push_back(Field(*at));
+      fields.push_back(*at);
     } else if (below(48) == 0) {
       at->tag = (1 + below(20)) * 8 + at->tag % 8;
     } else {

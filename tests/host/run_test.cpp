@@ -108,7 +108,7 @@ TEST(RunJob, ComparesInSlicesAsItDoesWhole) {
        tensor("x", "3, 6, 6, 16")}};
   constexpr int64_t kSliceElements = 64;
   for (const auto& [op, attrs, inputs] : cases) {
-    SCOPED_TRACE(op + " " + inputs);
+    SCOPED_TRACE(fmt::format("{} {}", op, inputs));
     const std::string text =
         fmt::format("{{op: {}, attrs: {{{}}}, inputs: {{{}}}}}", op, attrs, inputs);
     // A tolerance that some elements miss, so that the mismatches are compared too.
