@@ -61,7 +61,9 @@ void DeviceTensors::prefault_tensors() const {
 void DeviceTensors::load_input(const JobInput& input) {
   constexpr int64_t kSmallInputBytes = int64_t{1} << 20;
   const bool holds_indices = job_.op != nullptr && job_.op->find_input(input.name)->indexed_entries;
+  const bool is_small = input.desc.bytes() <= kSmallInputBytes;
   if (const auto* file = std::get_if<TensorFile>(&input.source)) {
+    if (timing_only_ && !holds_indices && !is_small && !is_hand_written(job_, plan_)) return;
     try {
       file->read_into(input.desc.dtype, writable(input.name));
     } catch (const InputError& error) {
@@ -69,8 +71,7 @@ void DeviceTensors::load_input(const JobInput& input) {
     }
   } else if (const auto* bytes = std::get_if<std::vector<std::byte>>(&input.source)) {
     std::ranges::copy(*bytes, writable(input.name).begin());
-  } else if (!timing_only_ || holds_indices ||
-             (is_hand_written(job_, plan_) && input.desc.bytes() <= kSmallInputBytes)) {
+  } else if (!timing_only_ || holds_indices || (is_hand_written(job_, plan_) && is_small)) {
     fill_tensor(std::get<Fill>(input.source), job_.seed, input.name, input.desc.dtype,
                 writable(input.name));
   }

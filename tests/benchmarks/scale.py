@@ -1,6 +1,7 @@
 """How the whole command's time and memory grow: ten times the work against ten usual runs."""
 
 import functools
+import os
 from pathlib import Path
 from typing import Callable
 
@@ -90,7 +91,10 @@ def growth(workload: Workload,
 
 
 def timing_only_memory(build: Build) -> tuple[float, float]:
+    """One input is a fill, and the other a file."""
     rows, columns = 81920, 8192
+    file = saved("x2.bin", "")
+    os.truncate(file, 2 * rows * columns)
     shapes = (f"--set=inputs.{name}.shape=[{rows}, {columns}]" for name in ("x1", "x2"))
-    run = build.run("add.yaml", "--timing-only", *shapes)
+    run = build.run("add.yaml", "--timing-only", *shapes, f"--set=inputs.x2.file={file}")
     return run.peak_bytes / 1e6, 3 * 2 * rows * columns / 1e6
