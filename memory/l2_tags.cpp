@@ -33,9 +33,14 @@ void touch_line(uint32_t* set, uint64_t ways, uint32_t tag, uint32_t dirty,
     set[0] |= dirty;
     return;
   }
-  using Four = uint32_t __attribute__((vector_size(16), aligned(4), may_alias));
+  using Four = uint32_t __attribute__((vector_size(16)));
   using Halves = int64_t __attribute__((vector_size(16)));
-  const auto four_at = [&](size_t way) -> Four& { return *reinterpret_cast<Four*>(set + way); };
+  const auto four_at = [&](size_t way) {
+    Four four;
+    std::memcpy(&four, set + way, sizeof four);
+    return four;
+  };
+  const auto put_at = [&](size_t way, Four four) { std::memcpy(set + way, &four, sizeof four); };
   const Four a = four_at(0);
   const Four b = four_at(4);
   const Four c = four_at(8);
@@ -45,10 +50,10 @@ void touch_line(uint32_t* set, uint64_t ways, uint32_t tag, uint32_t dirty,
   if ((any[0] | any[1]) != 0) return touch_line(set, kUsualWays, tag, dirty, outcome);
   ++outcome.misses;
   outcome.write_backs += set[kUsualWays - 1] & kDirtyLine;
-  four_at(12) = four_at(11);
-  four_at(9) = c;
-  four_at(5) = b;
-  four_at(1) = a;
+  put_at(12, four_at(11));
+  put_at(9, c);
+  put_at(5, b);
+  put_at(1, a);
   set[0] = tag | dirty;
 }
 

@@ -22,7 +22,7 @@ bool are_apart(std::vector<ByteRange>& ranges) {
 
 // The distinct regions of some accesses, in the order of their bases.
 struct DistinctRegions {
-  explicit DistinctRegions(const GlobalAccesses& accesses) : index_of(accesses.size()) {
+  explicit DistinctRegions(const std::deque<GlobalAccess>& accesses) : index_of(accesses.size()) {
     using Key = std::tuple<uint64_t, uint64_t, uint32_t>;
     std::vector<Key> keys;
     keys.reserve(accesses.size());

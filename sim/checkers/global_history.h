@@ -2,7 +2,6 @@
 // only in the tensors that it wrote.
 #pragma once
 
-#include <boost/container/deque.hpp>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -22,12 +21,7 @@ struct GlobalAccess {
   Cycle cycle;
 };
 
-// In blocks of many, where std::deque would allocate for every third.
-template <typename T>
-using Blocks =
-    boost::container::deque<T, void,
-                            boost::container::deque_options_t<boost::container::block_size<128>>>;
-using GlobalAccesses = Blocks<GlobalAccess>;
+sing std::deque<GlobalAccess> = Blocks<GlobalAccess>;
 
 class GlobalHistory {
  public:
@@ -66,7 +60,7 @@ class GlobalHistory {
     const memory::Allocation* tensor = nullptr;
     // All the accesses, for as long as the tensor may be an input that is only read.
     Blocks<EarlyLoad> early_loads;
-    GlobalAccesses accesses;
+    std::deque<GlobalAccess> accesses;
     std::vector<uint32_t> stores;   // their indices
     std::vector<ByteRange> stored;  // and their ranges
     uint64_t stores_dropped = 0;
