@@ -21,8 +21,6 @@ struct GlobalAccess {
   Cycle cycle;
 };
 
-sing std::deque<GlobalAccess> = Blocks<GlobalAccess>;
-
 class GlobalHistory {
  public:
   // The log is checked and emptied when it is this long, which bounds its memory.
@@ -59,7 +57,7 @@ class GlobalHistory {
   struct Log {
     const memory::Allocation* tensor = nullptr;
     // All the accesses, for as long as the tensor may be an input that is only read.
-    Blocks<EarlyLoad> early_loads;
+    std::deque<EarlyLoad> early_loads;
     std::deque<GlobalAccess> accesses;
     std::vector<uint32_t> stores;   // their indices
     std::vector<ByteRange> stored;  // and their ranges
