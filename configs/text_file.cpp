@@ -58,7 +58,7 @@ void refuse_other_than_text(std::string_view text, const std::string& file) {
   const size_t zero = text.find('\0');
   if (zero == std::string_view::npos) return;
   // What PowerShell's >> leaves: UTF-16 after lines of UTF-8.
-  if (zero > 1 && text[zero - 2] == '\n' && text.substr(zero + 2, 1) == "\0"sv) {
+  if (zero > 1 && text[zero - 2] == '\n' && zero + 2 < text.size() && text[zero + 2] == '\0') {
     throw InputError({file, static_cast<int>(std::ranges::count(text.substr(0, zero), '\n')) + 1},
                      "the text changes to UTF-16 here; save the whole file as UTF-8");
   }
