@@ -44,16 +44,14 @@ class Flags {
   static constexpr Agenda::Event kNoWaiter = ~Agenda::Event{0};
 
   // A flag that is clear can be raised before its time, since a pipe that finds it so only learns
-  // sooner when its wait will end. Otherwise, call `raise_when_due` at that time.
-  bool can_raise_early(const isa::Instruction& set, Cycle at) {
-    Flag& flag = flags_[index_of_flag(set)];
-    if (flag.setter == nullptr && flag.sets_due == 0 && flag.raised_at != at &&
-        waiter_of(set) != Pipe::S) {
-      return true;
-    }
-    ++flag.sets_due;
-    return false;
+  // sooner when its wait will end.
+  bool can_raise_early(const isa::Instruction& set, Cycle at) const {
+    const Flag& flag = flags_[index_of_flag(set)];
+    return flag.setter == nullptr && flag.sets_due == 0 && flag.raised_at != at &&
+           waiter_of(set) != Pipe::S;
   }
+  // Otherwise call the first of these, and the second at its time.
+  void postpone(const isa::Instruction& set) { ++flags_[index_of_flag(set)].sets_due; }
   Agenda::Event raise_when_due(const isa::Instruction& set, Cycle now, uint64_t serial) {
     --flags_[index_of_flag(set)].sets_due;
     return raise(set, now, serial);

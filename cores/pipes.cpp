@@ -167,6 +167,7 @@ void Pipes::start_set(Lane& lane, Slot& slot, Cycle now) {
   context_.observe_control(slot, lane.pipe);
   context_.record(slot, lane.pipe, end, serial);
   if (!flags_.can_raise_early(slot.instruction, end)) {
+    flags_.postpone(slot.instruction);
     return expect(lane, {end, &slot, serial, 0, true});
   }
   wake(flags_.raise(slot.instruction, end, serial), now);
