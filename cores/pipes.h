@@ -111,6 +111,7 @@ class Pipes {
   void send_chunk(Lane& lane, Slot& slot, Cycle now);
   void wake_unit_waiters(Cycle now);
   void pass(Lane& lane, Slot& slot, Cycle end, uint64_t flag_serial = 0);
+  void count_unit_wait(const Lane& lane, const Slot& slot, Cycle begin);
   void count_work(Lane& lane, Cycle start, Cycle end);
   void finish(Lane& lane, Slot& slot, Cycle end, bool has_effect);
   void expect(Lane& lane, const Completion& completion);

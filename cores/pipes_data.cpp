@@ -38,6 +38,7 @@ void Pipes::start_on_chip(Lane& lane, Slot& slot, Cycle now) {
     lane.awaits_units = !given;
     if (!given) return;
     permit = *given;
+    count_unit_wait(lane, slot, permit.begin);
   }
   context_.observe_access(slot, lane.pipe, footprint);
   lane.current = nullptr;
@@ -101,6 +102,7 @@ void Pipes::start_transfer(Lane& lane, Slot& slot, Cycle now) {
     lane.awaits_units = !given;
     if (!given) return;
     permit = *given;
+    count_unit_wait(lane, slot, permit.begin);
     draining_ = from;
   }
   context_.observe_access(slot, lane.pipe, footprint, tensor);
@@ -110,6 +112,11 @@ void Pipes::start_transfer(Lane& lane, Slot& slot, Cycle now) {
   lane.begun = permit.begin;
   lane.l1_base = to.space == Space::L1 ? to.base : kNotL1;
   lane.dma->start(global, path, permit.begin, permit.settled);
+}
+
+void Pipes::count_unit_wait(const Lane& lane, const Slot& slot, Cycle begin) {
+  context_.counters.pipes[index_of(lane.pipe)].unit_wait_cycles +=
+      begin - std::min(begin, std::max(slot.start, lane.all_done_at));
 }
 
 void Pipes::wake_unit_waiters(Cycle now) {

@@ -15,6 +15,10 @@ struct PipeCounters {
   Cycle full_cycles = 0;  // for which the scalar unit waited for room in this pipe's queue
   uint64_t l2_hits = 0;   // in lines
   uint64_t l2_misses = 0;
+  Cycle unit_wait_cycles = 0;  // idle, with an instruction that waits for a unit flag
+
+  // What the vendor's profiler reports: that wait is inside the instruction, unlike a flag's.
+  Cycle active_cycles() const { return busy_cycles + unit_wait_cycles; }
 };
 
 struct CoreCounters {

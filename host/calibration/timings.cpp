@@ -85,9 +85,11 @@ Times simulate_times(const Timing& timing, const configs::Chip& chip) {
   for (size_t column = kTaskColumn + 1; column < times.size(); ++column) {
     const Pipe pipe = kTimeColumns[column].pipe;
     for (const sim::LaunchResult& launch : run.launches) {
-      Cycle busy = 0;
-      for (const auto& core : launch.counters.cores) busy += core.pipes[index_of(pipe)].busy_cycles;
-      times[column] += chip.to_microseconds(busy) / std::max(cores_with(pipe, launch, chip), 1);
+      Cycle active = 0;
+      for (const auto& core : launch.counters.cores) {
+        active += core.pipes[index_of(pipe)].active_cycles();
+      }
+      times[column] += chip.to_microseconds(active) / std::max(cores_with(pipe, launch, chip), 1);
     }
   }
   return times;

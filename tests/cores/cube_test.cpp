@@ -123,7 +123,7 @@ TEST_F(Cube, AFillCompletesAfterTheLoadBeforeIt) {
 }
 
 TEST_F(Cube, UnitFlagsLetEachSideFollowTheOther) {
-  run(R"(mad.f16 0, 0, 0, m=64, k=64, n=64, init=1, unit_flag=3
+  const auto result = run(R"(mad.f16 0, 0, 0, m=64, k=64, n=64, init=1, unit_flag=3
          copy_matrix_cc_to_cbuf.f322f16 0, 0, n=64, m=64, dst_stride=64, src_stride=64, unit_flag=3
          mad.f16 0, 0, 0, m=64, k=64, n=64, init=1, unit_flag=2)");
   // The first of 32 units is full at 1 + 20 + 2, and FixPipe sees that 4 later. It is the slower.
@@ -131,6 +131,12 @@ TEST_F(Cube, UnitFlagsLetEachSideFollowTheOther) {
   EXPECT_EQ(rig.records_of(Pipe::FIX, kCubeCore)[0].delays.blocked, 25);
   // The last is seen to be empty at 159, and the cube comes to it 63 cycles after it begins.
   EXPECT_THAT(spans(Pipe::M), ElementsAre(Pair(1, 87), Pair(67, 159 - 63 + 66 + 20)));
+
+  // The profiler counts the waits, but for the part in which the first `mad` is still at work.
+  const auto& pipes = result.counters.cores.at(0).pipes;
+  EXPECT_EQ(pipes[index_of(Pipe::FIX)].busy_cycles, 128 + 10);
+  EXPECT_EQ(pipes[index_of(Pipe::FIX)].active_cycles(), 25 + 128 + 10);
+  EXPECT_EQ(pipes[index_of(Pipe::M)].unit_wait_cycles, 159 - 63 - 87);
 }
 
 TEST_F(Cube, UnitsThatNeverFillOrEmptyAreADeadlock) {

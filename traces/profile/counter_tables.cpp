@@ -117,7 +117,7 @@ TableRow summary_metrics(const RunView& run, const LaunchView& launch, const Lau
   row.cube = figures_of(sums.cube, run.chip->mhz);
   row.cube["aicore_time(us)"] = row.cube["time(us)"];
   const auto busy = [&](Pipe pipe) {
-    return static_cast<double>(sums.cube.pipes[index_of(pipe)].busy_cycles);
+    return static_cast<double>(sums.cube.pipes[index_of(pipe)].active_cycles());
   };
   const double compute = std::max(busy(Pipe::M), busy(Pipe::V));
   row.cube["memory_bound"] = compute > 0 ? six_decimals(busy(Pipe::MTE2) / compute) : "N/A";

@@ -65,11 +65,11 @@ class FigureWriter {
       const PipeCounters& counters = sums_.pipes[i];
       const PipeTally& pipe = tally_.pipes[i];
       const Cycle waiting = sums_.times[i].waiting_within_core();
-      time(unit + "_time(us)", counters.busy_cycles);
-      ratio(unit + "_ratio", counters.busy_cycles);
+      time(unit + "_time(us)", counters.active_cycles());
+      ratio(unit + "_ratio", counters.active_cycles());
       ratio(unit + "_wait_ratio", waiting);
       time(unit + "_wait_time(us)", waiting);
-      rate(unit + "_active_bw", pipe.bytes, counters.busy_cycles);
+      rate(unit + "_active_bw", pipe.bytes, counters.active_cycles());
       count(unit + "_instructions", pipe.work_instructions);
       time("scalar_" + (unit == "vec" ? "vector" : unit) + "_stall_time(us)", counters.full_cycles);
     }
@@ -183,6 +183,7 @@ void CoreSums::add(const CoreCounters& counters, const CoreTally& core_tally) {
     const PipeCounters& part = counters.pipes[i];
     pipes[i].instructions += part.instructions;
     pipes[i].busy_cycles += part.busy_cycles;
+    pipes[i].unit_wait_cycles += part.unit_wait_cycles;
     pipes[i].conflict_cycles += part.conflict_cycles;
     pipes[i].full_cycles += part.full_cycles;
     pipes[i].l2_hits += part.l2_hits;
