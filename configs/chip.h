@@ -40,9 +40,10 @@ struct PipeDescription {
   double bytes_per_cycle = 0;  // the width of a transfer pipe's port; 0 if it has none
   Cycle instruction_cycles = 0;
   RequestDescription request;
-  RequestDescription unaligned_request;  // for a burst that does not start on a block
+  RequestDescription unaligned_request;  // for one of several bursts that starts off a block
   int64_t chunk_bytes = 0;
   int64_t bytes_in_flight = 0;
+  double unaligned_burst_cycles = 0;  // for any burst that starts off a block
 };
 
 // What moving data from one space to another costs. With GM at one end, it comes on top of the

@@ -39,6 +39,7 @@ PipeDescription read_pipe(const Section& section, Pipe which) {
   pipe.instruction_cycles = section.cycles("instruction_cycles");
   pipe.request = read_request(section.at("request"));
   pipe.unaligned_request = read_request(section.at("unaligned_request"));
+  pipe.unaligned_burst_cycles = section.real("unaligned_burst_cycles");
   pipe.chunk_bytes = read_multiple(section, "chunk_bytes", pipe.request.bytes, "request.bytes");
   pipe.bytes_in_flight = section.whole("bytes_in_flight");
   return pipe;

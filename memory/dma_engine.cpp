@@ -14,7 +14,8 @@ DmaEngine::DmaEngine(const configs::PipeDescription& description, Port& port)
       aligned_{std::countr_zero(static_cast<uint64_t>(description.request.bytes)),
                to_fine(description.request.cycles)},
       unaligned_{std::countr_zero(static_cast<uint64_t>(description.unaligned_request.bytes)),
-                 to_fine(description.unaligned_request.cycles)} {}
+                 to_fine(description.unaligned_request.cycles)},
+      unaligned_burst_time_(to_fine(description.unaligned_burst_cycles)) {}
 
 void DmaEngine::reset() {
   port_time_ = {};
@@ -74,7 +75,9 @@ void DmaEngine::plan_chunk(Cycle earliest) {
   const uint64_t copies = alike ? runs.count : 1;
   for (uint32_t run = 0; run < (alike ? 1 : runs.count); ++run) {
     const uint64_t address = runs.address + run * runs.stride;
-    const RequestCost& cost = address % kBlockBytes == 0 ? aligned_ : unaligned_;
+    const bool is_aligned = address % kBlockBytes == 0;
+    const RequestCost& cost = is_aligned || total_bytes_ == run_bytes_ ? aligned_ : unaligned_;
+    if (!is_aligned && offset_ == 0) request_time += copies * unaligned_burst_time_;
     const uint64_t requests =
         copies * (((address + runs.bytes - 1) >> cost.bits) - (address >> cost.bits) + 1);
     request_time += requests * cost.time;

@@ -69,6 +69,7 @@ class DmaEngine {
   const FineCycles byte_time_;
   const RequestCost aligned_;
   const RequestCost unaligned_;
+  const FineCycles unaligned_burst_time_;
 
   Bandwidth port_time_;
   Ring<InFlight> in_flight_;

@@ -27,7 +27,8 @@ cores:
           cycles: 7.5            # fitted [copy]: 6 TB/s of L2 hits into 48 cores
         unaligned_request:
           bytes: 128             # assumed: the smallest request [arch]
-          cycles: 10             # fitted [copy]: rows with an odd pitch
+          cycles: 7.5            # fitted [copy]: rows with an odd pitch
+        unaligned_burst_cycles: 44  # fitted [bench]: the vendor's SwiGlu on rows of 200 B
         chunk_bytes: 16384       # assumed: the size that reaches full bandwidth [arch]
         bytes_in_flight: 81920   # fitted [copy]: 128 B bursts that miss
       MTE3:
@@ -39,7 +40,7 @@ cores:
           cycles: 7.5            # assumed: as MTE2
         unaligned_request:
           bytes: 128             # assumed: as MTE2
-          cycles: 9.7            # assumed: as MTE2
+          cycles: 7.5            # assumed: as MTE2
         chunk_bytes: 16384       # assumed: as MTE2
         bytes_in_flight: 49152   # assumed: as MTE2
     scalar: &scalar

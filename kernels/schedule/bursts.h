@@ -14,8 +14,9 @@ constexpr double real(auto number) { return static_cast<double>(number); }
 
 struct Bursts {
   double count = 1;
-  int64_t bytes = 0;      // of each
-  int64_t alignment = 0;  // a number of bytes that divides where each starts
+  int64_t bytes = 0;       // of each
+  int64_t alignment = 0;   // a number of bytes that divides where each starts
+  bool are_alone = false;  // each is a transfer of its own
 
   // The bytes of all the pieces of that size that they touch, on average.
   double span(int64_t piece) const {
@@ -27,13 +28,18 @@ struct Bursts {
     return span(request.bytes) / real(request.bytes) * request.cycles;
   }
 
-  // Those that do not start on a block make slower requests. `pitch` tells how many do.
+  double unaligned_cycles(const configs::PipeDescription& port) const {
+    return count * port.unaligned_burst_cycles +
+           request_cycles(are_alone ? port.request : port.unaligned_request);
+  }
+
+  // Those that do not start on a block are slower. `pitch` tells how many do.
   double port_cycles(const configs::PipeDescription& port, double bytes_per_cycle,
                      int64_t pitch) const {
     const double aligned = real(std::gcd(pitch, kBlockBytes)) / kBlockBytes;
-    return std::max(count * real(bytes) / bytes_per_cycle,
-                    aligned * request_cycles(port.request) +
-                        (1 - aligned) * request_cycles(port.unaligned_request));
+    return std::max(
+        count * real(bytes) / bytes_per_cycle,
+        aligned * request_cycles(port.request) + (1 - aligned) * unaligned_cycles(port));
   }
 
   double port_cycles(const configs::PipeDescription& port) const {

@@ -78,8 +78,9 @@ class StepEstimator {
       is_contiguous = bursts.bytes == pitch && !is_padded;
     }
     bursts.alignment = std::gcd(chip_.l2.line_bytes, std::gcd(bursts.bytes, pitch));
+    bursts.are_alone = bursts.count == 1;
     // The only burst starts where the tensor does.
-    if (bursts.count == 1 && (value.axes & tiled_.tiled_axes()) == 0) {
+    if (bursts.are_alone && (value.axes & tiled_.tiled_axes()) == 0) {
       bursts.alignment = chip_.l2.line_bytes;
     }
     return bursts;

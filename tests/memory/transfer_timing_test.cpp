@@ -54,8 +54,25 @@ TEST_F(TransferTiming, ShortBurstsPayForTheirRequests) {
             1 + 4 + 16 * 2 + 100);
 }
 
-TEST_F(TransferTiming, AnUnalignedBurstIsCutIntoSlowRequests) {
-  EXPECT_EQ(warm("copy_gm_to_ubuf 0, X + 2, len_burst=32"), 1 + 4 + 9 * 10 + 100);
+TEST_F(TransferTiming, UnalignedBurstsAreCutIntoSlowRequestsUnlessThereIsOne) {
+  EXPECT_EQ(warm("copy_gm_to_ubuf 0, X + 2, n_burst=2, len_burst=32, src_gap=32"),
+            1 + 4 + 2 * 9 * 10 + 100);
+  EXPECT_EQ(warm("copy_gm_to_ubuf 0, X + 2, len_burst=32"), 1 + 4 + 1024 / 64 + 100);
+}
+
+TEST_F(TransferTiming, EachUnalignedBurstPaysOnce) {
+  Rig slow(round_chip({"cores.vector.pipes.MTE2.unaligned_burst_cycles=90"}));
+  slow.tensor("X", 16384);
+  const auto cycles = [&](const std::string& load) {
+    slow.run(load);
+    return slow.run(load).cycles;
+  };
+  // Of these rows of 48 bytes, the second and the fourth start off a block.
+  EXPECT_EQ(cycles("copy_gm_to_ubuf_align_b8 0, X, n_burst=4, len_burst=48"),
+            1 + 4 + 2 * 2 + 2 * (90 + 10) + 100);
+  // Only the first of its two chunks, which touches 9 lines.
+  EXPECT_EQ(cycles("copy_gm_to_ubuf 0, X + 2, len_burst=256"),
+            1 + 4 + (90 + 9 * 2) + 4096 / 64 + 100);
 }
 
 TEST_F(TransferTiming, BytesInFlightBoundALongTransfer) {

@@ -28,7 +28,8 @@ double slower_of(double a, double b) {
 
 double transfer_cycles(const configs::PipeDescription& pipe, double bytes_per_cycle,
                        const Rows& rows) {
-  const Bursts bursts{real(rows.count), rows.bytes, std::gcd(rows.bytes, rows.pitch)};
+  const Bursts bursts{real(rows.count), rows.bytes, std::gcd(rows.bytes, rows.pitch),
+                      rows.count == 1};
   return real(pipe.instruction_cycles) + bursts.port_cycles(pipe, bytes_per_cycle, rows.pitch);
 }
 
@@ -258,10 +259,10 @@ double estimate_cycles(const TiledProduct& tiled) { return CubeCost(tiled).total
 
 double estimate_repacking(int64_t bytes, const configs::Chip& chip) {
   if (bytes == 0) return 0;
-  const configs::RequestDescription& request =
-      chip.vector_cores().pipes[index_of(Pipe::MTE2)].unaligned_request;
+  constexpr int64_t kUsualRowBytes = 1024;
+  const Bursts rows{real(bytes) / kUsualRowBytes, kUsualRowBytes, 1};
   // A core has few tiles, so their stores hardly overlap their loads, which miss L2.
-  const double loads = real(bytes) / real(request.bytes) * request.cycles;
+  const double loads = rows.unaligned_cycles(chip.vector_cores().pipes[index_of(Pipe::MTE2)]);
   const double stores = real(bytes) / chip.vector_cores().bandwidth(Space::UB, Space::GM);
   return vector_launch_cycles(loads + stores, chip) + 2 * real(chip.hbm.latency);
 }

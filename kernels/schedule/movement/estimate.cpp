@@ -92,9 +92,13 @@ class Estimator {
     const int64_t cores = std::min(tiles, setting_.cores);
     Estimate result{.core_cycles = real(cores) * alone + real(tiles - cores) * each,
                     .memory_cycles = memory};
-    // The longest core's time counts only if other regions cannot fill the other cores meanwhile.
+    // The longest core's time counts in full only once the other regions have run out of work for
+    // the other cores.
     const double longest = alone + real(ceil_div(tiles, cores) - 1) * each;
-    const double on_cores = std::max(longest * share, result.core_cycles / real(setting_.cores));
+    const double others = real(plan_.region.written() * setting_.unit.bytes) * (1 / share - 1) /
+                          chip_.hbm.bytes_per_cycle;
+    const double on_cores =
+        std::max({longest * share, longest - others, result.core_cycles / real(setting_.cores)});
     // Cores and memory never overlap perfectly.
     result.cycles =
         std::max(on_cores, result.memory_cycles) + (on_cores + result.memory_cycles) / 4;
@@ -135,7 +139,8 @@ class Estimator {
     }
     const bool looks_up = pipe == Pipe::MTE2 && plan_.region.lookup && !plan_.shape.picked_axis;
     scalar_ += real(bursts.instructions) * (issue() + (looks_up ? look_up() : 0));
-    const schedule::Bursts one{1, bursts.bytes, bursts.alignment};
+    const schedule::Bursts one{1, bursts.bytes, bursts.alignment,
+                               bursts.count <= bursts.instructions};
     return real(bursts.count) * (one.port_cycles(port) + patching) +
            real(bursts.instructions * port.instruction_cycles);
   }

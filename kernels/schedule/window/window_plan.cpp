@@ -146,7 +146,7 @@ class WindowEstimator {
 
     Side cost{.bytes = real(plan.images * plan.channels * size_) * real(rows) * real(columns)};
     const auto bursts_of = [&](int64_t bytes) {
-      return schedule::Bursts{all / real(bytes), bytes, std::gcd(bytes, pitch)};
+      return schedule::Bursts{all / real(bytes), bytes, std::gcd(bytes, pitch), all <= real(bytes)};
     };
     cost.memory_bytes = bursts_of(run).span(chip_.l2.line_bytes);
     if (is_planar)
@@ -162,13 +162,11 @@ class WindowEstimator {
       burst = run;
     }
     const configs::PipeDescription& engine = core_.pipes[index_of(pipe)];
-    const configs::RequestDescription& request =
-        std::gcd(burst, pitch) % kBlockBytes == 0 ? engine.request : engine.unaligned_request;
-    cost.port = std::max(all / engine.bytes_per_cycle, bursts_of(burst).request_cycles(request));
+    cost.port = bursts_of(burst).port_cycles(engine);
     if (stores_blocks && burst % kBlockBytes != 0) {
       cost.vector +=
           burst < kBlockBytes ? all / real(size_) * real(chip_.l2.write_latency) : 14 * latency();
-      cost.port += all / real(burst) * request.cycles;
+      cost.port += all / real(burst) * engine.unaligned_request.cycles;
     }
     return cost;
   }
