@@ -55,6 +55,8 @@ def single_job(row: dict[str, str]) -> dict[str, Any]:
     attrs: dict[str, Any] = dict(word.split("=") for word in row["attrs"].split())
     del attrs["kernels"]
     attrs = {key: json.loads(text) if text.startswith("[") else text for key, text in attrs.items()}
+    if row["op"] == "Gelu":
+        attrs["approximate"] = "tanh"  # the only formula of the kernel that every row launched
     if "dim" in attrs:
         attrs["axes"] = attrs.pop("dim")
     job = {"op": row["op"], "inputs": inputs_of(row, INPUTS[row["op"]]), "attrs": attrs}

@@ -1,20 +1,44 @@
-"""The built-in chip against the published kernels. The limits are today's errors, rounded up."""
+"""The built-in chip against the published kernels. The limits are today's errors, rounded up.
+
+AICSIM_MEASUREMENTS names a folder with the tables that the scripts of tests/accuracy/ read.
+"""
 
 import csv
 import json
+import os
+import re
 import statistics
+import subprocess
+import sys
+from pathlib import Path
 
-from conftest import PROJECT
+import pytest
+
+from conftest import PROGRAM, PROJECT
+
+TABLES = Path(os.environ.get("AICSIM_MEASUREMENTS", PROJECT.parent / "shared/measurements"))
+needs_tables = pytest.mark.skipif(not TABLES.is_dir(), reason=f"there are no tables in {TABLES}")
+
+
+def run_script(name, *words):
+    return subprocess.run([sys.executable, "-B", PROJECT / "tests/accuracy" / name, *words],
+                          check=True, capture_output=True, text=True).stdout
+
+
+def errors_in(shell, timings):
+    shell.aicsim("calibrate", timings, "-o", "out")
+    return list(csv.DictReader((shell.folder / "out" / "errors.csv").read_text().splitlines()))
 
 
 def test_the_published_kernels_keep_their_errors(shell):
-    shell.aicsim("calibrate", PROJECT / "configs" / "calibration" / "timings.csv", "-o", "out")
-    rows = list(csv.DictReader((shell.folder / "out" / "errors.csv").read_text().splitlines()))
+    rows = errors_in(shell, PROJECT / "configs" / "calibration" / "timings.csv")
     tasks = {row["name"]: row for row in rows if row["time"] == "task_us"}
     sizes = [abs(float(row["error_percent"])) for row in tasks.values()]
     assert len(sizes) == 19 and statistics.median(sizes) <= 2 and max(sizes) <= 8
     assert statistics.median(abs(float(row["error_percent"])) for row in rows
-                             if row["time"] != "task_us") <= 10
+                             if row["time"] != "task_us") <= 5
+    fixpipe = [float(row["error_percent"]) for row in rows if row["time"] == "fixpipe_us"]
+    assert fixpipe == pytest.approx([0, 0], abs=3)
     # Every step that gains more than 3% on silicon.
     for steps in ("add_1core add_small add_large", "add_db add_db_nol2",
                   "copy_ub_row copy_ub_tile64", "copy_ub_odd copy_ub_tile64",
@@ -41,8 +65,8 @@ OPERATORS = {
     "reads and writes": ({"op": "Maximum", "chip": "ascend910b2",
                           "inputs": {"x1": tensor([363, 367, 373], "float16"),
                                      "x2": tensor([363, 367, 373], "float16")}}, 188.04, 10),
-    "arithmetic": ({"op": "Gelu", "chip": "ascend910b2",
-                    "inputs": {"x": tensor([4096, 4096], "bfloat16")}}, 62.32, 20),
+    "arithmetic": ({"op": "Gelu", "chip": "ascend910b2", "attrs": {"approximate": "tanh"},
+                    "inputs": {"x": tensor([4096, 4096], "bfloat16")}}, 62.32, 15),
 }
 
 
@@ -52,7 +76,22 @@ def test_operators_that_the_hardware_bounds_keep_their_errors(shell):
         (shell.folder / f"{name}.yaml").write_text(json.dumps(job))
         lines.append(f"{name}.yaml,{measured}")
     (shell.folder / "times.csv").write_text("\n".join(lines))
-    shell.aicsim("calibrate", "times.csv", "-o", "out")
-    rows = list(csv.DictReader((shell.folder / "out" / "errors.csv").read_text().splitlines()))
-    for row, (_, _, limit) in zip(rows, OPERATORS.values(), strict=True):
+    for row, (_, _, limit) in zip(errors_in(shell, "times.csv"), OPERATORS.values(), strict=True):
         assert abs(float(row["error_percent"])) <= limit, row
+
+
+@needs_tables
+def test_single_instructions_keep_their_errors():
+    text = run_script("instructions.py", PROGRAM, TABLES)
+    tables = re.findall(r"median ([\d.]+)% of (\d+) rows; (\d+) over", text)
+    assert [int(rows) for _, rows, _ in tables] == [984, 64, 130]
+    assert all(float(median) <= 0.5 for median, _, _ in tables), text
+    assert sum(int(far) for _, _, far in tables) <= 85, text
+
+
+@needs_tables
+@pytest.mark.parametrize("name, count, limit", [("products", 22, 18), ("singles", 63, 23)])
+def test_the_vendors_operators_keep_their_errors(shell, name, count, limit):
+    run_script("operators.py", TABLES / "ops_910b.csv", shell.folder)
+    sizes = [abs(float(row["error_percent"])) for row in errors_in(shell, f"{name}.csv")]
+    assert len(sizes) == count and statistics.median(sizes) <= limit
