@@ -94,7 +94,7 @@ void CoreChecker::log_global(const cores::Slot& slot, Toucher toucher, const isa
   toucher.kind = access.kind;
   if (access.kind == AccessKind::Atomic) toucher.interlocks = atomic_interlock(slot.instruction);
   const Region region = Region::of(access, slot.instruction);
-  if (common_.audit != nullptr) audit_global(toucher, region, tensor);
+  if (common_.audit != nullptr) audit_global(toucher, {region.base, region.end}, tensor);
   if (loads) {
     note_load(slot.instruction, region, tensor);
   } else {
@@ -127,19 +127,19 @@ void CoreChecker::look_at_last_load() {
   }
 }
 
-void CoreChecker::audit_global(const Toucher& toucher, const Region& region,
+void CoreChecker::audit_global(const Toucher& toucher, ByteRange bytes,
                                const memory::Allocation& tensor) {
   Traffic* own = nullptr;
   for (Traffic& traffic : traffic_) {
     if (traffic.tensor != &tensor) continue;
-    if (order_.is_audited() && traffic.range.first < region.end &&
-        region.base < traffic.range.end && conflict(traffic.latest, toucher)) {
+    if (order_.is_audited() && traffic.range.first < bytes.end && bytes.first < traffic.range.end &&
+        conflict(traffic.latest, toucher)) {
       order_.rely_on(toucher.pipe, traffic.latest.pipe, traffic.latest.epoch);
     }
     if (traffic.latest.pipe == toucher.pipe && traffic.latest.kind == toucher.kind) own = &traffic;
   }
-  if (own == nullptr) own = &traffic_.emplace_back(Traffic{&tensor, {region.base, region.end}});
-  own->range = {std::min(own->range.first, region.base), std::max(own->range.end, region.end)};
+  if (own == nullptr) own = &traffic_.emplace_back(Traffic{&tensor, bytes});
+  own->range = {std::min(own->range.first, bytes.first), std::max(own->range.end, bytes.end)};
   own->latest = toucher;
 }
 

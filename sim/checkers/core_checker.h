@@ -66,7 +66,7 @@ class CoreChecker final : public cores::CoreObserver {
   void note_load(const isa::Instruction& load, const Region& region,
                  const memory::Allocation& tensor);
   void look_at_last_load();
-  void audit_global(const Toucher& toucher, const Region& region, const memory::Allocation& tensor);
+  void audit_global(const Toucher& toucher, ByteRange bytes, const memory::Allocation& tensor);
   void warn_of_flag(const cores::Slot& set, Pipe pipe);
   void signal(const isa::Instruction& instruction, Pipe pipe);
   void hear(const Knowledge& news);

@@ -59,7 +59,7 @@ void GlobalHistory::add(const memory::Allocation& tensor, const GlobalAccess& ac
   }
   log.tensor = &tensor;
   const Region& region = access.region;
-  if (log.accesses.empty() && !log.was_unwritten && !is_store(access) && region.is_dense() &&
+  if (log.accesses.empty() && !is_store(access) && region.is_dense() &&
       region.end - region.base <= UINT32_MAX) {
     log.early_loads.push_back({region.base, static_cast<uint32_t>(region.end - region.base),
                                access.agent, access.toucher});
@@ -111,6 +111,10 @@ void GlobalHistory::check() {
   for (auto& [address, log] : logs_) {
     const bool is_plain_output = log.stores.size() == log.accesses.size() && are_apart(log.stored);
     if (!is_plain_output && (!log.stores.empty() || log.was_unwritten)) check(log);
+    may_have_read_unwritten_ |=
+        log.was_unwritten && std::ranges::any_of(log.early_loads, [&](const EarlyLoad& load) {
+          return !is_poll(load.toucher.pc);
+        });
     if (std::exchange(log.has_cached_store, false)) check_cache_lines(log);
     log.stored.clear();
     log.stores_dropped += log.stores.size();
