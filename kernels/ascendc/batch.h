@@ -1,10 +1,11 @@
 // The instructions that a kernel has issued, and its core has yet to fetch.
 #pragma once
 
-#include <algorithm>
 #include <array>
+#include <bit>
+#include <cstddef>
 #include <cstdint>
-#include <span>
+#include <cstring>
 
 #include "isa/instruction.h"
 #include "kernels/ascendc/statements.h"
@@ -12,57 +13,72 @@
 namespace aicsim::ascendc {
 
 // All the other cores run between the writing of an instruction and its reading, and push it out of
-// the host's cache. So each is kept as little more than how it differs from its Call.
+// the host's cache. So each is kept as its Call, and the operands that are not that Call's usual.
 class Batch {
  public:
   struct Entry {
     const Call* call;          // an Action::Compute for scalar work alone
     uint32_t scalar_work = 0;  // before it
-    uint8_t first = 0;         // of the operands that it has of its own
-    uint8_t count = 0;
+    OperandSet unusual = 0;
     bool has_unknown_data = false;
   };
 
-  bool is_empty() const { return taken_ == count_; }
-  bool is_full() const {
-    return count_ == entries_.size() || values_count_ + isa::kMaxOperands > values_.size();
-  }
-  void clear() { count_ = taken_ = values_count_ = values_taken_ = 0; }
+  Batch() = default;
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
 
-  Entry& push(const Call& call, size_t first = 0, std::span<const int64_t> operands = {}) {
-    for (const int64_t value : operands) values_[values_count_++] = value;
-    return entries_[count_++] = {&call, 0, static_cast<uint8_t>(first),
-                                 static_cast<uint8_t>(operands.size())};
-  }
-  Entry& back() { return entries_[count_ - 1]; }
+  bool is_empty() const { return next_ == end_; }
+  bool is_full() const { return end_ > bytes_.data() + kLastStart; }
+  void clear() { next_ = end_ = bytes_.data(); }
 
-  const Entry& take(isa::Instruction& out) {
-    constexpr uint32_t kEntriesAhead = 8;
-    constexpr uint32_t kValuesAhead = 16;
-    __builtin_prefetch(&entries_[(taken_ + kEntriesAhead) % entries_.size()]);
-    __builtin_prefetch(&values_[(values_taken_ + kValuesAhead) % values_.size()]);
-    const Entry& entry = entries_[taken_++];
+  // Of `operands`, which are in the opcode's order, it reads only the unusual ones.
+  void push(const Entry& entry, const int64_t* operands = nullptr) {
+    std::byte* at = put(end_, entry);
+    for (OperandSet left = entry.unusual; left != 0; left &= left - 1) {
+      at = put(at, operands[std::countr_zero(left)]);
+    }
+    end_ = at;
+  }
+
+  Entry take(isa::Instruction& out) {
+    __builtin_prefetch(next_ + kPrefetchedBytes);
+    Entry entry;
+    std::byte* at = get(next_, entry);
     const Call& call = *entry.call;
     out.opcode = call.opcode;
     out.pc = call.pc;
     out.has_unknown_data = entry.has_unknown_data;
     if (call.is_short) {
-      std::copy_n(call.defaults.begin(), Call::kFewOperands, out.operands.begin());
+      std::memcpy(out.operands.data(), call.usual.data(), Call::kFewOperands * sizeof(int64_t));
     } else {
-      out.operands = call.defaults;
+      out.operands = call.usual;
     }
-    for (size_t i = 0; i < entry.count; ++i)
-      out.operands[entry.first + i] = values_[values_taken_++];
+    for (OperandSet left = entry.unusual; left != 0; left &= left - 1) {
+      at = get(at, out.operands[std::countr_zero(left)]);
+    }
+    next_ = at;
     return entry;
   }
 
  private:
-  uint32_t count_ = 0;
-  uint32_t taken_ = 0;
-  uint32_t values_count_ = 0;
-  uint32_t values_taken_ = 0;
-  std::array<Entry, 256> entries_;
-  std::array<int64_t, 512> values_;
+  static constexpr size_t kLastStart = 12288;
+  static constexpr size_t kLongestBytes = sizeof(Entry) + isa::kMaxOperands * sizeof(int64_t);
+  static constexpr size_t kPrefetchedBytes = 256;
+
+  template <typename T>
+  static std::byte* put(std::byte* at, const T& value) {
+    std::memcpy(at, &value, sizeof value);
+    return at + sizeof value;
+  }
+  template <typename T>
+  static std::byte* get(std::byte* at, T& value) {
+    std::memcpy(&value, at, sizeof value);
+    return at + sizeof value;
+  }
+
+  std::byte* next_ = bytes_.data();
+  std::byte* end_ = bytes_.data();
+  alignas(Entry) std::array<std::byte, kLastStart + kLongestBytes + kPrefetchedBytes> bytes_;
 };
 
 }  // namespace aicsim::ascendc

@@ -76,14 +76,13 @@ void Block::run_body() {
   if (scalar_work_ > 0) push_scalar_work();
 }
 
-// Returns false once the kernel has ended.
-[[gnu::noinline]] bool Block::refill(isa::Instruction& out) {
+[[gnu::noinline]] isa::ScalarRun Block::refill_and_take(isa::Instruction& out) {
   while (batch_.is_empty()) {
     if (coroutine_.is_finished()) {
       flush_text();
       if (const auto accident = coroutine_.accident()) failure_ = failure_of(*accident);
       if (failure_) throw_failure(out);
-      return false;
+      return {.stop = isa::ScalarRun::Stop::Finished};
     }
     batch_.clear();
     if (std::exchange(wants_bytes_, false)) core_->settle();
@@ -93,15 +92,19 @@ void Block::run_body() {
     registers_ = std::exchange(registers, {});
     running_block = nullptr;
   }
-  return true;
+  return take(out);
 }
 
 isa::ScalarRun Block::next(isa::Instruction& out, Cycle /*budget*/) {
+  return batch_.is_empty() ? refill_and_take(out) : take(out);
+}
+
+[[gnu::always_inline]] inline isa::ScalarRun Block::take(isa::Instruction& out) {
   using Stop = isa::ScalarRun::Stop;
-  if (batch_.is_empty() && !refill(out)) return {.stop = Stop::Finished};
-  const Batch::Entry& entry = batch_.take(out);
-  return {out.opcode->action == isa::Action::Compute ? Stop::OutOfBudget : Stop::Yielded,
-          entry.call->scalar_pc, entry.scalar_work, Cycle{entry.scalar_work} * cycles_per_work_};
+  const Batch::Entry entry = batch_.take(out);
+  const Call& call = *entry.call;
+  return {call.opcode->action == isa::Action::Compute ? Stop::OutOfBudget : Stop::Yielded,
+          call.scalar_pc, entry.scalar_work, Cycle{entry.scalar_work} * cycles_per_work_};
 }
 
 void Block::throw_failure(isa::Instruction& out) {
@@ -146,7 +149,7 @@ void Block::warn(Site site, const char* kind, const std::string& cause) {
 void Block::push_scalar_work() {
   const Call& call = statements_.scalar_code(last_site_);
   make_room();
-  batch_.push(call).scalar_work = std::exchange(scalar_work_, 0);
+  batch_.push({&call, std::exchange(scalar_work_, 0)});
 }
 
 void Block::report_scalar_work() {

@@ -58,7 +58,7 @@ class Block final : public isa::InstructionSource {
   };
   // Returns false if the instruction is for the other kind of core.
   bool issue(Site site, const Mnemonic& mnemonic, std::span<const Operand> operands,
-             Origin origin = Origin::Written);
+             Origin origin = Origin::Written, bool has_unknown_data = false);
   bool issue(Site site, const Mnemonic& mnemonic, Operands operands = {},
              Origin origin = Origin::Written) {
     return issue(site, mnemonic, std::span(operands.begin(), operands.size()), origin);
@@ -73,6 +73,7 @@ class Block final : public isa::InstructionSource {
 
   // The same as issue(), for the writes of a vector core's mask that most calls bring with them.
   void set_mask(Site site, uint64_t high, uint64_t low);
+  void reset_mask(Site site);
   void set_mask_mode(Site site, bool counts);
 
   void set_flag(Site site, Event event, int id, Origin origin);
@@ -113,6 +114,8 @@ class Block final : public isa::InstructionSource {
   }
 
  private:
+  using Values = std::array<int64_t, isa::kMaxOperands>;  // of an instruction's operands
+
   struct Failure {
     std::string kind;  // empty if a timing-only run needs values
     std::string cause;
@@ -132,23 +135,32 @@ class Block final : public isa::InstructionSource {
 
   [[noreturn]] static void refuse_call_from_host();
   void run_body();
-  bool refill(isa::Instruction& out);
+  isa::ScalarRun take(isa::Instruction& out);
+  isa::ScalarRun refill_and_take(isa::Instruction& out);
   [[noreturn]] void throw_failure(isa::Instruction& out);
   Failure failure_of(const Coroutine::Accident& accident);
   void flush_text();
 
-  Call& find_call(Site site, const Mnemonic& mnemonic, Origin origin);
+  bool counts_as_implied(Origin origin) const {
+    return origin == Origin::Implied || composites_ > 0;
+  }
+  Call* routine_call(Site site, const char* row, size_t operands, Origin origin);
   bool skip(Site site, const Call& call);
-  uint32_t fill(Site site, const Call& call, std::span<const Operand> operands, int64_t* values);
+  int64_t value_of(Site site, const Call& call, const isa::OperandSpec& spec, Operand operand);
+  void adopt(Site site, Call& call, std::span<const Operand> operands);
   [[noreturn]] void refuse(Site site, const Call& call, const isa::OperandSpec& spec,
                            Operand operand);
   [[noreturn]] void refuse_count(Site site, const Call& call);
-  void issue_short(Site site, Call& call, std::span<const Operand> operands);
-  void issue_long(Site site, Call& call, std::span<const Operand> operands);
-  void push_control(const Call& call, std::span<const int64_t> operands);
+  void keep_up(Site site, Call& call, const Values& values, OperandSet unusual);
+  void write_control(Site site, const char* row, std::span<const int64_t> operands);
+  bool issue_routine_flag(Site site, bool is_set, Event event, int id, Origin origin);
   bool issue_flag(Site site, bool is_set, Event event, int id, Origin origin);
-  void follow_flag(Site site, bool is_set, Pipe from, Pipe to, int64_t id);
-  void follow_access(Site site, isa::Instruction& instruction);
+  void await_flag(Site site, Event event, int id, Origin origin);
+  uint8_t& unawaited(Pipe from, Pipe to) {
+    return unawaited_[index_of(from) * kPipeCount + index_of(to)];
+  }
+  void follow_flag(bool is_set, Pipe from, Pipe to, int64_t id);
+  void follow_access(Site site, Pipe pipe, const Reach& reach, const Values& values);
   void keep_order(Site site, Pipe pipe, std::span<const Touch> touches);
   void make_room() {
     if (batch_.is_full()) coroutine_.suspend();

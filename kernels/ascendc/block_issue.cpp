@@ -78,67 +78,46 @@ void follow_control(const isa::Opcode& opcode, std::span<const int64_t> operands
 
 }  // namespace
 
-[[gnu::always_inline]] inline Call& Block::find_call(Site site, const Mnemonic& mnemonic,
-                                                     Origin origin) {
+bool Block::issue(Site site, const Mnemonic& mnemonic, std::span<const Operand> operands,
+                  Origin origin, bool has_unknown_data) {
   if (references_made_ > 0) store_changed_references();
   last_site_ = site;
-  return statements_.find(site, mnemonic, origin == Origin::Implied || composites_ > 0);
-}
-
-bool Block::issue(Site site, const Mnemonic& mnemonic, std::span<const Operand> operands,
-                  Origin origin) {
-  Call& call = find_call(site, mnemonic, origin);
+  Call& call = statements_.find(site, mnemonic, operands.size(), counts_as_implied(origin));
   if ((call.needs & ~parts_) != 0 && skip(site, call)) return false;
-  if (call.is_short) {
-    issue_short(site, call, operands);
-  } else {
-    issue_long(site, call, operands);
-  }
-  return true;
-}
+  if (!call.has_usual) adopt(site, call, operands);
 
-void Block::issue_short(Site site, Call& call, std::span<const Operand> operands) {
-  const isa::Opcode& opcode = *call.opcode;
-  std::array<int64_t, Call::kFewOperands> values;
-  std::copy_n(call.defaults.begin(), values.size(), values.begin());
-  fill(site, call, operands, values.data());
-  const auto pipe = [&](size_t operand) { return static_cast<Pipe>(values[operand]); };
-  if (opcode.action == Action::Control && !opcode.has_result()) {
-    follow_control(opcode, values, shadow_);
-  } else if (opcode.action == Action::Barrier) {
-    dependences_.note_barrier(pipe(0));
-  } else if (opcode.action == Action::SetFlag || opcode.action == Action::WaitFlag) {
-    follow_flag(site, opcode.action == Action::SetFlag, pipe(0), pipe(1), values[kIdOperand]);
+  Values values = call.usual;
+  OperandSet unusual = 0;
+  uint32_t addresses = 0;
+  size_t index = call.first_source;
+  for (const Operand& operand : operands) {
+    int64_t value = operand.value;
+    if (operand.memory != Memory::Number) {
+      ++addresses;
+      value = value_of(site, call, call.specs[index], operand);
+    }
+    if (value != values[index]) {
+      if (!call.specs[index].accepts(value)) refuse(site, call, call.specs[index], value);
+      values[index] = value;
+      unusual |= static_cast<OperandSet>(1U << index);
+    }
+    ++index;
   }
-  if (call.pc == Call::kNoPc) statements_.number(call, values);
-  make_room();
-  batch_.push(call, call.first_source,
-              std::span(values).subspan(call.first_source, operands.size()));
-}
 
-void Block::issue_long(Site site, Call& call, std::span<const Operand> operands) {
-  const isa::Opcode& opcode = *call.opcode;
-  isa::Instruction instruction;
-  instruction.opcode = &opcode;
-  instruction.operands = call.defaults;
-  const uint32_t addresses = fill(site, call, operands, instruction.operands.data());
-  if (opcode.action == Action::Control ? !opcode.has_result() : opcode.steers_addresses) {
-    opcode.execute(instruction, shadow_);
-  }
-  if (opcode.footprint != nullptr && has(Unit::V)) follow_access(site, instruction);
+  keep_up(site, call, values, unusual);
   if (call.pc == Call::kNoPc) {
     if (std::ranges::any_of(call.specs, &isa::OperandSpec::is_address)) {
       call.scalar_pc = statements_.scalar_pc(site);
     }
-    statements_.number(call, instruction.operands);
+    statements_.number(call);
   }
   make_room();
-  Batch::Entry& entry =
-      batch_.push(call, call.first_source,
-                  std::span(instruction.operands).subspan(call.first_source, operands.size()));
   // Scalar work waits for an instruction with an address, so that it makes few records.
-  if (addresses > 0)
-    entry.scalar_work = std::exchange(scalar_work_, 0) + addresses * kWorkPerAddress;
+  const uint32_t work = addresses > 0 && !call.is_short
+                            ? std::exchange(scalar_work_, 0) + addresses * kWorkPerAddress
+                            : 0;
+  batch_.push({&call, work, unusual, has_unknown_data}, values.data());
+  return true;
 }
 
 // Both kinds of core run all of a mixed kernel, and each leaves out the other's work.
@@ -155,28 +134,28 @@ bool Block::skip(Site site, const Call& call) {
   return true;
 }
 
-// Returns how many of the operands are addresses.
-inline uint32_t Block::fill(Site site, const Call& call, std::span<const Operand> operands,
-                            int64_t* values) {
-  if (call.first_source + operands.size() > call.specs.size()) refuse_count(site, call);
-  const isa::OperandSpec* spec = call.specs.data() + call.first_source;
-  values += call.first_source;
-  uint32_t addresses = 0;
-  for (const Operand& operand : operands) {
-    int64_t value = operand.value;
-    if (operand.memory != Memory::Number) {
-      ++addresses;
-      if (operand.memory == Memory::Pointer) {
-        value = static_cast<int64_t>(address_in(spec->space, static_cast<uint64_t>(value)));
-      } else if (operand.memory != static_cast<Memory>(spec->space)) {
-        refuse(site, call, *spec, operand);
-      }
-    }
-    if (!spec->accepts(value)) refuse(site, call, *spec, value);
-    *values++ = value;
-    ++spec;
+inline int64_t Block::value_of(Site site, const Call& call, const isa::OperandSpec& spec,
+                               Operand operand) {
+  if (operand.memory == Memory::Pointer) {
+    return static_cast<int64_t>(address_in(spec.space, static_cast<uint64_t>(operand.value)));
   }
-  return addresses;
+  if (operand.memory != Memory::Number && operand.memory != static_cast<Memory>(spec.space)) {
+    refuse(site, call, spec, operand);
+  }
+  return operand.value;
+}
+
+// Makes these the call's usual operands, which need no checking again.
+[[gnu::noinline]] void Block::adopt(Site site, Call& call, std::span<const Operand> operands) {
+  if (call.first_source + operands.size() > call.specs.size()) refuse_count(site, call);
+  size_t index = call.first_source;
+  for (const Operand& operand : operands) {
+    const isa::OperandSpec& spec = call.specs[index];
+    const int64_t value = value_of(site, call, spec, operand);
+    if (!spec.accepts(value)) refuse(site, call, spec, value);
+    call.usual[index++] = value;
+  }
+  call.has_usual = true;
 }
 
 void Block::refuse_count(Site site, const Call& call) {
@@ -212,44 +191,61 @@ uint64_t Block::address_in(Space space, uint64_t pointer) {
   return (tensor.address + offset_in(tensor)) | around_l2;
 }
 
-[[gnu::always_inline]] inline void Block::follow_flag(Site site, bool is_set, Pipe from, Pipe to,
-                                                      int64_t id) {
-  uint8_t& unawaited = unawaited_[index_of(from) * kPipeCount + index_of(to)];
-  const auto bit = static_cast<uint8_t>(1U << id);
-  if (!is_set) {
-    unawaited &= static_cast<uint8_t>(~bit);
-    return dependences_.note_wait(from, to, id);
+// Follows the registers, flags and accesses of the program so far.
+inline void Block::keep_up(Site site, Call& call, const Values& values, OperandSet unusual) {
+  const isa::Opcode& opcode = *call.opcode;
+  const auto operands = std::span(values).first(call.specs.size());
+  const auto pipe = [&](size_t operand) { return static_cast<Pipe>(values[operand]); };
+  if (opcode.action == Action::Control ? !opcode.has_result() : opcode.steers_addresses) {
+    follow_control(opcode, operands, shadow_);
+  } else if (opcode.action == Action::Barrier) {
+    dependences_.note_barrier(pipe(0));
+  } else if (opcode.action == Action::SetFlag || opcode.action == Action::WaitFlag) {
+    const bool is_set = opcode.action == Action::SetFlag;
+    const int64_t id = values[kIdOperand];
+    if (is_set && (unawaited(pipe(0), pipe(1)) >> id & 1) != 0) {
+      report_set_twice(*core_, statements_.scalar_pc(site), pipe(0), pipe(1), id);
+    }
+    follow_flag(is_set, pipe(0), pipe(1), id);
   }
-  if ((unawaited & bit) != 0) report_set_twice(*core_, statements_.scalar_pc(site), from, to, id);
-  unawaited |= bit;
-  dependences_.note_set(from, to, id);
+  if (opcode.footprint == nullptr || !has(Unit::V) || !Dependences::follows(opcode.pipe)) return;
+
+  const bool is_shaped_as_usual = (unusual & call.shaping) == 0;
+  if (is_shaped_as_usual && call.usual_reach && call.usual_reach->holds_under(shadow_.control)) {
+    return follow_access(site, opcode.pipe, *call.usual_reach, values);
+  }
+  const std::optional<Reach> reach = Reach::of(opcode, operands, shadow_);
+  if (!reach) return;  // the core will find the fault
+  if (is_shaped_as_usual) call.usual_reach = reach;
+  follow_access(site, opcode.pipe, *reach, values);
 }
 
-void Block::follow_access(Site site, isa::Instruction& instruction) {
-  const isa::Opcode& opcode = *instruction.opcode;
-  if (!Dependences::follows(opcode.pipe)) return;
-  isa::Footprint footprint;
-  isa::latch_registers(instruction, shadow_);
-  try {
-    opcode.footprint(instruction, shadow_, footprint);
-  } catch (const isa::Fault&) {
-    return;  // the core will find the same
+[[gnu::always_inline]] inline void Block::follow_flag(bool is_set, Pipe from, Pipe to, int64_t id) {
+  const auto bit = static_cast<uint8_t>(1U << id);
+  if (is_set) {
+    unawaited(from, to) |= bit;
+    dependences_.note_set(from, to, id);
+  } else {
+    unawaited(from, to) &= static_cast<uint8_t>(~bit);
+    dependences_.note_wait(from, to, id);
   }
+}
 
+void Block::follow_access(Site site, Pipe pipe, const Reach& reach, const Values& values) {
   std::array<Touch, isa::Footprint::kMostAccesses + 2> touches;
   size_t count = 0;
-  for (const isa::Access& access : footprint) {
-    const bool writes = access.kind != isa::AccessKind::Read;
-    const uint64_t first = access.base & ~kAroundL2;
-    if (access.space == Space::UB && writes) pools_.check_write(site, first, first + access.extent);
+  for (const Reach::Part& part : reach.parts()) {
+    const uint64_t first = (static_cast<uint64_t>(values[part.operand]) + part.offset) & ~kAroundL2;
+    const uint64_t end = first + part.extent;
+    if (part.space == Space::UB && part.writes) pools_.check_write(site, first, end);
     // Of GM, the vendor's compiler sees only a scalar read and a copy that writes.
     const bool is_seen =
-        access.space == Space::GM ? writes != (opcode.pipe == Pipe::S) : access.space == Space::UB;
-    if (is_seen) touches[count++] = {first, first + access.extent, writes, 0};
+        part.space == Space::GM ? part.writes != (pipe == Pipe::S) : part.space == Space::UB;
+    if (is_seen) touches[count++] = {first, end, part.writes, 0};
   }
   while (indirect_count_ > 0) touches[count++] = indirect_[--indirect_count_];
   if (definition_.auto_sync || composites_ > 0) {
-    keep_order(site, opcode.pipe, std::span(touches).first(count));
+    keep_order(site, pipe, std::span(touches).first(count));
   }
 }
 
@@ -281,55 +277,89 @@ void Block::enter_composite() {
   if (composites_++ == 0 && !definition_.auto_sync) dependences_.forget();
 }
 
-[[gnu::always_inline]] inline void Block::push_control(const Call& call,
-                                                       std::span<const int64_t> operands) {
-  follow_control(*call.opcode, operands, shadow_);
-  make_room();
-  batch_.push(call, 0, operands);
+// Flags and writes of the mask are most of a kernel's instructions, and have a quicker way than
+// issue() when they come just as they did the last time. Null if this call needs more.
+[[gnu::always_inline]] inline Call* Block::routine_call(Site site, const char* row, size_t operands,
+                                                        Origin origin) {
+  Call* call = statements_.predict({site, row, operands, counts_as_implied(origin)});
+  if (call == nullptr || call->pc == Call::kNoPc || references_made_ > 0 || batch_.is_full()) {
+    return nullptr;
+  }
+  statements_.go_on_from(*call);
+  last_site_ = site;
+  return call;
+}
+
+[[gnu::always_inline]] inline void Block::write_control(Site site, const char* row,
+                                                        std::span<const int64_t> operands) {
+  const Call* call = routine_call(site, row, operands.size(), Origin::Written);
+  if (call == nullptr) [[unlikely]] {
+    operands.empty() ? issue(site, row) : issue(site, row, {operands[0], operands[1]});
+    return;
+  }
+  const bool is_usual =
+      std::equal(operands.begin(), operands.end(), call->usual.begin(), std::equal_to{});
+  batch_.push({.call = call,
+               .unusual = static_cast<OperandSet>(is_usual ? 0 : (1U << operands.size()) - 1)},
+              operands.data());
+  follow_control(*call->opcode, operands, shadow_);
 }
 
 void Block::set_mask(Site site, uint64_t high, uint64_t low) {
-  Call& call = find_call(site, "set_vector_mask", Origin::Written);
-  if (call.pc == Call::kNoPc) return issue_short(site, call, std::array<Operand, 2>{high, low});
-  push_control(call, std::array{static_cast<int64_t>(high), static_cast<int64_t>(low)});
+  write_control(site, "set_vector_mask",
+                std::array{static_cast<int64_t>(high), static_cast<int64_t>(low)});
+}
+
+void Block::reset_mask(Site site) {
+  // A name of its own, so that it is predicted apart from the line's set_mask().
+  static constexpr auto kRow = std::to_array("set_vector_mask");
+  write_control(site, kRow.data(), std::array<int64_t, 2>{-1, -1});
 }
 
 void Block::set_mask_mode(Site site, bool counts) {
-  Call& call = find_call(site, counts ? "set_mask_count" : "set_mask_norm", Origin::Written);
-  if (call.pc == Call::kNoPc) return issue_short(site, call, {});
-  push_control(call, {});
+  write_control(site, counts ? "set_mask_count" : "set_mask_norm", {});
+}
+
+[[gnu::always_inline]] inline bool Block::issue_routine_flag(Site site, bool is_set, Event event,
+                                                             int id, Origin origin) {
+  const auto from = static_cast<Pipe>(event.from);
+  const auto to = static_cast<Pipe>(event.to);
+  if (static_cast<size_t>(id) >= Dependences::kIds || !has(event.from) || !has(event.to) ||
+      (is_set ? (unawaited(from, to) >> id & 1) != 0 : to == Pipe::S)) {
+    return false;
+  }
+  // Its pipes are part of its name, so only the id can differ from the first time.
+  const Call* call = routine_call(site, name_for(is_set, event), kIdOperand + 1, origin);
+  if (call == nullptr) return false;
+  batch_.push({.call = call, .unusual = 1U << kIdOperand}, std::array<int64_t, 3>{0, 0, id}.data());
+  follow_flag(is_set, from, to, id);
+  return true;
 }
 
 // Returns false if the core has no such flag.
-[[gnu::always_inline]] inline bool Block::issue_flag(Site site, bool is_set, Event event, int id,
-                                                     Origin origin) {
+[[gnu::noinline]] bool Block::issue_flag(Site site, bool is_set, Event event, int id,
+                                         Origin origin) {
   if (event.from == event.to || !has(event.from) || !has(event.to)) {
     charge(site, 1);
     return false;
   }
-  Call& call = find_call(site, name_for(is_set, event), origin);
-  // Its pipes are part of its name, so only the id can differ from the first time.
-  if (call.pc == Call::kNoPc || static_cast<size_t>(id) >= Dependences::kIds) [[unlikely]] {
-    call.defaults = {static_cast<int64_t>(event.from), static_cast<int64_t>(event.to)};
-    issue_short(site, call, std::array<Operand, 3>{event.from, event.to, id});
-    return true;
-  }
-  follow_flag(site, is_set, static_cast<Pipe>(event.from), static_cast<Pipe>(event.to), id);
-  make_room();
-  batch_.push(call, kIdOperand, std::array<int64_t, 1>{id});
-  return true;
+  return issue(site, name_for(is_set, event), {event.from, event.to, id}, origin);
 }
 
-void Block::set_flag(Site site, Event event, int id, Origin origin) {
-  issue_flag(site, true, event, id, origin);
-}
-
-void Block::wait_flag(Site site, Event event, int id, Origin origin) {
+[[gnu::noinline]] void Block::await_flag(Site site, Event event, int id, Origin origin) {
   if (event.from == event.to && event.to != Unit::S) return barrier(site, event.to, origin);
   if (issue_flag(site, false, event, id, origin) && event.to == Unit::S &&
       origin == Origin::Written) {
     catch_up();
   }
+}
+
+void Block::set_flag(Site site, Event event, int id, Origin origin) {
+  if (!issue_routine_flag(site, true, event, id, origin)) issue_flag(site, true, event, id, origin);
+}
+
+void Block::wait_flag(Site site, Event event, int id, Origin origin) {
+  if (!issue_routine_flag(site, false, event, id, origin)) await_flag(site, event, id, origin);
 }
 
 void Block::barrier(Site site, Unit unit, Origin origin) {
@@ -347,8 +377,8 @@ uint64_t Block::load(Site site, Type type, Operand address) {
 void Block::store(Site site, Type type, Operand address, std::optional<uint64_t> bits) {
   charge(site, kWorkPerElement - kWorkPerAddress);
   const char* name = address.memory == Memory::Pointer ? "st_gm" : "st_ub";
-  if (!issue(site, {name, scalar_type(type)}, {address, bits.value_or(0)})) return;
-  batch_.back().has_unknown_data = !bits;
+  issue(site, {name, scalar_type(type)}, std::array<Operand, 2>{address, bits.value_or(0)},
+        Origin::Written, !bits);
 }
 
 void* Block::reference(Site site, Type type, Operand address) {

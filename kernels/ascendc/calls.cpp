@@ -60,7 +60,7 @@ void issue_vector(Site site, Mnemonic mnemonic, const Lanes& lanes, Operands ope
   block.issue(site, mnemonic, operands);
   if (counts) {
     block.set_mask_mode(site, false);
-    block.set_mask(site, kAllLanes, kAllLanes);
+    block.reset_mask(site);
   }
 }
 
@@ -69,7 +69,7 @@ void reset_core_state(Site site) {
   block.issue(site, "set_atomic_none");
   if (!block.has(Unit::V)) return;
   block.set_mask_mode(site, false);
-  block.set_mask(site, kAllLanes, kAllLanes);
+  block.reset_mask(site);
 }
 
 void also_touches(const Local& local, bool writes) { Block::current().also_touches(local, writes); }

@@ -33,14 +33,14 @@ constexpr size_t kSignalStackBytes = size_t{128} << 10;
 constexpr int kTicksPerSecond = 10;
 constexpr std::array kHandledSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGVTALRM};
 
-// Stacks are kept for the next block, which saves it the page faults.
+// Stacks are kept for later blocks and launches. To map, touch and unmap one takes as long as a
+// short block does.
 class StackPool {
  public:
-  StackPool() = default;
-  StackPool(const StackPool&) = delete;
-  StackPool& operator=(const StackPool&) = delete;
-  ~StackPool() {
-    for (std::byte* stack : spare_) munmap(stack - kStackGuardBytes, kStackMappingBytes);
+  // Never destroyed, as a program's launch may end while it exits.
+  static StackPool& instance() {
+    static auto* const pool = new StackPool;
+    return *pool;
   }
 
   // Returns its lowest byte.
@@ -91,7 +91,7 @@ struct LentStack {
 
 void on_signal(int signal, siginfo_t* info, void* context);
 
-// The signal handlers, the timer and the stacks, which last as long as any coroutine does.
+// The signal handlers and the timer, which last as long as any coroutine does.
 class Supervisor {
  public:
   Supervisor() : thread_(gettid()), signal_stack_(kSignalStackBytes) {
@@ -133,7 +133,6 @@ class Supervisor {
     sigaction(signal, &earlier_[static_cast<size_t>(index)], nullptr);
   }
 
-  StackPool stacks;
   int coroutines = 0;
 
  private:
@@ -282,7 +281,7 @@ Coroutine::Coroutine(std::function<void()> body, double patience_seconds)
   State& state = *state_;
   state.body = std::move(body);
   state.patience_seconds = patience_seconds;
-  state.stack = supervisor->stacks.take();
+  state.stack = StackPool::instance().take();
   ++supervisor->coroutines;
   state.to_fiber = {state.stack, kStackBytes};
   const auto start = [&state](boost::context::fiber&& caller) {
@@ -299,7 +298,7 @@ Coroutine::Coroutine(std::function<void()> body, double patience_seconds)
 Coroutine::~Coroutine() {
   state_->is_dropped = true;
   if (!is_finished()) resume();
-  supervisor->stacks.give_back(state_->stack);
+  StackPool::instance().give_back(state_->stack);
   if (--supervisor->coroutines == 0) {
     delete supervisor;
     supervisor = nullptr;

@@ -25,14 +25,21 @@ bool absorb(Touch& into, const Touch& touch, uint64_t gap) {
 void append(std::vector<Touch>& history, const Touch& touch) {
   constexpr ptrdiff_t kRecent = 8;
   Touch* const end = history.data() + history.size();
-  const Touch* const first = end - std::min(kRecent, std::ssize(history));
+  const ptrdiff_t recent = touch.first < kLowestGlobalAddress ? kRecent : 0;
+  const Touch* const first = end - std::min(recent, std::ssize(history));
+  Touch* last = nullptr;
   for (Touch* old = end; old != first;) {
     --old;
     if (old->first != touch.first || old->end != touch.end || old->writes != touch.writes) continue;
-    *std::move(old + 1, end, old) = touch;
-    return;
+    last = std::move(old + 1, end, old);
+    break;
   }
-  history.push_back(touch);
+  if (last == nullptr) last = &history.emplace_back();
+  // Member by member: to read it whole would wait for the stores that have just made it.
+  last->first = touch.first;
+  last->end = touch.end;
+  last->writes = touch.writes;
+  last->epoch = touch.epoch;
 }
 
 }  // namespace
@@ -53,20 +60,15 @@ void Dependences::note_access(Pipe pipe, std::span<const Touch> touches) {
   constexpr int kNeighbours = 4;
   const size_t slot = slot_of(pipe);
   std::vector<Touch>& history = histories_[slot].touches;
-  for (Touch touch : touches) {
-    touch.epoch = epoch_;
+  for (const Touch& given : touches) {
+    const Touch touch{given.first, given.end, given.writes, epoch_};
     bool is_absorbed = false;
     auto old = history.rbegin();
     for (int i = 0; i < kNeighbours && !is_absorbed; ++i, ++old) {
       if (old == history.rend() || old->epoch != epoch_) break;
       is_absorbed = absorb(*old, touch, 0);
     }
-    if (is_absorbed) continue;
-    if (touch.first >= kLowestGlobalAddress) {
-      history.push_back(touch);
-    } else {
-      append(history, touch);
-    }
+    if (!is_absorbed) append(history, touch);
   }
   if (history.size() > histories_[slot].limit + 4 * kExactTouches) shorten(slot);
 }

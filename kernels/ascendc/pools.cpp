@@ -249,7 +249,8 @@ void Pools::enqueue(Site site, const Queue& queue, const Local& tensor, Event fo
   }
   buffer.state = Buffer::State::Queued;
   buffer.site = site;
-  state.entries.push_back({tensor.buffer, raise(site, forward)});
+  const Flag ready = raise(site, forward);
+  state.entries.emplace_back(tensor.buffer, ready);
 }
 
 Local Pools::dequeue(Site site, const Queue& queue) {

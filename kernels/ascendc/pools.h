@@ -62,6 +62,8 @@ class Pools {
     int32_t tag = 0;
   };
   struct Entry {
+    Entry(int its_buffer, Flag flag) : buffer(its_buffer), ready(flag) {}
+
     int buffer;
     Flag ready;
   };

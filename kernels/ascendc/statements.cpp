@@ -13,10 +13,10 @@ static_assert(static_cast<DType>(Type::U64) == DType::UInt64 &&
 static_assert(static_cast<Pipe>(Unit::All) == Pipe::All &&
               static_cast<Space>(Memory::FB) == Space::FB);
 
-size_t hash_of(Site site, const Mnemonic& mnemonic) {
-  const uint64_t key = reinterpret_cast<uintptr_t>(mnemonic.name) ^
-                       reinterpret_cast<uintptr_t>(site.file) << 8 ^
-                       static_cast<uint64_t>(site.line) << 24;
+size_t hash_of(const CallName& name) {
+  const uint64_t key = reinterpret_cast<uintptr_t>(name.row) ^
+                       reinterpret_cast<uintptr_t>(name.file) << 8 ^
+                       static_cast<uint64_t>(name.line) << 24;
   return key * 0x9E3779B97F4A7C15 >> 40;
 }
 
@@ -57,16 +57,18 @@ std::string explain_absence(const Mnemonic& mnemonic) {
   return text;
 }
 
-Call& Statements::look_up(Site site, const Mnemonic& mnemonic, bool is_implied) {
-  for (size_t slot = hash_of(site, mnemonic);; ++slot) {
+Call& Statements::look_up(Site site, const Mnemonic& mnemonic, size_t operands, bool is_implied) {
+  const CallName name(site, mnemonic, operands, is_implied);
+  for (size_t slot = hash_of(name);; ++slot) {
     Call* call = slots_[slot & (slots_.size() - 1)];
-    if (call == nullptr) return add(site, mnemonic, is_implied);
-    if (call->is(site, mnemonic, is_implied)) return *call;
+    if (call == nullptr) return add(name, mnemonic, is_implied);
+    if (call->name == name) return *call;
   }
 }
 
-Call& Statements::add(Site site, const Mnemonic& mnemonic, bool is_implied) {
-  Call& call = calls_.emplace_back(Call{site, mnemonic, is_implied});
+Call& Statements::add(const CallName& name, const Mnemonic& mnemonic, bool is_implied) {
+  Call& call =
+      calls_.emplace_back(Call{.name = name, .mnemonic = mnemonic, .is_implied = is_implied});
   if (const isa::Opcode* opcode = opcode_for(mnemonic)) {
     call.opcode = opcode;
     call.specs = opcode->operands;
@@ -77,7 +79,8 @@ Call& Statements::add(Site site, const Mnemonic& mnemonic, bool is_implied) {
     call.needs = part(opcode->pipe);
     for (size_t i = 0; i < call.specs.size(); ++i) {
       const isa::OperandSpec& spec = call.specs[i];
-      call.defaults[i] = spec.fallback.value_or(0);
+      call.usual[i] = spec.fallback.value_or(0);
+      if (!spec.is_address() && !spec.is_data) call.shaping |= static_cast<OperandSet>(1U << i);
       if (spec.is_address() && !spec.fallback) call.needs |= part(spec.space);
     }
   }
@@ -91,16 +94,16 @@ Call& Statements::add(Site site, const Mnemonic& mnemonic, bool is_implied) {
 }
 
 void Statements::place(Call& call) {
-  size_t slot = hash_of(call.site, call.mnemonic);
+  size_t slot = hash_of(call.name);
   while (slots_[slot & (slots_.size() - 1)] != nullptr) ++slot;
   slots_[slot & (slots_.size() - 1)] = &call;
 }
 
-void Statements::number(Call& call, std::span<const int64_t> operands) {
-  isa::Statement statement{.opcode = call.opcode, .source = {call.site.file, call.site.line}};
+void Statements::number(Call& call) {
+  isa::Statement statement{.opcode = call.opcode, .source = {call.name.file, call.name.line}};
   for (size_t i = 0; i < call.opcode->operands.size(); ++i) {
     const bool is_result = call.opcode->operands[i].role == isa::OperandRole::Result;
-    statement.operands.push_back({is_result, is_result ? 0 : operands[i]});
+    statement.operands.push_back({is_result, is_result ? 0 : call.usual[i]});
   }
   call.pc = pc_of(std::move(statement), &call);
   if (call.scalar_pc == Call::kNoPc) call.scalar_pc = call.pc;
@@ -111,7 +114,7 @@ uint32_t Statements::scalar_pc(const isa::SourceLine& source) {
 }
 
 const Call& Statements::scalar_code(Site site) {
-  Call& call = look_up(site, "add", false);
+  Call& call = look_up(site, "add", 0, false);
   if (call.pc == Call::kNoPc) {
     call.pc = call.scalar_pc = scalar_pc(isa::SourceLine{site.file, site.line});
   }

@@ -207,6 +207,30 @@ TEST(AutomaticSync, LeavesNoRaceInRandomKernels) {
       8);
 }
 
+// A line's first instruction is remembered, and its later ones are told by how they differ.
+TEST(AutomaticSync, FollowsALineWhoseAddressesLengthsAndStridesChange) {
+  struct Fill {
+    int first;
+    int count;
+    uint8_t stride;
+  };
+  const auto barriers = [](const std::vector<Fill>& fills) {
+    Bench bench;
+    bench.keeps_listing = true;
+    bench.run_clean([&] {
+      Ub ub;
+      const auto all = ub.empty<float>(1024);
+      for (const Fill& fill : fills) Duplicate(all[fill.first], 1.F, fill.count, 2, 1, fill.stride);
+    });
+    return std::ranges::count(on_pipe(bench, Pipe::V), "pipe_barrier");
+  };
+  EXPECT_EQ(barriers({{0, 8, 1}, {16, 8, 1}, {32, 8, 1}}), 0);
+  EXPECT_EQ(barriers({{0, 8, 1}, {32, 8, 1}, {24, 8, 1}}), 1);
+  EXPECT_EQ(barriers({{64, 8, 1}, {0, 8, 8}}), 1);
+  EXPECT_EQ(barriers({{64, 8, 1}, {0, 64, 1}}), 1);
+  EXPECT_EQ(barriers({{64, 64, 1}, {48, 8, 1}}), 0);
+}
+
 TEST(Scalars, ShortFloatsRoundAsTheCoreDoes) {
   static_assert(half(1.5).val == 0x3E00 && bfloat16_t(-2).val == 0xC000 && half(1) + half(2) == 3);
   static_assert(std::is_trivial_v<half> && std::is_same_v<decltype(half() * 2), float>);
@@ -476,6 +500,11 @@ TEST(BadKernel, AsksForWhatTheChipLacks) {
   const LocalTensor<half> halves(TPosition::VECCALC, 0, 16);
   finding = bench.only_finding([&] { AT(line, WholeReduceSum(halves, halves, 1, 300, 1, 1, 8)); });
   expect_finding(finding, "illegal", line, "is 300, but must be 0 to 255");
+  finding = bench.only_finding([&] {
+    for (const int repeats : {1, 1, 256})
+      AT(line, WholeReduceSum(halves, halves, 1, repeats, 0, 1, 0));
+  });
+  expect_finding(finding, "illegal", line, "is 256, but must be 0 to 255");
   finding = bench.only_finding([&] { AT(line, Mmad(halves, halves, halves, {})); });
   expect_finding(finding, "wrong_core", line, "vector cores only", Severity::Warning);
   finding = bench.only_finding([&] { AT(line, ascendc_assert(block_num == 2, "%d", block_num)); });

@@ -119,7 +119,7 @@ class TQueBind {
     lowering::enqueue(site, queue_, tensor.local(), lowering::event_between(kFrom, kTo));
     return true;
   }
-  template <class T>
+  template <class T = uint8_t>
   LocalTensor<T> DeQue(AICSIM_SITE) {
     return LocalTensor<T>(lowering::dequeue(site, queue_), kHome);
   }
