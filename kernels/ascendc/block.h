@@ -88,6 +88,7 @@ class Block final : public isa::InstructionSource {
       report_scalar_work();
     }
   }
+  Site last_site() const { return last_site_; }
   void also_touches(const Local& local, bool writes);
   void enter_composite();
   void leave_composite() { --composites_; }

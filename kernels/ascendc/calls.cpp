@@ -74,6 +74,7 @@ void reset_core_state(Site site) {
 
 void also_touches(const Local& local, bool writes) { Block::current().also_touches(local, writes); }
 void charge(Site site, uint32_t instructions) { Block::current().charge(site, instructions); }
+Site latest_site() { return Block::current().last_site(); }
 bool has(Memory memory) { return Block::current().has(memory); }
 
 uint32_t capacity_of(Memory memory) {

@@ -161,6 +161,86 @@ TEST(Vector, ComparesAndSelects) {
   });
 }
 
+template <class T, class Mask>
+void expect_selection_by_bytes(uint32_t columns, uint32_t mask_columns) {
+  constexpr uint32_t kRows = 3;
+  const Floats x = random_floats(size_t{kRows} * columns);
+  std::vector<Mask> mask(size_t{kRows} * mask_columns);
+  for (size_t i = 0; i < mask.size(); ++i) mask[i] = static_cast<Mask>(i % 3 * 100 * (i % 5));
+  Floats kept = x;
+  Floats replaced = x;
+  for (size_t i = 0; i < x.size(); ++i) {
+    (mask[i / columns * mask_columns + i % columns] != 0 ? kept : replaced)[i] = 7;
+  }
+  Bench().run_clean([&] {
+    Ub ub;
+    const auto src = ub.from(converted<T>(x));
+    const auto choices = ub.from(mask);
+    const auto dst = ub.empty<T>(x.size());
+    const auto tmp = ub.empty<uint8_t>(1100);
+    SelectWithBytesMask(dst, src, T(7), choices, tmp, {kRows, columns, mask_columns});
+    EXPECT_EQ(Ub::floats(dst, x.size()), kept);
+    Select(dst, T(7), src, choices, tmp,
+           SelectWithBytesMaskShapeInfo{kRows, columns, mask_columns});
+    EXPECT_EQ(Ub::floats(dst, x.size()), replaced);
+  });
+}
+
+TEST(Vector, SelectsByAMaskOfWholeElements) {
+  expect_selection_by_bytes<half, uint8_t>(400, 416);
+  expect_selection_by_bytes<float, int8_t>(352, 352);
+  expect_selection_by_bytes<float, uint16_t>(8, 16);
+  expect_selection_by_bytes<half, int32_t>(304, 304);
+}
+
+TEST(Vector, CallsCanBePassedAsPointers) {
+  using Tensor = const LocalTensor<float>&;
+  void (*const add)(Tensor, Tensor, Tensor, const int32_t&) = Add;
+  void (*const sign)(Tensor, Tensor, uint32_t) = Sign<float>;
+  void (*const subtract)(Tensor, Tensor, Tensor, uint64_t, uint8_t, const BinaryRepeatParams&) =
+      Sub<float, false>;
+  Bench().run_clean([&] {
+    Ub ub;
+    const auto x = ub.from(Floats{1, -2, 3, -4, 5, 6, 7, 8});
+    const auto y = ub.from(Floats(8, 0));
+    sign(y, x, 4);
+    add(y, y, x, 3);
+    SetVectorMask<float>(0, 0b10001);
+    subtract(y, y, x, 8, 1, {});  // under the mask as it stands
+    EXPECT_EQ(Ub::floats(y, 8), (Floats{1, -3, 4, -1, -5, 0, 0, 0}));
+  });
+}
+
+TEST(Vector, TheToolkitsInnerCallsTakePointers) {
+  std::vector<uint16_t> square(256);
+  std::iota(square.begin(), square.end(), 0);
+  Bench bench;
+  const auto x = bench.global(square);
+  const auto y = bench.zeros<uint16_t>(256 + 32);
+  bench.run_clean([&] {
+    Ub ub;
+    auto* const first = reinterpret_cast<uint16_t*>(ub.empty<uint16_t>(256).GetPhyAddr());
+    auto* const second = reinterpret_cast<uint16_t*>(ub.empty<uint16_t>(256).GetPhyAddr());
+    uint16_t* from[16];
+    uint16_t* to[16];
+    for (ptrdiff_t row = 0; row < 16; ++row) {
+      from[row] = first + 16 * row;
+      to[row] = second + 16 * row;
+    }
+    DataCopyGM2UBImpl(first, x.GetPhyAddr(), {1, 15, 0, 0});
+    DataCopyPadGm2UBImpl(from[15], x.GetPhyAddr(240), {1, 30, 0, 0, 0}, {true, 0, 1, 999});
+    PipeBarrier<PIPE_ALL>();
+    TransDataTo5HDImpl(to, from, {false, false, 1, 0, 0});
+    DuplicateImpl<uint16_t>(first, 5, 16);
+    PipeBarrier<PIPE_ALL>();
+    DataCopyUB2GMImpl(y.GetPhyAddr(), second, {1, 16, 0, 0});
+    DataCopyPadUB2GMImpl(y.GetPhyAddr(256), first, {1, 6, 0, 0, 0});
+  });
+  std::vector<uint16_t> expected(256 + 32);
+  for (int i = 0; i < 259; ++i) expected[i] = i > 255 ? 5 : i == 255 ? 999 : i % 16 * 16 + i / 16;
+  EXPECT_EQ(values_of(y), expected);
+}
+
 TEST(Vector, Reduces) {
   in_kernel([](Ub& ub) {
     constexpr int kCount = 9001;
@@ -247,6 +327,31 @@ void check_sort(Ub& ub, int groups) {
   std::ranges::stable_sort(order, [&](uint32_t a, uint32_t b) { return x[a] > x[b]; });
   EXPECT_EQ(Ub::read(indices, count), order);
   EXPECT_EQ(Ub::floats(scores, count), each(count, [&](size_t i) { return x[order[i]]; }));
+}
+
+TEST(Vector, IntrinsicsTransposeAndReadTheAccumulatorsBits) {
+  Floats square(256);
+  std::iota(square.begin(), square.end(), 0.F);
+  Bench().run_clean([&] {
+    Ub ub;
+    const auto src = ub.from(converted<half>(square));
+    const auto dst = ub.empty<half>(256);
+    for (const ub_addr8_t va : {VA0, VA1, VA2, VA3}) {
+      uint64_t rows[8];
+      for (int i = 0; i < 8; ++i)
+        rows[i] = (va < VA2 ? dst : src)[va % 2 * 128 + 16 * i].GetPhyAddr();
+      set_va_reg_sb(va, rows);
+    }
+    scatter_vnchwconv_b16(VA0, VA2, 1, 0, 0);
+    EXPECT_EQ(Ub::floats(dst, 3), (Floats{0, 16, 32}));
+
+    const auto numbers = ub.from(square);
+    AscendCUtils::SetMaskCount<float>();
+    SetVectorMask<float>(0, 5);
+    ReduceSum<float, false>(numbers, numbers, numbers, 1);
+    EXPECT_EQ(static_cast<uint32_t>(GetAccVal()), std::bit_cast<uint32_t>(10.F));
+    AscendCUtils::SetMaskNorm<float>();
+  });
 }
 
 TEST(Vector, Sorts) {

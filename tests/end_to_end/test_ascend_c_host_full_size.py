@@ -463,3 +463,34 @@ inputs: {x: x.npy}
 outputs: {z: {expect: z.npy}}
 """)
     assert np.array_equal(shell.output("z"), -3 * ramp)
+
+
+LIBRARY_JOB = """\
+project: {}/scale_each
+inputs:
+  x0: {{shape: [8], dtype: int32, fill: 1}}
+  x1: {{shape: [2, 4], dtype: int32, fill: 20}}
+  scales: {{shape: [2], dtype: int32, fill: 3}}
+  calls: {{shape: [1], dtype: int32, fill: 4}}
+"""
+
+
+def test_a_project_shares_its_library_s_code_and_gives_a_list(shell):
+    done = shell.run(LIBRARY_JOB.format(SOURCES / "library"))
+    assert shell.output("y0").tolist() == [3] * 8 and shell.output("y1").tolist() == [[60] * 4] * 2
+    assert shell.output("calls") == [5]
+    assert "a block for each tensor" in done.stderr and "a detail" not in done.stderr
+
+
+def test_a_folder_that_anyone_can_add_to_is_no_library(shell):
+    shutil.copytree(SOURCES / "library", shell.folder / "public").chmod(0o1777)
+    assert "list_log.h" in shell.run(LIBRARY_JOB.format("public"), status=2).stderr
+
+
+def test_a_program_passes_lists_and_survives_destroying_a_tensor_twice(shell):
+    call(shell.folder, COMPILER, SOURCES / "library/main.cpp", "--project",
+         SOURCES / "library/scale_each")
+    done = call(shell.folder, "./a.out")
+    assert done.stdout == "3 20 7\n100000\n"
+    twice = place("library/main.cpp", "TWICE")
+    assert f"{twice}: error: aclDestroyTensor: this has been destroyed already" in done.stderr

@@ -10,6 +10,7 @@ typedef struct aclOpExecutor aclOpExecutor;
 typedef struct aclTensor aclTensor;
 typedef struct aclTensorList aclTensorList;
 typedef struct aclScalar aclScalar;
+typedef struct aclScalarList aclScalarList;
 // Every kind of array holds numbers.
 typedef struct aclArray aclIntArray;
 typedef struct aclArray aclFloatArray;
@@ -23,6 +24,7 @@ aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, aclDataType type
                            const int64_t* storage_shape, uint64_t storage_rank, void* data);
 aclTensorList* aclCreateTensorList(const aclTensor* const* tensors, uint64_t count);
 aclScalar* aclCreateScalar(void* value, aclDataType type);
+aclScalarList* aclCreateScalarList(const aclScalar* const* scalars, uint64_t count);
 aclIntArray* aclCreateIntArray(const int64_t* values, uint64_t count);
 aclFloatArray* aclCreateFloatArray(const float* values, uint64_t count);
 aclBoolArray* aclCreateBoolArray(const bool* values, uint64_t count);
@@ -30,6 +32,8 @@ aclnnStatus aclDestroyTensor(const aclTensor* tensor);
 // Destroys its tensors too.
 aclnnStatus aclDestroyTensorList(const aclTensorList* list);
 aclnnStatus aclDestroyScalar(const aclScalar* scalar);
+// Destroys its scalars too.
+aclnnStatus aclDestroyScalarList(const aclScalarList* list);
 aclnnStatus aclDestroyIntArray(const aclIntArray* array);
 aclnnStatus aclDestroyFloatArray(const aclFloatArray* array);
 aclnnStatus aclDestroyBoolArray(const aclBoolArray* array);

@@ -52,7 +52,7 @@ struct RuntimeAttrs {
   }
 };
 
-// Where the tensors of one declared input lie among those of the call.
+// Where the tensors of one declared input or output lie among those of the call.
 struct AnchorInstanceInfo {
   size_t first = 0;
   size_t count = 0;
@@ -68,6 +68,7 @@ struct ExtendedKernelContext {
   std::vector<Tensor> inputs;
   std::vector<Tensor> outputs;
   std::vector<AnchorInstanceInfo> declared_inputs;
+  std::vector<AnchorInstanceInfo> declared_outputs;
   RuntimeAttrs attrs;
 
   const char* GetNodeName() const { return name.c_str(); }
@@ -81,6 +82,9 @@ struct ExtendedKernelContext {
   const ExtendedKernelContext* GetComputeNodeInfo() const { return this; }
   const AnchorInstanceInfo* GetIrInputInstanceInfo(size_t declared) const {
     return declared < declared_inputs.size() ? &declared_inputs[declared] : nullptr;
+  }
+  const AnchorInstanceInfo* GetIrOutputInstanceInfo(size_t declared) const {
+    return declared < declared_outputs.size() ? &declared_outputs[declared] : nullptr;
   }
   const AnchorInstanceInfo* GetInputInstanceInfo(size_t declared) const {
     return GetIrInputInstanceInfo(declared);
@@ -142,6 +146,24 @@ struct InferShapeContext : ContextWithShapes<Shape> {
   Shape* GetOutputShape(size_t index) {
     return index < outputs.size() ? &outputs[index].shape.MutableOriginShape() : nullptr;
   }
+};
+
+template <typename T>
+struct Range {
+  T* least = nullptr;
+  T* most = nullptr;
+
+  T* GetMin() const { return least; }
+  T* GetMax() const { return most; }
+  void SetMin(T* value) { least = value; }
+  void SetMax(T* value) { most = value; }
+};
+
+// Shapes are always known here, so a function that takes this is compiled and never called.
+struct InferShapeRangeContext : ExtendedKernelContext {
+  const Range<Shape>* GetInputShapeRange(size_t) const { return nullptr; }
+  const Range<Shape>* GetOptionalInputShapeRange(size_t) const { return nullptr; }
+  Range<Shape>* GetOutputShapeRange(size_t) { return nullptr; }
 };
 
 struct InferDataTypeContext : ExtendedKernelContext {

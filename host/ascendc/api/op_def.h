@@ -5,6 +5,13 @@
 
 #include "host/ascendc/api/contexts.h"
 
+// Steers the vendor's graph engine, and means nothing to a call whose shapes are known.
+#define AICSIM_ENGINE_SETTING(Owner, Name) \
+  template <typename... Ignored>           \
+  Owner& Name(const Ignored&...) {         \
+    return *this;                          \
+  }
+
 // NOLINTBEGIN: the vendor's names.
 namespace gert {
 
@@ -43,16 +50,11 @@ struct OpImplRegisterV2 {
   OpImplRegisterV2& TilingInputsDataDependency(std::initializer_list<int32_t> inputs) {
     return InputsDataDependency(inputs);
   }
+  AICSIM_ENGINE_SETTING(OpImplRegisterV2, InferShapeRange)
+  AICSIM_ENGINE_SETTING(OpImplRegisterV2, PrivateAttr)
 };
 
 }  // namespace gert
-
-// Steers the vendor's graph engine, and means nothing to a call whose shapes are known.
-#define AICSIM_ENGINE_SETTING(Owner, Name) \
-  template <typename... Ignored>           \
-  Owner& Name(const Ignored&...) {         \
-    return *this;                          \
-  }
 
 namespace ops {
 
@@ -69,6 +71,7 @@ struct OpParamDef {
   bool combines_freely = false;  // its types go with any of the others'
   bool needs_values = false;
   bool is_scalar = false;
+  bool is_scalar_list = false;
   bool starts_at_zero = false;
   std::string type_follows;
   std::string shape_follows;
@@ -97,6 +100,10 @@ struct OpParamDef {
   }
   OpParamDef& Scalar() {
     is_scalar = true;
+    return *this;
+  }
+  OpParamDef& ScalarList() {
+    is_scalar_list = true;
     return *this;
   }
   OpParamDef& InitValue(uint64_t /*zero*/) {

@@ -32,7 +32,7 @@ uint32_t aclrtlaunch_{1}(::aicsim::abi::Blocks blocks, aclrtStream stream, A... 
 std::string forwarding_header(const std::string& name) {
   constexpr std::array kPrefixes{"kernel_operator_", "kernel_struct_", "basic_api/",
                                  "adv_api/",         "lib/",           "utils/debug/",
-                                 "utils/std/"};
+                                 "utils/std/",       "impl/dav_c220/"};
   if (std::ranges::none_of(kPrefixes, [&](const char* prefix) { return name.starts_with(prefix); }))
     return "";
   if (name.ends_with("tiling.h")) return "#include <tiling/tiling_api.h>\n";

@@ -1,7 +1,11 @@
 #include "host/ascendc/program/acl_objects.h"
 
 #include <cstring>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
 
+#include "host/ascendc/program/session.h"
 #include "host/ascendc/vendor_types.h"
 #include "isa/element.h"
 
@@ -21,9 +25,49 @@ aclArray array_of(DType dtype, const void* values, uint64_t count) {
   return array;
 }
 
-aclnnStatus destroy_object(const auto* object) {
-  delete object;
-  return ACLNN_SUCCESS;
+// Programs often destroy a tensor both by itself and with its list.
+class LiveObjects {
+ public:
+  template <typename Object>
+  Object* add(Object object) {
+    const auto made = std::make_shared<Object>(std::move(object));
+    const std::lock_guard lock(mutex_);
+    objects_.emplace(made.get(), made);
+    return made.get();
+  }
+  bool has(const void* object) {
+    const std::lock_guard lock(mutex_);
+    return objects_.contains(object);
+  }
+  bool destroy(const void* object) {
+    const std::lock_guard lock(mutex_);
+    return objects_.erase(object) > 0;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<const void*, std::shared_ptr<const void>> objects_;
+};
+
+// Never destroyed, since a program's own globals may outlast it.
+LiveObjects& live_objects() {
+  static auto* const objects = new LiveObjects;
+  return *objects;
+}
+
+aclnnStatus destroy_object(const char* call, const void* object) {
+  if (object == nullptr || live_objects().destroy(object)) return ACLNN_SUCCESS;
+  return guard_call(call, [](Session& /*session*/) -> aclError {
+    throw InputError("this has been destroyed already, perhaps with its list");
+  });
+}
+
+template <typename List, typename Members>
+aclnnStatus destroy_list(const char* call, const List* list, Members List::*members) {
+  if (live_objects().has(list)) {
+    for (const void* member : list->*members) live_objects().destroy(member);
+  }
+  return destroy_object(call, list);
 }
 
 }  // namespace
@@ -42,10 +86,10 @@ size_t aclDataTypeSize(aclDataType type) {
 aclTensorDesc* aclCreateTensorDesc(aclDataType type, int rank, const int64_t* sizes,
                                    aclFormat format) {
   if (rank < 0 || (rank > 0 && sizes == nullptr)) return nullptr;
-  return new aclTensorDesc{type, format, {sizes, sizes + rank}};
+  return live_objects().add(aclTensorDesc{type, format, {sizes, sizes + rank}});
 }
 
-void aclDestroyTensorDesc(const aclTensorDesc* desc) { delete desc; }
+void aclDestroyTensorDesc(const aclTensorDesc* desc) { destroy_object(__func__, desc); }
 aclDataType aclGetTensorDescType(const aclTensorDesc* desc) {
   return desc ? desc->type : ACL_DT_UNDEFINED;
 }
@@ -68,9 +112,11 @@ aclError aclGetTensorDescDimV2(const aclTensorDesc* desc, size_t axis, int64_t* 
 }
 
 aclDataBuffer* aclCreateDataBuffer(void* data, size_t bytes) {
-  return new aclDataBuffer{data, bytes};
+  return live_objects().add(aclDataBuffer{data, bytes});
 }
-aclError aclDestroyDataBuffer(const aclDataBuffer* buffer) { return destroy_object(buffer); }
+aclError aclDestroyDataBuffer(const aclDataBuffer* buffer) {
+  return destroy_object(__func__, buffer);
+}
 void* aclGetDataBufferAddr(const aclDataBuffer* buffer) { return buffer ? buffer->data : nullptr; }
 size_t aclGetDataBufferSizeV2(const aclDataBuffer* buffer) { return buffer ? buffer->bytes : 0; }
 
@@ -83,41 +129,59 @@ aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, aclDataType type
   int64_t stride = 1;
   for (uint64_t axis = rank; strides != nullptr && axis-- > 0; stride *= shape[axis])
     is_dense = is_dense && (shape[axis] == 1 || strides[axis] == stride);
-  return new aclTensor{{type, format, {shape, shape + rank}},
-                       static_cast<std::byte*>(data) + offset * aclDataTypeSize(type),
-                       is_dense};
+  return live_objects().add(
+      aclTensor{{type, format, {shape, shape + rank}},
+                static_cast<std::byte*>(data) + offset * aclDataTypeSize(type),
+                is_dense});
 }
 
 aclTensorList* aclCreateTensorList(const aclTensor* const* tensors, uint64_t count) {
-  return new aclTensorList{{tensors, tensors + count}};
+  return live_objects().add(aclTensorList{{tensors, tensors + count}});
 }
 
 aclScalar* aclCreateScalar(void* value, aclDataType type) {
   const std::optional<DType> dtype = dtype_numbered(type);
-  return dtype && value != nullptr ? new aclScalar{array_of(*dtype, value, 1)} : nullptr;
+  return dtype && value != nullptr ? live_objects().add(aclScalar{array_of(*dtype, value, 1)})
+                                   : nullptr;
+}
+
+aclScalarList* aclCreateScalarList(const aclScalar* const* scalars, uint64_t count) {
+  aclScalarList list{{{}, DType::Float32}, {scalars, scalars + count}};
+  for (const aclScalar* scalar : list.scalars) {
+    if (!live_objects().has(scalar)) return nullptr;
+    if (list.reals.empty()) list.dtype = scalar->dtype;
+    list.reals.push_back(scalar->reals.front());
+    list.integers.push_back(scalar->integers.front());
+  }
+  return live_objects().add(std::move(list));
 }
 
 aclIntArray* aclCreateIntArray(const int64_t* values, uint64_t count) {
-  return new aclArray(array_of(DType::Int64, values, count));
+  return live_objects().add(array_of(DType::Int64, values, count));
 }
 aclFloatArray* aclCreateFloatArray(const float* values, uint64_t count) {
-  return new aclArray(array_of(DType::Float32, values, count));
+  return live_objects().add(array_of(DType::Float32, values, count));
 }
 aclBoolArray* aclCreateBoolArray(const bool* values, uint64_t count) {
-  return new aclArray(array_of(DType::Bool, values, count));
+  return live_objects().add(array_of(DType::Bool, values, count));
 }
 
 aclnnStatus aclDestroyTensorList(const aclTensorList* list) {
-  if (list == nullptr) return ACLNN_SUCCESS;
-  for (const aclTensor* tensor : list->tensors) delete tensor;
-  return destroy_object(list);
+  return destroy_list(__func__, list, &aclTensorList::tensors);
+}
+aclnnStatus aclDestroyScalarList(const aclScalarList* list) {
+  return destroy_list(__func__, list, &aclScalarList::scalars);
 }
 
-aclnnStatus aclDestroyTensor(const aclTensor* tensor) { return destroy_object(tensor); }
-aclnnStatus aclDestroyScalar(const aclScalar* scalar) { return destroy_object(scalar); }
-aclnnStatus aclDestroyIntArray(const aclIntArray* array) { return destroy_object(array); }
-aclnnStatus aclDestroyFloatArray(const aclFloatArray* array) { return destroy_object(array); }
-aclnnStatus aclDestroyBoolArray(const aclBoolArray* array) { return destroy_object(array); }
+aclnnStatus aclDestroyTensor(const aclTensor* tensor) { return destroy_object(__func__, tensor); }
+aclnnStatus aclDestroyScalar(const aclScalar* scalar) { return destroy_object(__func__, scalar); }
+aclnnStatus aclDestroyIntArray(const aclIntArray* array) { return destroy_object(__func__, array); }
+aclnnStatus aclDestroyFloatArray(const aclFloatArray* array) {
+  return destroy_object(__func__, array);
+}
+aclnnStatus aclDestroyBoolArray(const aclBoolArray* array) {
+  return destroy_object(__func__, array);
+}
 
 }  // extern "C"
 // NOLINTEND(readability-identifier-naming)

@@ -35,4 +35,8 @@ struct aclArray : aicsim::kernels::WideTensor {
 };
 
 struct aclScalar : aclArray {};
+
+struct aclScalarList : aclArray {
+  std::vector<const aclScalar*> scalars;
+};
 // NOLINTEND(readability-identifier-naming)

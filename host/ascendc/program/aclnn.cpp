@@ -9,6 +9,7 @@
 #include "host/ascendc/program/acl_objects.h"
 #include "host/ascendc/program/session.h"
 #include "host/ascendc/project/implementation.h"
+#include "host/ascendc/project/prototype.h"
 #include "host/ascendc/vendor_types.h"
 #include "host/runs/plan.h"
 #include "host/tensors/convert.h"
@@ -25,17 +26,13 @@ namespace {
 
 using AttrKind = ::ops::OpAttrDef::Kind;
 
-enum class Passing : uint8_t { Tensor, List, Scalar, Array };
+enum class Passing : uint8_t { Tensor, List, Scalar, Array, Scalars };
 
 Passing passing_of(const ::ops::OpParamDef& input) {
   if (input.option == ::ops::DYNAMIC) return Passing::List;
   if (input.is_scalar) return Passing::Scalar;
+  if (input.is_scalar_list) return Passing::Scalars;
   return input.needs_values ? Passing::Array : Passing::Tensor;
-}
-
-// An output that updates an input is no argument of its own.
-bool is_in_place(const ::ops::OpDef& definition, const ::ops::OpParamDef& output) {
-  return std::ranges::count(definition.inputs, output.name, &::ops::OpParamDef::name) > 0;
 }
 
 kernels::AttrValue attribute_at(AttrKind kind, const void* argument) {
@@ -65,17 +62,11 @@ class OperatorCall {
       if (!is_absent) call_.attrs[attr.name] = attribute_at(attr.kind, argument);
     }
     for (const ::ops::OpParamDef& output : definition.outputs) {
-      if (is_in_place(definition, output)) continue;
-      if (const void* tensor = next_pointer()) {
-        call_.declared_outputs[output.name] =
-            take_tensor(output.name, static_cast<const aclTensor*>(tensor));
-      } else if (output.option == ::ops::REQUIRED) {
-        throw InputError(fmt::format("the output '{}' is null", output.name));
-      }
+      if (!is_in_place(definition, output)) take_output(output, next_pointer());
     }
     const std::vector<TensorDesc> outputs = kernels::prepare_call(op_, call_);
     for (size_t i = 0; i < outputs.size(); ++i) {
-      const std::string& name = op_.outputs[i].name;
+      const std::string name = op_.output_name(i);
       if (!executor_.tensors.contains(name)) supplied_.push_back({name, outputs[i].bytes()});
     }
     executor_.compiled = kernels::compile_call(op_.algorithms.front(), call_, session_.chip(), {});
@@ -133,16 +124,32 @@ class OperatorCall {
       call_.inputs[input.name] = take_tensor(input.name, static_cast<const aclTensor*>(argument));
     } else if (passing == Passing::Scalar) {
       take_numbers(input.name, *static_cast<const aclScalar*>(argument), {1});
-    } else if (passing == Passing::Array) {
+    } else if (passing == Passing::Array || passing == Passing::Scalars) {
       const auto& array = *static_cast<const aclArray*>(argument);
       take_numbers(input.name, array, {std::ssize(array.reals)});
     } else {
-      const std::vector<const aclTensor*>& members =
-          static_cast<const aclTensorList*>(argument)->tensors;
-      for (size_t i = 0; i < members.size(); ++i) {
-        const std::string name = input.name + std::to_string(i);
-        call_.inputs[name] = take_tensor(name, members[i]);
-      }
+      take_list(input.name, argument, call_.inputs);
+    }
+  }
+
+  void take_output(const ::ops::OpParamDef& output, const void* argument) {
+    if (argument == nullptr) {
+      if (output.option == ::ops::REQUIRED || output.option == ::ops::DYNAMIC)
+        throw InputError(fmt::format("the output '{}' is null", output.name));
+    } else if (output.option == ::ops::DYNAMIC) {
+      take_list(output.name, argument, call_.declared_outputs);
+    } else {
+      call_.declared_outputs[output.name] =
+          take_tensor(output.name, static_cast<const aclTensor*>(argument));
+    }
+  }
+
+  void take_list(const std::string& name, const void* list,
+                 std::map<std::string, TensorDesc>& into) {
+    const std::vector<const aclTensor*>& members = static_cast<const aclTensorList*>(list)->tensors;
+    for (size_t i = 0; i < members.size(); ++i) {
+      const std::string member = name + std::to_string(i);
+      into[member] = take_tensor(member, members[i]);
     }
   }
 
@@ -194,7 +201,7 @@ void launch_operator(Session& session, StreamId stream, const aclOpExecutor& exe
 std::string aclnn_header(const ProjectOperator& op) {
   // In the order of Passing, and of OpAttrDef::Kind.
   constexpr std::array kInputTypes{"const aclTensor*", "const aclTensorList*", "const aclScalar*",
-                                   "const aclIntArray*"};
+                                   "const aclIntArray*", "const aclScalarList*"};
   constexpr std::array kAttrTypes{"bool",
                                   "int64_t",
                                   "double",
@@ -214,7 +221,9 @@ std::string aclnn_header(const ProjectOperator& op) {
   for (const ::ops::OpAttrDef& attr : definition.op_attrs)
     add(kAttrTypes.at(static_cast<size_t>(attr.kind)), "attr", attr.name);
   for (const ::ops::OpParamDef& output : definition.outputs) {
-    if (!is_in_place(definition, output)) add("const aclTensor*", "output", output.name);
+    if (is_in_place(definition, output)) continue;  // it is no argument of its own
+    add(output.option == ::ops::DYNAMIC ? "const aclTensorList*" : "const aclTensor*", "output",
+        output.name);
   }
   return fmt::format(R"(#pragma once
 #include "aclnn/acl_meta.h"

@@ -6,12 +6,12 @@
 #include <cctype>
 #include <cstring>
 #include <set>
-#include <sstream>
 
 #include "host/ascendc/api/template_keys.h"
 #include "host/ascendc/compiler/cache.h"
 #include "host/ascendc/compiler/module.h"
 #include "host/ascendc/kernel_call.h"
+#include "host/ascendc/project/build_files.h"
 #include "host/ascendc/project/isolation.h"
 #include "host/ascendc/project/prototype.h"
 #include "host/ascendc/vendor_types.h"
@@ -112,26 +112,6 @@ std::filesystem::path find_kernel_file(const ProjectOperator& op) {
                                                   file_name_of(op.name()), op.name()));
 }
 
-// What the project's build gives the vendor's compiler: definitions, and whether to synchronise.
-void read_compile_options(const std::filesystem::path& folder, Unit& unit) {
-  for (const char* name : {"CMakeLists.txt", "op_kernel/CMakeLists.txt"}) {
-    std::istringstream lines(read_bytes(folder / name));
-    bool is_inside = false;
-    for (std::string line; std::getline(lines, line);) {
-      line = line.substr(0, line.find('#'));
-      is_inside = is_inside || line.find("add_ops_compile_options") != std::string::npos ||
-                  line.find("npu_op_kernel_options") != std::string::npos;
-      std::istringstream words(line.substr(0, line.find(')')));
-      for (std::string word; is_inside && words >> word;) {
-        if (word == "--cce-auto-sync=off") unit.auto_sync = false;
-        if (word.starts_with("-D") && word.find_first_of("$\"") == std::string::npos)
-          unit.flags.push_back(word);
-      }
-      is_inside = is_inside && line.find(')') == std::string::npos;
-    }
-  }
-}
-
 std::string tiling_header(const ProjectOperator& op, uint64_t key, std::string& default_struct) {
   std::string text;
   std::set<std::string> defined;
@@ -164,7 +144,10 @@ Words type_flags(const ProjectOperator& op, const kernels::OpCall& call,
            names.empty() ? kernels::TensorDesc{type_of_absent_input(op, i, call)}
                          : call.input(names.front()));
   }
-  for (size_t i = 0; i < outputs.size(); ++i) define(op.definition.outputs[i].name, outputs[i]);
+  for (size_t i = 0; i < op.definition.outputs.size(); ++i) {
+    const ::ops::OpParamDef& output = op.definition.outputs[i];
+    define(output.name + (is_in_place(op.definition, output) ? "_ref" : ""), outputs[i]);
+  }
   return flags;
 }
 
@@ -194,7 +177,9 @@ Module load_kernel(const ProjectOperator& op, const kernels::OpCall& call,
   std::string default_struct;
   const std::filesystem::path source = find_kernel_file(op);
   Unit unit = kernel_unit(source, flags, tiling_header(op, tiling.key, default_struct));
-  read_compile_options(op.folder, unit);
+  const BuildSettings build = read_build_files(op.folder);
+  unit.flags.insert(unit.flags.end(), build.kernel_flags.begin(), build.kernel_flags.end());
+  unit.auto_sync = unit.auto_sync && build.auto_sync;
   unit.tiling_struct = default_struct;
   unit.epilogue_key = fmt::format("{} {}", op.name(), fmt::join(tiling.template_arguments, " "));
   unit.epilogue = [&](const Translation& translation) {
@@ -213,14 +198,13 @@ Module load_kernel(const ProjectOperator& op, const kernels::OpCall& call,
 
 // What ListTensorDesc reads: the offset of the pointers, each tensor's rank and sizes, and then the
 // pointers, which are known only once the launch has its addresses.
-kernels::Workspace tensor_list(const std::string& name, const std::vector<std::string>& members,
-                               const kernels::OpCall& call) {
+kernels::Workspace tensor_list(const std::string& name,
+                               std::span<const kernels::TensorDesc> members) {
   size_t widest = 1;
-  for (const std::string& member : members)
-    widest = std::max(widest, call.input(member).shape.size());
+  for (const kernels::TensorDesc& member : members) widest = std::max(widest, member.shape.size());
   std::vector<int64_t> words{0};
   for (size_t i = 0; i < members.size(); ++i) {
-    kernels::Shape shape = call.input(members[i]).shape;
+    kernels::Shape shape = members[i].shape;
     shape.resize(widest, 1);  // every entry has the same length
     words.push_back(static_cast<int64_t>(widest | i << 32));
     words.insert(words.end(), shape.begin(), shape.end());
@@ -321,14 +305,31 @@ kernels::Compiled compile_project_call(const ProjectOperator& op, const kernels:
   LaunchBuilder builder(load_kernel(op, call, outputs, tiling), tiling);
   for (const ::ops::OpParamDef& input : op.definition.inputs) {
     const std::vector<std::string> names = tensors_of(input, call);
-    if (input.option == ::ops::DYNAMIC)
-      builder.pass_list(tensor_list(input.name, names, call), names);
-    else if (names.empty())
+    if (input.option == ::ops::DYNAMIC) {
+      std::vector<kernels::TensorDesc> members;
+      std::ranges::transform(names, std::back_inserter(members),
+                             [&](const std::string& name) { return call.input(name); });
+      builder.pass_list(tensor_list(input.name, members), names);
+    } else if (names.empty()) {
       builder.skip();
-    else
+    } else {
       builder.pass(input.name);
+    }
   }
-  for (const ::ops::OpParamDef& output : op.definition.outputs) builder.pass(output.name);
+  std::vector<kernels::CompiledLaunch> clearings;
+  for (size_t i = 0; i < op.definition.outputs.size(); ++i) {
+    const ::ops::OpParamDef& output = op.definition.outputs[i];
+    const std::vector<std::string> names = tensors_of_output(op, i, call);
+    const auto members = std::span(outputs).subspan(i, names.size());
+    if (output.option == ::ops::DYNAMIC)
+      builder.pass_list(tensor_list(output.name + ".out", members), names);
+    else
+      builder.pass(output.name);
+    for (size_t member = 0; output.starts_at_zero && member < names.size(); ++member) {
+      if (members[member].bytes() > 0)
+        clearings.push_back(clearing_launch(names[member], members[member].bytes()));
+    }
+  }
   if (tiling.workspace_bytes > 0)
     builder.pass_system_workspace(tiling.workspace_bytes);
   else
@@ -338,12 +339,7 @@ kernels::Compiled compile_project_call(const ProjectOperator& op, const kernels:
   builder.pass(
       kernels::Workspace{"tiling.data", std::ssize(tiling.data) + kTilingSlack, tiling.data});
   kernels::Compiled compiled = builder.finish(chip);
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const ::ops::OpParamDef& output = op.definition.outputs[i];
-    if (output.starts_at_zero && outputs[i].bytes() > 0)
-      compiled.launches.insert(compiled.launches.begin(),
-                               clearing_launch(output.name, outputs[i].bytes()));
-  }
+  compiled.launches.insert(compiled.launches.begin(), clearings.rbegin(), clearings.rend());
   compiled.tiling = {{"cores", cores}};
   return compiled;
 }

@@ -11,6 +11,7 @@
 #include "host/ascendc/compiler/cache.h"
 #include "host/ascendc/compiler/module.h"
 #include "host/ascendc/operator_project.h"
+#include "host/ascendc/project/build_files.h"
 #include "host/ascendc/project/prototype.h"
 #include "host/packages/files.h"
 
@@ -78,7 +79,9 @@ std::vector<Unit> host_units(const std::filesystem::path& folder) {
                       part));
     }
   }
+  const BuildSettings build = read_build_files(folder);
   Words flags = include_flags(folder);
+  flags.insert(flags.end(), build.host_flags.begin(), build.host_flags.end());
   flags.insert(flags.end(), {"-U__CCE_AICORE__", "-U__NPU_ARCH__"});
   for (std::string& flag : flags_from_environment()) flags.push_back(std::move(flag));
   std::vector<Unit> units;
@@ -91,6 +94,9 @@ std::vector<Unit> host_units(const std::filesystem::path& folder) {
   }
   if (units.empty())
     throw InputError({(folder / "op_host").string()}, "there is no C++ source here");
+  for (const std::filesystem::path& file : build.shared_host_sources) {
+    if (is_tiling_or_prototype(file)) units.push_back({.source = file, .flags = flags});
+  }
   return units;
 }
 
@@ -148,7 +154,8 @@ const Project& load_project(const std::filesystem::path& folder) {
   static std::map<void*, Registrations> by_library;
   static std::map<std::pair<void*, std::filesystem::path>, Project> projects;
   latest_registrations() = {};
-  const Module module = load_module(host_units(folder));
+  // The vendor's build makes several libraries of these, so a header may define a function in each.
+  const Module module = load_module(host_units(folder), {"-Wl,--allow-multiple-definition"});
   const Registrations& found =
       by_library.try_emplace(module.handle, latest_registrations()).first->second;
   const std::pair key(module.handle, std::filesystem::absolute(folder));

@@ -134,6 +134,14 @@ bool takes(const OpParamDef& tensor, size_t column, DType dtype) {
   return tensor.types[std::min(column, tensor.types.size() - 1)] == number_of(dtype);
 }
 
+// Only the last output may be DYNAMIC, so a call's tensors past the declarations are its members.
+std::vector<std::string> output_names(const ProjectOperator& op, const OpCall& call) {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < op.definition.outputs.size(); ++i)
+    std::ranges::move(tensors_of_output(op, i, call), std::back_inserter(names));
+  return names;
+}
+
 // The outputs' types in one column of the declaration, if the call fits it.
 std::optional<std::vector<DType>> types_in_column(const ::ops::OpTensors& declared, size_t column,
                                                   const OpCall& call) {
@@ -147,9 +155,12 @@ std::optional<std::vector<DType>> types_in_column(const ::ops::OpTensors& declar
     std::optional<DType> dtype;
     if (!output.types.empty())
       dtype = dtype_numbered(output.types[std::min(column, output.types.size() - 1)]);
-    if (call.inputs.contains(output.type_follows)) dtype = call.input(output.type_follows).dtype;
-    if (call.declared_outputs.contains(output.name))
-      dtype = call.declared_outputs.at(output.name).dtype;
+    const char* member = output.option == ::ops::DYNAMIC ? "0" : "";
+    for (const std::string& followed : {output.type_follows, output.type_follows + member}) {
+      if (call.inputs.contains(followed)) dtype = call.input(followed).dtype;
+    }
+    if (call.declared_outputs.contains(output.name + member))
+      dtype = call.declared_outputs.at(output.name + member).dtype;
     if (!dtype || !takes(output, column, *dtype)) return std::nullopt;
     types.push_back(*dtype);
   }
@@ -180,7 +191,10 @@ std::vector<std::vector<DType>> possible_output_types(const ProjectOperator& op,
 }
 
 std::vector<TensorDesc> typed_outputs(const ProjectOperator& op, const OpCall& call) {
-  const std::vector<std::vector<DType>> choices = possible_output_types(op, call);
+  std::vector<std::vector<DType>> choices = possible_output_types(op, call);
+  for (std::vector<DType>& choice : choices) {
+    if (!choice.empty()) choice.resize(output_names(op, call).size(), DType{choice.back()});
+  }
   std::vector<TensorDesc> outputs;
   for (const DType dtype : choices.front()) outputs.push_back({dtype});
   if (choices.size() == 1 || op.functions().infer_type == nullptr) return outputs;
@@ -231,6 +245,25 @@ std::vector<std::string> tensors_of(const OpParamDef& input, const OpCall& call)
   return call.inputs.contains(input.name) ? std::vector{input.name} : std::vector<std::string>{};
 }
 
+std::vector<std::string> tensors_of_output(const ProjectOperator& op, size_t index,
+                                           const OpCall& call) {
+  const OpParamDef& output = op.definition.outputs[index];
+  if (output.option != ::ops::DYNAMIC) return {output.name};
+  if (is_in_place(op.definition, output)) return call.members(output.name);
+  const auto list = std::ranges::find(op.definition.inputs, ::ops::DYNAMIC, &OpParamDef::option);
+  const size_t least = list == op.definition.inputs.end() ? 1 : call.members(list->name).size();
+  std::vector<std::string> names;
+  const auto next = [&] { return output.name + std::to_string(names.size()); };
+  while (call.declared_outputs.contains(next())) names.push_back(next());
+  if (!names.empty()) return names;
+  while (names.size() < std::max<size_t>(least, 1)) names.push_back(next());
+  return names;
+}
+
+bool is_in_place(const ::ops::OpDef& definition, const OpParamDef& output) {
+  return std::ranges::count(definition.inputs, output.name, &OpParamDef::name) > 0;
+}
+
 DType type_of_absent_input(const ProjectOperator& op, size_t index, const OpCall& call) {
   const std::vector<ge::DataType>& types = op.definition.inputs[index].types;
   for (size_t column = 0; column < types.size(); ++column) {
@@ -249,8 +282,12 @@ void describe_call(const ProjectOperator& op, const OpCall& call,
     for (const std::string& name : names)
       context.inputs.push_back(tensor_of(name, call.input(name), call));
   }
-  for (size_t i = 0; i < outputs.size(); ++i)
-    context.outputs.push_back(tensor_of(op.definition.outputs[i].name, outputs[i], call));
+  for (size_t i = 0; i < op.definition.outputs.size(); ++i) {
+    const std::vector<std::string> names = tensors_of_output(op, i, call);
+    context.declared_outputs.push_back({context.outputs.size(), names.size()});
+    for (const std::string& name : names)
+      context.outputs.push_back(tensor_of(name, outputs.at(context.outputs.size()), call));
+  }
   for (const OpAttrDef& attr : op.definition.op_attrs)
     context.attrs.attributes.push_back(attribute_of(attr, call));
 }
@@ -259,22 +296,25 @@ void describe_call(const ProjectOperator& op, const OpCall& call,
 // the caller says comes first.
 std::vector<TensorDesc> infer_outputs(const ProjectOperator& op, const OpCall& call) {
   std::vector<TensorDesc> outputs = typed_outputs(op, call);
+  const std::vector<std::string> names = output_names(op, call);
   std::vector<Shape> shapes;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const OpParamDef& output = op.definition.outputs[i];
-    if (call.inputs.contains(output.name)) {
-      outputs[i] = call.input(output.name);
-    } else if (call.declared_outputs.contains(output.name)) {
-      outputs[i] = call.declared_outputs.at(output.name);
-    } else if (call.inputs.contains(output.shape_follows)) {
-      outputs[i].shape = call.input(output.shape_follows).shape;
+    const OpParamDef& output = op.definition.outputs[std::min(i, op.definition.outputs.size() - 1)];
+    const std::string& name = names[i];
+    const std::string followed = output.shape_follows + name.substr(output.name.size());
+    if (call.inputs.contains(name)) {
+      outputs[i] = call.input(name);
+    } else if (call.declared_outputs.contains(name)) {
+      outputs[i] = call.declared_outputs.at(name);
+    } else if (call.inputs.contains(followed)) {
+      outputs[i].shape = call.input(followed).shape;
     } else if (op.functions().infer_shape != nullptr) {
       if (shapes.empty()) shapes = inferred_shapes(op, call, outputs);
       outputs[i].shape = shapes[i];
     } else {
       throw kernels::KeyError(
           "outputs", fmt::format("{} has no InferShape, so give the shape and dtype of '{}'",
-                                 op.name(), output.name));
+                                 op.name(), name));
     }
   }
   return outputs;
@@ -286,11 +326,13 @@ kernels::Operator make_operator(const std::shared_ptr<const ProjectOperator>& de
   for (size_t i = 0; i < definition.inputs.size(); ++i)
     op.inputs.push_back(input_spec(*declared, i));
   for (const OpParamDef& output : definition.outputs) {
-    if (output.option == ::ops::DYNAMIC)
+    const bool is_list = output.option == ::ops::DYNAMIC;
+    if (is_list && &output != &definition.outputs.back())
       throw InputError(
           declared->place,
-          fmt::format("the output '{}' is DYNAMIC, which aicsim does not support", output.name));
-    op.outputs.push_back({output.name});
+          fmt::format("the output '{}' is DYNAMIC, which aicsim supports only for the last",
+                      output.name));
+    op.outputs.push_back({.name = output.name, .variadic = is_list});
   }
   for (const OpAttrDef& attr : definition.op_attrs) op.attrs.push_back(attr_spec(attr));
   op.infer = [declared](const OpCall& call) { return infer_outputs(*declared, call); };

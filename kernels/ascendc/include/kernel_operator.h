@@ -4,15 +4,18 @@
 // The headers in ascend_c/ keep the vendor's spelling of names, so clang-tidy does not read them.
 #pragma once
 
+#include <ascend_c/byte_masks.h>
 #include <ascend_c/copies.h>
 #include <ascend_c/cube.h>
 #include <ascend_c/cumulative_sum.h>
 #include <ascend_c/debugging.h>
 #include <ascend_c/dialect.h>
 #include <ascend_c/elementwise.h>
+#include <ascend_c/function_pointers.h>
 #include <ascend_c/functions.h>
 #include <ascend_c/intrinsics.h>
 #include <ascend_c/normalising.h>
+#include <ascend_c/pointer_calls.h>
 #include <ascend_c/queues.h>
 #include <ascend_c/rearranging.h>
 #include <ascend_c/reductions.h>

@@ -146,6 +146,7 @@ void restore_mask(Site site, const MaskState& state);
 void also_touches(const Local& local, bool writes);
 // The scalar unit runs this many instructions of the kernel's own.
 void charge(Site site, uint32_t instructions);
+Site latest_site();  // of the kernel's last call
 
 bool has(Memory memory);
 uint32_t capacity_of(Memory memory);

@@ -88,5 +88,8 @@ AICSIM_DUMPS(GlobalTensor)
 #else
 #define ASCENDC_ASSERT(condition, ...)
 #endif
+#ifndef ASSERT_MSG
+#define ASSERT_MSG(condition, ...) ASCENDC_ASSERT(condition)
+#endif
 #define ASCENDC_DEBUG_ASSERT(...)
 #define KERNEL_LOG(level, ...)

@@ -191,4 +191,6 @@ inline bool is_among(uint64_t key, std::initializer_list<uint64_t> keys) {
 #define FORMAT_NC1HWC0 3
 #define FORMAT_FRACTAL_Z 4
 #define FORMAT_FRACTAL_NZ 29
+#define FORMAT_NCDHW 30
+#define FORMAT_NDC1HWC0 32
 #endif

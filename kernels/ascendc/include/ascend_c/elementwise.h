@@ -109,6 +109,14 @@ struct AscendCUtils {
   static void SetMask(int32_t length, AICSIM_SITE) {
     SetVectorMask<T>(length, site);
   }
+  template <class T = void>
+  static void SetMaskCount(AICSIM_SITE) {
+    AscendC::SetMaskCount(site);
+  }
+  template <class T = void>
+  static void SetMaskNorm(AICSIM_SITE) {
+    AscendC::SetMaskNorm(site);
+  }
   static void ResetMask(AICSIM_SITE) { AscendC::ResetMask(site); }
   static void SetOverflow(uint64_t keepsInfinity, AICSIM_SITE) {
     SetCtrlSpr<48, 48>(static_cast<int64_t>(keepsInfinity), site);

@@ -330,6 +330,10 @@ void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor
          uint32_t count, AICSIM_SITE) {
   lowering::evaluate(site, {lowering::formulas::exp, 0}, dst, src, {}, tmp.local(), count);
 }
+template <class T, uint8_t /*taylorExpandLevel*/, bool /*isReuseSource*/>
+void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, AICSIM_SITE) {
+  lowering::evaluate(site, {lowering::formulas::exp, 0}, dst, src, {}, {}, count);
+}
 
 template <class T, bool = false>
 void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ascend_c/cube.h>
+#include <ascend_c/rearranging.h>
 
 inline int64_t get_block_idx() { return block_idx; }
 inline int64_t get_block_num() { return block_num; }
@@ -249,6 +250,20 @@ template <class T>
 void vtranspose(T* dst, const T* src, AICSIM_SITE) {
   aicsim::ascendc::issue(site, {"vtranspose", AscendC::lowering::kType<T>}, {dst, src});
 }
+
+enum ub_addr8_t { VA0, VA1, VA2, VA3, VA4, VA5, VA6, VA7 };
+
+inline void set_va_reg_sb(ub_addr8_t va, const uint64_t blocks[8], AICSIM_SITE) {
+  AscendC::lowering::set_block_addresses(site, va, blocks);
+}
+#define AICSIM_SCATTER(name)                                                           \
+  inline void name(ub_addr8_t dst, ub_addr8_t src, uint8_t repeat, uint16_t dstStride, \
+                   uint16_t srcStride, AICSIM_SITE) {                                  \
+    aicsim::ascendc::issue(site, #name, {dst, src, repeat, dstStride, srcStride});     \
+  }
+AICSIM_SCATTER(scatter_vnchwconv_b16)
+AICSIM_SCATTER(scatter_vnchwconv_b32)
+#undef AICSIM_SCATTER
 
 // The cube.
 

@@ -152,6 +152,15 @@ void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, AICSIM_SITE
   lowering::issue(site, {"vtranspose", lowering::kType<T>}, {dst, src});
 }
 
+namespace lowering {
+
+inline void set_block_addresses(Site site, int va, const uint64_t blocks[8]) {
+  const auto at = [blocks](int i) { return address_in(Memory::UB, blocks[i]); };
+  issue(site, "set_va_reg_sb", {va, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)});
+}
+
+}  // namespace lowering
+
 struct TransDataTo5HDParams {
   constexpr TransDataTo5HDParams() = default;
   constexpr TransDataTo5HDParams(bool dstHigh, bool srcHigh, uint8_t repeats, uint16_t dstRep,
@@ -173,11 +182,7 @@ template <class T>
 void TransDataTo5HD(const uint64_t dstList[16], const uint64_t srcList[16],
                     const TransDataTo5HDParams& options, AICSIM_SITE) {
   for (int va = 0; va < 4; ++va) {
-    const auto at = [list = (va < 2 ? dstList : srcList) + va % 2 * 8](int i) {
-      return lowering::address_in(lowering::Memory::UB, list[i]);
-    };
-    lowering::issue(site, "set_va_reg_sb",
-                    {va, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)});
+    lowering::set_block_addresses(site, va, (va < 2 ? dstList : srcList) + va % 2 * 8);
   }
   const lowering::Mnemonic mnemonic{"scatter_vnchwconv", lowering::kType<T>};
   if constexpr (sizeof(T) == 1) {

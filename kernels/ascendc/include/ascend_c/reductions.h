@@ -72,7 +72,8 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
                               mask.lanes, repeat, srcRepStride});
 }
 
-template <class T>
+// Without a type, the register's bits.
+template <class T = int64_t>
 T GetAccVal(AICSIM_SITE) {
   return lowering::from_bits<T>(lowering::ask_vector_unit(site, "get_acc_val"));
 }

@@ -117,6 +117,8 @@ constexpr int32_t DEFAULT_BLK_STRIDE = 1;
 constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
 constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4;
 constexpr uint8_t ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
+constexpr uint16_t DEFAULT_DATA_COPY_NBURST = 1;
+constexpr uint16_t DEFAULT_DATA_COPY_STRIDE = 0;
 constexpr uint8_t MAX_REPEAT_TIMES = 255;
 constexpr int32_t BLOCK_CUBE = 16;
 constexpr int32_t CUBE_MAX_SIZE = 256;
@@ -153,6 +155,9 @@ constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024 - 128;
 constexpr uint32_t TOTAL_L0A_SIZE = 64 * 1024;
 constexpr uint32_t TOTAL_L0B_SIZE = 64 * 1024;
 constexpr uint32_t TOTAL_L0C_SIZE = 128 * 1024;
+
+using TrueType = std::true_type;
+using FalseType = std::false_type;
 
 template <class A, class B>
 struct IsSameType : std::is_same<A, B> {};
@@ -341,13 +346,17 @@ To GetScalarBitcodeValue(From value) {
 
 using AscendC::int4b_t;
 
-// The device's built-in functions. The empty pack makes any other function of the name a better
-// match, whether the standard library's or the kernel's own.
-namespace aicsim::ascendc::built_in {
+namespace aicsim::ascendc {
 
 template <class A, class B>
 using Common = typename std::conditional_t<std::is_same_v<A, B>, std::enable_if<true, A>,
                                            std::enable_if<true, decltype(A() + B())>>::type;
+
+}  // namespace aicsim::ascendc
+
+// The device's built-in functions. The empty pack makes any other function of the name a better
+// match, whether the standard library's or the kernel's own.
+namespace aicsim::ascendc::built_in {
 
 template <class A, class B, class... None>
 constexpr Common<A, B> min(A a, B b, None...) {

@@ -108,24 +108,29 @@ inline void SetSyncBaseAddr(uint64_t address, AICSIM_SITE) {
   lowering::issue(site, "set_ffts_base_addr", {address});
 }
 
+// The ids that SyncAll uses.
+constexpr uint16_t SYNC_AIC_FLAG = 11;
+constexpr uint16_t SYNC_AIV_FLAG = 12;
+constexpr uint16_t SYNC_AIC_AIV_FLAG = 13;
+constexpr uint16_t SYNC_AIV_ONLY_ALL = 14;
+
 template <bool kVectorCoresOnly = true>
 void SyncAll(AICSIM_SITE) {
-  constexpr uint16_t kCubesMeet = 11, kVectorsArrive = 12, kCubeReleases = 13, kVectorsMeet = 14;
   const lowering::Composite composite;
   const bool is_cube = lowering::registers.core_type == AIC;
   PipeBarrier<PIPE_ALL>(site);
   if (kVectorCoresOnly || !lowering::registers.is_mixed) {
     if (is_cube && lowering::registers.is_mixed) return;
-    CrossCoreSetFlag<0, PIPE_MTE3>(kVectorsMeet, site);
-    CrossCoreWaitFlag(kVectorsMeet, site);
+    CrossCoreSetFlag<0, PIPE_MTE3>(SYNC_AIV_ONLY_ALL, site);
+    CrossCoreWaitFlag(SYNC_AIV_ONLY_ALL, site);
   } else if (is_cube) {
-    CrossCoreWaitFlag(kVectorsArrive, site);
-    CrossCoreSetFlag<0, PIPE_FIX>(kCubesMeet, site);
-    CrossCoreWaitFlag(kCubesMeet, site);
-    CrossCoreSetFlag<2, PIPE_MTE3>(kCubeReleases, site);
+    CrossCoreWaitFlag(SYNC_AIV_FLAG, site);
+    CrossCoreSetFlag<0, PIPE_FIX>(SYNC_AIC_FLAG, site);
+    CrossCoreWaitFlag(SYNC_AIC_FLAG, site);
+    CrossCoreSetFlag<2, PIPE_MTE3>(SYNC_AIC_AIV_FLAG, site);
   } else {
-    CrossCoreSetFlag<2, PIPE_MTE3>(kVectorsArrive, site);
-    CrossCoreWaitFlag(kCubeReleases, site);
+    CrossCoreSetFlag<2, PIPE_MTE3>(SYNC_AIV_FLAG, site);
+    CrossCoreWaitFlag(SYNC_AIC_AIV_FLAG, site);
   }
 }
 

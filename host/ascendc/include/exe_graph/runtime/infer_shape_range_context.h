@@ -1,0 +1,4 @@
+// Public header: a name that the vendor's toolkit has.
+#pragma once
+
+#include "host/ascendc/api/operator_host.h"
