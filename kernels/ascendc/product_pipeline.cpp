@@ -44,7 +44,9 @@ ProductPipeline::Layout ProductPipeline::plan() const {
   const std::array extents{round_up(product.base_m, granule_of(A)),
                            round_up(product.base_n, granule_of(B))};
   const Local l1 = block_.pools().unreserved(Memory::L1);
-  Layout layout{.l1_start = l1.address, .result_bytes = extents[A] * extents[B] * 4};
+  Layout layout{.l1_start = l1.address,
+                .l1_buffers = {product.a_buffers, product.b_buffers},
+                .result_bytes = extents[A] * extents[B] * 4};
   if (product.bias.pointer != 0 || product.column_scales != 0) {
     layout.table_bytes = round_up(extents[B] * kScaleBytes, kFractalBytes);
   }
@@ -53,11 +55,13 @@ ProductPipeline::Layout ProductPipeline::plan() const {
   }
   const int64_t copies_in_l0 = std::min(capacity(Memory::L0A) / layout.l0_bytes[A],
                                         capacity(Memory::L0B) / layout.l0_bytes[B]);
-  layout.l0_buffers = std::min<int64_t>(2, copies_in_l0);
-  layout.result_buffers = std::min<int64_t>(2, capacity(Memory::L0C) / layout.result_bytes);
-  layout.uses_unit_flags = layout.result_buffers == 1 && product.c.pointer != 0 &&
-                           !product.continues && product.c.callback == nullptr &&
-                           product.m % granule_of(A) == 0 && product.n % granule_of(B) == 0;
+  layout.l0_buffers = std::min<int64_t>(product.l0_buffers, copies_in_l0);
+  layout.result_buffers =
+      std::min<int64_t>(product.result_buffers, capacity(Memory::L0C) / layout.result_bytes);
+  layout.uses_unit_flags = product.may_use_unit_flags && layout.result_buffers == 1 &&
+                           product.c.pointer != 0 && !product.continues &&
+                           product.c.callback == nullptr && product.m % granule_of(A) == 0 &&
+                           product.n % granule_of(B) == 0;
 
   // Steps shrink to what fits, and only then does double buffering go.
   std::array steps{
@@ -66,17 +70,22 @@ ProductPipeline::Layout ProductPipeline::plan() const {
   for (const Side side : {A, B}) {
     if (matrix_of(side).callback != nullptr) steps[side] = 1;
   }
-  while (layout.l1_buffers > 0) {
+  constexpr std::array<int64_t, 2> kSingle{1, 1};
+  const auto fits_in_l1 = [&] { return layout.l1_total() + 2 * layout.table_bytes <= l1.bytes; };
+  for (;;) {
     for (const Side side : {A, B}) {
       layout.chunk_k[side] = steps[side] * product.base_k;
       layout.l1_bytes[side] = extents[side] * round_up(layout.chunk_k[side], k0) * size;
     }
-    const int64_t both = layout.l1_bytes[A] + layout.l1_bytes[B];
-    if (layout.l1_buffers * both + 2 * layout.table_bytes <= l1.bytes) break;
     int64_t& longer = steps[steps[A] >= steps[B] ? A : B];
-    --(longer > 1 ? longer : layout.l1_buffers);
+    if (fits_in_l1() || (longer == 1 && layout.l1_buffers == kSingle)) break;
+    if (longer > 1) {
+      --longer;
+    } else {
+      layout.l1_buffers = kSingle;
+    }
   }
-  if (std::min({layout.l0_buffers, layout.result_buffers, layout.l1_buffers}) == 0) {
+  if (layout.l0_buffers == 0 || layout.result_buffers == 0 || !fits_in_l1()) {
     block_.fail(site_, "out_of_bounds",
                 fmt::format("Matmul's baseM {}, baseN {} and baseK {} do not fit in {}",
                             product.base_m, product.base_n, product.base_k,
@@ -162,6 +171,9 @@ void ProductPipeline::fill_l0(const Tile& tile, int64_t k, int64_t depth, size_t
   for (const Side side : {A, B}) {
     feed(side, k % layout_.chunk_k[side], depth,
          l0 * static_cast<uint64_t>(layout_.l0_bytes[side]));
+  }
+  // Only after both moves, as on the card: with single buffers, its loads never overlap them.
+  for (const Side side : {A, B}) {
     if (!is_last && (k + depth) % layout_.chunk_k[side] != 0) continue;
     l1_[side][current_l1_[side]].freed = pools.raise(site_, {Unit::MTE1, Unit::MTE2});
   }
@@ -213,17 +225,16 @@ void ProductPipeline::run_tile(const Tile& tile) {
 uint64_t ProductPipeline::l1_address(Side side) const {
   const auto buffer = static_cast<int64_t>(current_l1_[side]);
   return static_cast<uint64_t>(layout_.l1_start + buffer * layout_.l1_bytes[side] +
-                               (side == B ? layout_.l1_buffers * layout_.l1_bytes[A] : 0));
+                               (side == B ? layout_.l1_buffers[A] * layout_.l1_bytes[A] : 0));
 }
 
 uint64_t ProductPipeline::table_address() const {
-  return static_cast<uint64_t>(layout_.l1_start +
-                               layout_.l1_buffers * (layout_.l1_bytes[A] + layout_.l1_bytes[B]));
+  return static_cast<uint64_t>(layout_.l1_start + layout_.l1_total());
 }
 
 // L1 holds a chunk as NZ of the way that it is stored.
 void ProductPipeline::fetch(Side side, const Chunk& chunk) {
-  const auto buffers = static_cast<size_t>(layout_.l1_buffers);
+  const auto buffers = static_cast<size_t>(layout_.l1_buffers[side]);
   size_t& current = current_l1_[side];
   current %= buffers;
   if (l1_[side][current].holds != chunk) current = (current + 1) % buffers;

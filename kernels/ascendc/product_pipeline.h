@@ -28,13 +28,14 @@ class ProductPipeline {
     std::array<int64_t, 2> l1_bytes{};
     std::array<int64_t, 2> l0_bytes{};
     int64_t l1_start = 0;
-    int64_t l1_buffers = 2;
+    std::array<int64_t, 2> l1_buffers{};
     int64_t l0_buffers = 2;
     int64_t result_bytes = 0;
     int64_t result_buffers = 2;
     int64_t table_bytes = 0;
     bool uses_unit_flags = false;
 
+    int64_t l1_total() const { return l1_buffers[A] * l1_bytes[A] + l1_buffers[B] * l1_bytes[B]; }
     bool operator==(const Layout&) const = default;
   };
   // Part of A's rows or B's columns, and part of K.

@@ -6,6 +6,8 @@
 #include <bit>
 #include <cmath>
 #include <iterator>
+#include <map>
+#include <set>
 
 #include "tests/ascendc/bench.h"
 
@@ -166,6 +168,62 @@ TEST(Matmul, TakesEveryTypeAndTransposeWithTails) {
   // One tile fills L0C, so that unit flags take the place of the others.
   const Problem large{144, 272, 40};
   check_on_cube_core<bfloat16_t, float>(bench, large, tiling_of(large, 128, 256, 16));
+}
+
+template <const auto& kConfig>
+sim::LaunchResult multiply_with(Bench& bench, const Problem& problem, const TCubeTiling& tiling) {
+  bench.definition.type = KernelType::Cube;
+  const auto a = bench.global(converted<half>(problem.a));
+  const auto b = bench.global(converted<half>(problem.b));
+  const auto c = bench.zeros<float>(static_cast<size_t>(problem.m) * problem.n);
+  sim::LaunchResult result = bench.run_clean([&] {
+    const TPipe pipe;
+    Matmul<InGm<half>, InGm<half>, InGm<float>, InGm<float>, kConfig> matmul;
+    REGIST_MATMUL_OBJ(&pipe, nullptr, matmul, &tiling);
+    matmul.SetTensorA(a);
+    matmul.SetTensorB(b);
+    matmul.IterateAll(c);
+  });
+  EXPECT_EQ(values_of(c), problem.product(false));
+  return result;
+}
+
+TEST(Matmul, HasOnlyTheBuffersThatItsTilingGivesIt) {
+  using Counts = std::array<size_t, 3>;  // in L1, L0A and L0B together, and L0C
+  const Problem problem{128, 256, 384};
+  const auto buffers_with = [&](int32_t TCubeTiling::*field, int32_t value) {
+    TCubeTiling tiling = tiling_of(problem, 64, 128, 32);
+    tiling.*field = value;
+    Bench bench;
+    bench.keeps_listing = true;
+    multiply_with<CFG_MDL>(bench, problem, tiling);
+    std::map<Pipe, std::set<std::string>> destinations;
+    for (const auto& [pipe, text] : bench.listing) {
+      if (text.find("_flag ") == std::string::npos)
+        destinations[pipe].insert(text.substr(0, text.find(',')));
+    }
+    return Counts{destinations[Pipe::MTE2].size(), destinations[Pipe::MTE1].size(),
+                  destinations[Pipe::M].size()};
+  };
+  EXPECT_EQ(buffers_with(&TCubeTiling::depthA1, 0), (Counts{4, 4, 2}));
+  EXPECT_EQ(buffers_with(&TCubeTiling::depthA1, 4), (Counts{4, 4, 2}));
+  EXPECT_EQ(buffers_with(&TCubeTiling::depthA1, 2), (Counts{3, 4, 2}));
+  EXPECT_EQ(buffers_with(&TCubeTiling::depthB1, 3), (Counts{3, 4, 2}));
+  EXPECT_EQ(buffers_with(&TCubeTiling::dbL0B, 1), (Counts{4, 2, 2}));
+  EXPECT_EQ(buffers_with(&TCubeTiling::dbL0C, 1), (Counts{4, 4, 1}));
+}
+
+TEST(Matmul, UsesUnitFlagsIfItsConfigurationDoes) {
+  static constexpr MatmulConfig kAsked = GetMDLConfig(false, false, 0, false, false, false, true);
+  const Problem problem{128, 512, 64};
+  const TCubeTiling tiling = tiling_of(problem, 128, 256, 32);
+  Bench bench;
+  const auto waits = [](const sim::LaunchResult& result) {
+    return result.counters.cores.at(0).pipes[index_of(Pipe::FIX)].unit_wait_cycles > 0;
+  };
+  EXPECT_TRUE(waits(multiply_with<CFG_NORM>(bench, problem, tiling)));
+  EXPECT_FALSE(waits(multiply_with<CFG_MDL>(bench, problem, tiling)));
+  EXPECT_TRUE(waits(multiply_with<kAsked>(bench, problem, tiling)));
 }
 
 TEST(Matmul, TakesNzAddsPartsAndScales) {

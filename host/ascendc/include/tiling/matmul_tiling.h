@@ -215,7 +215,7 @@ class MatmulApiTilingBase {
         word(base.n),
         word(base.k)};
     tiling.stepKa = tiling.stepKb = word(step);
-    tiling.depthA1 = tiling.depthB1 = word(step * (step == all_steps ? 1 : 2));
+    tiling.depthA1 = tiling.depthB1 = word(step * copies_in(l1, step * step_bytes));
     tiling.stepM = tiling.stepN = 1;
     tiling.batchM = tiling.batchN = tiling.singleBatchM = tiling.singleBatchN = 1;
     tiling.isBias = has_bias_;

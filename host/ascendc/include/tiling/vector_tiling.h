@@ -11,6 +11,7 @@
 namespace AscendC {
 
 using TensorShape = ge::Shape;
+using TensorDataType = ge::DataType;
 
 namespace tmp_sizes {
 
@@ -84,6 +85,7 @@ AICSIM_TMP_SIZE(Trunc, 0)
 AICSIM_TMP_SIZE(Frac, 1)
 AICSIM_TMP_SIZE(Sign, 0)
 AICSIM_TMP_SIZE(Clamp, 0)
+AICSIM_TMP_SIZE(Axpy, 0)
 AICSIM_TMP_SIZE(Fmod, 2)
 AICSIM_TMP_SIZE(Xor, 0)
 AICSIM_TMP_SIZE(SwiGLU, 2)
@@ -130,6 +132,34 @@ inline void GetMeanMaxMinTmpSize(uint32_t n, uint32_t typeSize, uint32_t sumSize
   most = least =
       tmp_sizes::Matrix(ge::Shape(std::vector<int64_t>{n}), typeSize).room(1, sumSize > typeSize);
 }
+
+enum class ReducePattern { AR, RA };
+
+#define AICSIM_REDUCTION_SIZE(Name)                                                              \
+  inline void Get##Name##MaxMinTmpSize(const ge::Shape& shape, ge::DataType type, ReducePattern, \
+                                       bool /*isPadded*/, bool /*reuse*/, uint32_t& most,        \
+                                       uint32_t& least) {                                        \
+    const tmp_sizes::Matrix matrix(shape, type == ge::DT_FLOAT16 ? 2 : 4);                       \
+    most = matrix.room(matrix.rows, 0);                                                          \
+    least = matrix.room(1, 0);                                                                   \
+  }
+AICSIM_REDUCTION_SIZE(ReduceSum)
+AICSIM_REDUCTION_SIZE(ReduceMean)
+AICSIM_REDUCTION_SIZE(ReduceMax)
+AICSIM_REDUCTION_SIZE(ReduceMin)
+#undef AICSIM_REDUCTION_SIZE
+
+// It works on 256 elements or more at a time, with a copy of their mask and a bit for each.
+#define AICSIM_SELECT_SIZE(Name)                                                                   \
+  inline void Get##Name##MaxMinTmpSize(const ge::Shape&, const ge::Shape&, uint32_t /*typeSize*/,  \
+                                       const ge::Shape& mask, uint32_t maskSize, bool /*reuse*/,   \
+                                       uint32_t& most, uint32_t& least) {                          \
+    least = 256 * std::max(maskSize, 2U) + 32;                                                     \
+    most = least * static_cast<uint32_t>(std::max<int64_t>(1, (mask.GetShapeSize() + 255) / 256)); \
+  }
+AICSIM_SELECT_SIZE(SelectWithBytesMask)
+AICSIM_SELECT_SIZE(Select)
+#undef AICSIM_SELECT_SIZE
 
 inline void GetCumSumMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool isLastAxis,
                                    bool /*reuse*/, uint32_t& most, uint32_t& least) {

@@ -335,6 +335,12 @@ void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, A
   lowering::evaluate(site, {lowering::formulas::exp, 0}, dst, src, {}, {}, count);
 }
 
+template <class T, class U, bool = false>
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, lowering::Given<U> scalar,
+          const LocalTensor<uint8_t>& /*tmp*/, uint32_t count, AICSIM_SITE) {
+  Axpy(dst, src, scalar, static_cast<int32_t>(count), site);
+}
+
 template <class T, bool = false>
 void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count,
            lowering::Given<T> beta, AICSIM_SITE) {

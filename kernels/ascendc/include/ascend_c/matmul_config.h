@@ -18,9 +18,9 @@ enum IterateMode : uint8_t {
   ITERATE_MODE_DEFAULT = 255,
 };
 
-// Only the shapes and isBiasBatch count here. The rest choose among the vendor's schedules, which
-// give the same values. Options that would change them are left out, so that a kernel with one does
-// not compile.
+// Only the shapes, enUnitFlag and isBiasBatch count here. The rest choose among the vendor's
+// schedules, which give the same values. Options that would change them are left out, so that a
+// kernel with one does not compile.
 struct MatmulConfig {
   uint32_t basicM = 0;
   uint32_t basicN = 0;
@@ -94,17 +94,30 @@ struct MatmulFuncParams {
   bool enableUBReuse;
 };
 
+namespace AscendC::lowering {
+
+// With enUnitFlag as the option at `place` has it, if there are that many.
 template <class... Options>
-constexpr MatmulConfig GetNormalConfig(Options...) {
-  return {};
+constexpr MatmulConfig with_unit_flag(bool otherwise, size_t place, Options... options) {
+  const bool are_on[] = {(options != Options())..., false};
+  MatmulConfig config;
+  config.enUnitFlag = place < sizeof...(options) ? are_on[place] : otherwise;
+  return config;
+}
+
+}  // namespace AscendC::lowering
+
+template <class... Options>
+constexpr MatmulConfig GetNormalConfig(Options... options) {
+  return AscendC::lowering::with_unit_flag(true, 7, options...);
 }
 template <class... Options>
-constexpr MatmulConfig GetMDLConfig(Options...) {
-  return {};
+constexpr MatmulConfig GetMDLConfig(Options... options) {
+  return AscendC::lowering::with_unit_flag(false, 6, options...);
 }
 template <class... Options>
 constexpr MatmulConfig GetSpecialMDLConfig(Options...) {
-  return {};
+  return GetMDLConfig();
 }
 template <class... Options>
 constexpr MatmulConfig GetIBShareNormConfig(Options...) {
@@ -115,9 +128,11 @@ constexpr MatmulConfig GetBasicConfig(uint32_t basicM, uint32_t basicN, uint32_t
                                       Options...) {
   return {basicM, basicN, basicK};
 }
-template <MatmulConfigMode, class... Options>
+template <MatmulConfigMode kMode, class... Options>
 constexpr MatmulConfig GetMMConfig(const Options&... options) {
   MatmulConfig config;
+  config.enUnitFlag =
+      kMode != MatmulConfigMode::CONFIG_MDL && kMode != MatmulConfigMode::CONFIG_SPECIALMDL;
   [[maybe_unused]] const auto take = [&config](const auto& option) {
     if constexpr (std::is_same_v<decltype(option), const MatmulShapeParams&>) {
       config.basicM = option.basicM;
@@ -135,7 +150,7 @@ constexpr MatmulConfig GetMMConfig(const Options&... options) {
 }
 
 inline constexpr MatmulConfig CFG_NORM;
-inline constexpr MatmulConfig CFG_MDL;
+inline constexpr MatmulConfig CFG_MDL = GetMDLConfig();
 inline constexpr MatmulConfig CFG_IBSHARE_NORM;
 inline constexpr MatmulConfig MM_CFG_BB{128, 128, 128};
 

@@ -86,6 +86,15 @@ class MatmulState {
     product_.base_k = tiling.baseK;
     product_.step_ka = either(tiling.stepKa, kUsualStep);
     product_.step_kb = either(tiling.stepKb, kUsualStep);
+    // A depth counts base tiles, and a field that is not set leaves the choice open.
+    const auto buffers = [](int32_t depth, int32_t step) {
+      return depth > 0 && depth < 2 * step ? 1 : 2;
+    };
+    product_.a_buffers = buffers(tiling.depthA1, tiling.stepKa);
+    product_.b_buffers = buffers(tiling.depthB1, tiling.stepKb);
+    product_.l0_buffers = tiling.dbL0A == 1 || tiling.dbL0B == 1 ? 1 : 2;
+    product_.result_buffers = tiling.dbL0C == 1 ? 1 : 2;
+    product_.may_use_unit_flags = fixed.cfg.enUnitFlag;
     product_.goes_along_n = tiling.iterateOrder == 1;
     return tiling;
   }

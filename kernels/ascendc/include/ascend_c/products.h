@@ -55,6 +55,12 @@ struct Product {
   int64_t base_k = 0;
   int64_t step_ka = 1;  // base tiles in one load into L1
   int64_t step_kb = 1;
+  // The most buffers that it may take turns with.
+  uint8_t a_buffers = 2;  // in L1
+  uint8_t b_buffers = 2;
+  uint8_t l0_buffers = 2;
+  uint8_t result_buffers = 2;
+  bool may_use_unit_flags = true;
   bool goes_along_n = false;
   bool continues = false;  // it adds to the tile in L0C
   uint8_t atomic = 0;      // 1 adds, 2 keeps the larger and 3 the smaller

@@ -3,6 +3,8 @@
 
 #include <ascend_c/dialect.h>
 
+#include <tuple>
+
 namespace aicsim::ascendc {
 
 // A 16-bit float. Arithmetic between two of a kind rounds to that kind, and any other is in float.
@@ -139,6 +141,7 @@ constexpr uint8_t ONE_BLK_FLOAT_NUM = 8;
 constexpr uint8_t ONE_REPEAT_HALF_SIZE = 128;
 constexpr uint8_t ONE_REPEAT_FLOAT_SIZE = 64;
 constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
+constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
 constexpr uint8_t MRG_SORT_ELEMENT_LEN = 4;
 constexpr uint32_t CACHE_LINE_SIZE = 64;
 constexpr uint64_t FULL_MASK = ~uint64_t{0};
@@ -184,6 +187,8 @@ using std::add_const, std::add_const_t, std::add_cv, std::add_cv_t, std::add_poi
     std::remove_cv, std::remove_cv_t, std::remove_pointer, std::remove_pointer_t,
     std::remove_reference, std::remove_reference_t, std::remove_volatile, std::remove_volatile_t,
     std::true_type;
+using std::forward, std::get, std::make_tuple, std::move, std::tuple, std::tuple_element,
+    std::tuple_size, std::tuple_size_v;
 
 template <class T>
 struct is_floating_point

@@ -117,8 +117,10 @@ class MatmulImpl : public lowering::MatmulBatches {
 
   void Init(const TCubeTiling* tiling, TPipe* = nullptr) {
     if constexpr (std::is_same_v<std::decay_t<decltype(kConfig)>, MatmulConfig>) {
-      adopt_layouts(adopt(tiling, tiling != nullptr ? MatmulApiStaticTiling()
-                                                    : GetMatmulApiTiling<A, B, C, Bias>(kConfig)));
+      MatmulApiStaticTiling fixed;
+      if (tiling == nullptr) fixed = GetMatmulApiTiling<A, B, C, Bias>(kConfig);
+      fixed.cfg = kConfig;
+      adopt_layouts(adopt(tiling, fixed));
       has_bias_for_each_ = kConfig.isBiasBatch;
     } else {
       adopt_layouts(adopt(tiling, kConfig));
