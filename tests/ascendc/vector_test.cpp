@@ -1,4 +1,6 @@
 // The low-level vector and copy calls, against naive references.
+#include <tiling/tiling_api.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -87,6 +89,7 @@ TEST(Vector, EachArithmeticCall) {
     CHECK(FusedMulAddRelu, std::max(p * 3 + q, 0.0), a, b);
     CHECK(MulAddDst, p * q + 3, a, b);
     CHECK(Axpy, p * 5 + 3, a, 5);
+    CHECK(Axpy, p * 6 + 3, a, 6, ub.empty<uint8_t>(32));
     CHECK(Maxs, std::max(p, 1.0), a, 1);
     CHECK(Mins, std::min(p, 1.0), a, 1);
     CHECK(LeakyRelu, p < 0 ? p / 4 : p, a, 0.25);
@@ -192,6 +195,36 @@ TEST(Vector, SelectsByAMaskOfWholeElements) {
   expect_selection_by_bytes<float, uint16_t>(8, 16);
   expect_selection_by_bytes<half, int32_t>(304, 304);
 }
+
+// A call that finds its `tmp` too small works elsewhere, and leaves it as it was.
+TEST(Vector, TheLeastTmpThatTheHostAsksForIsEnough) {
+  in_kernel([](Ub& ub) {
+    const std::array<uint32_t, 2> sides{3, 320};
+    const ge::Shape shape({sides[0], sides[1]});
+    const Tensor ones = ub.from(Floats(960, 1));
+    const Tensor d = ub.empty<float>(960);
+    uint32_t most = 0;
+    uint32_t least = 0;
+    const auto expect_use = [&](const std::function<void(LocalTensor<uint8_t>)>& call) {
+      const Floats untouched(least / sizeof(float), -1);
+      const Tensor tmp = ub.from(untouched);
+      call(tmp.ReinterpretCast<uint8_t>());
+      EXPECT_NE(Ub::read(tmp, untouched.size()), untouched);
+      EXPECT_GT(most, least);
+    };
+    GetReduceSumMaxMinTmpSize(shape, ge::DT_FLOAT, ReducePattern::AR, true, false, most, least);
+    expect_use(
+        [&](auto tmp) { ReduceSum<float, Pattern::Reduce::AR>(d, ones, tmp, sides.data(), true); });
+    EXPECT_EQ(Ub::read(d, 3), Floats(3, 320));
+    GetSelectMaxMinTmpSize(shape, ge::Shape({1}), 4, shape, 4, false, most, least);
+    expect_use([&](auto tmp) {
+      SelectWithBytesMask(d, ones, 7, ones.ReinterpretCast<int32_t>(), tmp, {3, 320, 320});
+    });
+    EXPECT_EQ(Ub::read(d, 960), Floats(960, 7));
+  });
+}
+
+static_assert(Std::get<1>(Std::make_tuple(1, 2U)) == 2 && Std::tuple_size_v<Std::tuple<int>> == 1);
 
 TEST(Vector, CallsCanBePassedAsPointers) {
   using Tensor = const LocalTensor<float>&;
