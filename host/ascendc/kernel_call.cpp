@@ -68,8 +68,18 @@ ascendc::KernelType type_of(const abi::Site& site, const KernelCall& call) {
   }
 }
 
+// As on the device, the user's part of a null workspace is not null: many kernels return if it is.
+void offset_null_workspace(KernelCall& call, int workspace) {
+  if (workspace < 0 || workspace >= std::ssize(call.values)) return;
+  if (call.entry.types[workspace].kind != TypeKind::Pointer) return;
+  const uintptr_t start = kSystemWorkspaceBytes;
+  Bytes& value = call.values[workspace];
+  if (value == Bytes(sizeof(start))) value = bytes_at(&start, sizeof(start));
+}
+
 // Blocks can share the values, since a kernel has copied its parameters before it can yield.
-ascendc::KernelDefinition::Body body_of(KernelCall call) {
+ascendc::KernelDefinition::Body body_of(KernelCall call, int workspace) {
+  offset_null_workspace(call, workspace);
   const auto shared = std::make_shared<KernelCall>(std::move(call));
   return [shared, addresses = addresses_of(shared->values)](std::span<void* const> arguments) {
     if (shared->prepare) shared->prepare(arguments);
@@ -159,13 +169,13 @@ std::string KernelCall::parameter_name(size_t index) const {
 
 std::shared_ptr<const isa::Kernel> KernelCall::make_kernel(const configs::Chip& chip) const {
   const abi::Site& found = site();
+  const int system = workspace.value_or(found.workspace);
   ascendc::KernelDefinition definition{.name = found.name,
                                        .type = type_of(found, *this),
                                        .source = {found.file, found.line},
-                                       .body = body_of(*this),
+                                       .body = body_of(*this, system),
                                        .tiling_key = tiling_key,
                                        .auto_sync = found.auto_sync};
-  const int system = workspace.value_or(found.workspace);
   if (const auto at = std::ranges::find(pointers, system); system >= 0 && at != pointers.end())
     definition.workspace_argument = at - pointers.begin();
 
@@ -182,7 +192,7 @@ std::shared_ptr<const isa::Kernel> KernelCall::make_kernel(const configs::Chip& 
     for (size_t i = 0; i < entry.count; ++i)
       twin.values[i] = convert(entry.types[i], values[i].data(), cube->types[i])
                            .value_or(Bytes(cube->types[i].bytes));
-    definition.cube_body = body_of(std::move(twin));
+    definition.cube_body = body_of(std::move(twin), system);
   }
   return ascendc::make_kernel(std::move(definition), chip);
 }

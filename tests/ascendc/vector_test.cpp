@@ -194,6 +194,12 @@ TEST(Vector, SelectsByAMaskOfWholeElements) {
   expect_selection_by_bytes<float, int8_t>(352, 352);
   expect_selection_by_bytes<float, uint16_t>(8, 16);
   expect_selection_by_bytes<half, int32_t>(304, 304);
+  const auto with_short_rows = [] {
+    Ub ub;
+    const Tensor x = ub.from(Floats(128, 1));
+    SelectWithBytesMask(x, x, 7, ub.from(std::vector<uint8_t>(128)), {}, {2, 64, 32});
+  };
+  EXPECT_EQ(Bench().only_finding(with_short_rows).kind, "illegal");
 }
 
 // A call that finds its `tmp` too small works elsewhere, and leaves it as it was.
@@ -265,12 +271,17 @@ TEST(Vector, TheToolkitsInnerCallsTakePointers) {
     PipeBarrier<PIPE_ALL>();
     TransDataTo5HDImpl(to, from, {false, false, 1, 0, 0});
     DuplicateImpl<uint16_t>(first, 5, 16);
+    SetMaskCount();
+    SetVectorMask<uint16_t, MaskMode::COUNTER>(1);
+    DuplicateImpl<uint16_t, false>(first, 6, 16);
+    SetMaskNorm();
     PipeBarrier<PIPE_ALL>();
     DataCopyUB2GMImpl(y.GetPhyAddr(), second, {1, 16, 0, 0});
     DataCopyPadUB2GMImpl(y.GetPhyAddr(256), first, {1, 6, 0, 0, 0});
   });
   std::vector<uint16_t> expected(256 + 32);
   for (int i = 0; i < 259; ++i) expected[i] = i > 255 ? 5 : i == 255 ? 999 : i % 16 * 16 + i / 16;
+  expected[256] = 6;
   EXPECT_EQ(values_of(y), expected);
 }
 

@@ -487,6 +487,16 @@ def test_a_folder_that_anyone_can_add_to_is_no_library(shell):
     assert "list_log.h" in shell.run(LIBRARY_JOB.format("public"), status=2).stderr
 
 
+def test_two_definitions_of_one_function_are_refused(shell):
+    host = shutil.copytree(SOURCES / "library", shell.folder / "rivals") / "scale_each/op_host"
+    for blocks in (1, 2):
+        (host / f"tiling{blocks}.cpp").write_text(
+            f'#include "register/tilingdata_base.h"\nint blocks() {{ return {blocks}; }}\n')
+    said = shell.run(LIBRARY_JOB.format("rivals"), status=2).stderr
+    assert "blocks() is defined both at" in said
+    assert "tiling1.cpp:2" in said and "tiling2.cpp:2" in said
+
+
 def test_a_program_passes_lists_and_survives_destroying_a_tensor_twice(shell):
     call(shell.folder, COMPILER, SOURCES / "library/main.cpp", "--project",
          SOURCES / "library/scale_each")

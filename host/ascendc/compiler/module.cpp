@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <sstream>
 
 #include "host/ascendc/compiler/cache.h"
 #include "host/installation.h"
@@ -13,6 +15,44 @@ namespace aicsim::host::ascend_c {
 namespace {
 
 constexpr std::string_view kExportedKernel = "aicsim_exported";
+
+// Each name that the object defines for good, unlike an inline function, and its FILE:LINE if
+// asked.
+std::map<std::string, std::string> strong_definitions(const std::string& object, bool with_lines) {
+  Words command{"nm", "--demangle", "--extern-only", "--defined-only", object};
+  if (with_lines) command.emplace_back("--line-numbers");
+  std::istringstream rows(run_tool(command));
+  std::map<std::string, std::string> found;
+  for (std::string address, kind, rest;
+       rows >> address >> kind >> std::ws && std::getline(rows, rest);) {
+    if (kind != "T" && kind != "D" && kind != "B" && kind != "R") continue;
+    const size_t tab = std::min(rest.find('\t'), rest.size());
+    found[rest.substr(0, tab)] =
+        std::filesystem::path(rest.substr(std::min(tab + 1, rest.size()))).lexically_normal();
+  }
+  return found;
+}
+
+// The vendor's build makes several libraries of a project's host code, so a header may define a
+// function in each. Two definitions from different lines are a mistake, as only one would run.
+void refuse_rival_definitions(const Words& objects, const std::vector<Unit>& units) {
+  std::map<std::string, size_t> first_definer;
+  std::map<size_t, std::map<std::string, std::string>> lines;
+  const auto line_of = [&](size_t unit, const std::string& name) {
+    if (!lines.contains(unit)) lines[unit] = strong_definitions(objects[unit], true);
+    return lines[unit][name];
+  };
+  for (size_t unit = 0; unit < objects.size(); ++unit) {
+    for (const auto& [name, unasked] : strong_definitions(objects[unit], false)) {
+      const size_t first = first_definer.try_emplace(name, unit).first->second;
+      if (first == unit || line_of(first, name) == line_of(unit, name)) continue;
+      throw InputError({units[unit].source},
+                       fmt::format("{} is defined both at {} and at {}: make them static, or "
+                                   "rename one",
+                                   name, line_of(first, name), line_of(unit, name)));
+    }
+  }
+}
 
 }  // namespace
 
@@ -26,20 +66,23 @@ const abi::Entry* Module::cube_kernel() const {
   return static_cast<const abi::Entry*>(find(entry_symbol(kExportedKernel, Pass::Cube)));
 }
 
-Module load_module(const std::vector<Unit>& units, const Words& link_flags) {
+Module load_module(const std::vector<Unit>& units) {
   Module module;
   // A call that aicsim lacks is then named by the linker, not missed until it is made.
   Words words{"-shared", "-Wl,-z,defs", "-Wl,-Bsymbolic"};
+  Words objects;
   for (const Unit& unit : units) {
     const Object object = compile(unit);
-    words.push_back(object.file);
+    objects.push_back(object.file);
     for (const std::filesystem::path& source : object.sources) {
       if (std::ranges::count(module.sources, source) == 0) module.sources.push_back(source);
     }
   }
-  words.insert(words.end(), link_flags.begin(), link_flags.end());
+  words.insert(words.end(), objects.begin(), objects.end());
+  if (units.size() > 1) words.emplace_back("-Wl,--allow-multiple-definition");
   module.file = cache_folder() / (digest({digest(words), installation().library}) + ".so");
   if (!is_cached(module.file)) {
+    if (units.size() > 1) refuse_rival_definitions(objects, units);
     const TemporaryFolder scratch(cache_folder() / "scratch");
     link("", words, scratch.path() / "module.so");
     std::filesystem::rename(scratch.path() / "module.so", module.file);

@@ -22,7 +22,7 @@ struct Module {
 };
 
 // Throws InputError.
-Module load_module(const std::vector<Unit>& units, const Words& link_flags = {});
+Module load_module(const std::vector<Unit>& units);
 
 // A unit with the flags and macros of a kernel that aicsim launches itself.
 Unit kernel_unit(const std::filesystem::path& source, const Words& flags, std::string prelude);

@@ -35,6 +35,17 @@ class LiveObjects {
     objects_.emplace(made.get(), made);
     return made.get();
   }
+  // While the list lives, no new object takes the address of a member that has been destroyed.
+  template <typename List, typename Members>
+  List* add_list(List list, Members List::*members) {
+    {
+      const std::lock_guard lock(mutex_);
+      for (const void* member : list.*members) {
+        if (objects_.contains(member)) list.kept.push_back(objects_.at(member));
+      }
+    }
+    return add(std::move(list));
+  }
   bool has(const void* object) {
     const std::lock_guard lock(mutex_);
     return objects_.contains(object);
@@ -136,7 +147,8 @@ aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, aclDataType type
 }
 
 aclTensorList* aclCreateTensorList(const aclTensor* const* tensors, uint64_t count) {
-  return live_objects().add(aclTensorList{{tensors, tensors + count}});
+  return live_objects().add_list(aclTensorList{{tensors, tensors + count}, {}},
+                                 &aclTensorList::tensors);
 }
 
 aclScalar* aclCreateScalar(void* value, aclDataType type) {
@@ -146,14 +158,14 @@ aclScalar* aclCreateScalar(void* value, aclDataType type) {
 }
 
 aclScalarList* aclCreateScalarList(const aclScalar* const* scalars, uint64_t count) {
-  aclScalarList list{{{}, DType::Float32}, {scalars, scalars + count}};
+  aclScalarList list{{{}, DType::Float32}, {scalars, scalars + count}, {}};
   for (const aclScalar* scalar : list.scalars) {
     if (!live_objects().has(scalar)) return nullptr;
     if (list.reals.empty()) list.dtype = scalar->dtype;
     list.reals.push_back(scalar->reals.front());
     list.integers.push_back(scalar->integers.front());
   }
-  return live_objects().add(std::move(list));
+  return live_objects().add_list(std::move(list), &aclScalarList::scalars);
 }
 
 aclIntArray* aclCreateIntArray(const int64_t* values, uint64_t count) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "host/ascendc/api/aclnn.h"
@@ -27,6 +28,7 @@ struct aclTensor : aclTensorDesc {
 
 struct aclTensorList {
   std::vector<const aclTensor*> tensors;
+  std::vector<std::shared_ptr<const void>> kept;
 };
 
 // It has each number both ways.
@@ -38,5 +40,6 @@ struct aclScalar : aclArray {};
 
 struct aclScalarList : aclArray {
   std::vector<const aclScalar*> scalars;
+  std::vector<std::shared_ptr<const void>> kept;
 };
 // NOLINTEND(readability-identifier-naming)

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "host/ascendc/compiler/cache.h"
+#include "host/ascendc/project/project.h"
 
 namespace aicsim::host::ascend_c {
 namespace {
@@ -94,6 +95,15 @@ void add_include(const fs::path& folder, Words& flags) {
   if (std::ranges::count(flags, name) == 0) flags.insert(flags.end(), {"-idirafter", name});
 }
 
+// The arguments go `[TARGET | OP_NAME] NAME [COMPUTE_UNIT ...] OPTIONS ...`.
+bool are_options_for(const std::string& operator_name, const Words& arguments, bool has_target) {
+  const size_t at = has_target || (!arguments.empty() && arguments[0] == "OP_NAME") ? 1 : 0;
+  if (at >= arguments.size()) return false;
+  const std::string& name = arguments[at];
+  const bool is_unknown = name == "OPTIONS" || name == "COMPUTE_UNIT";
+  return is_unknown || name == "ALL" || file_name_of(name) == file_name_of(operator_name);
+}
+
 void take_kernel_options(const fs::path& folder, const Words& options, BuildSettings& settings) {
   for (const std::string& option : options) {
     if (option == "--cce-auto-sync=off") settings.auto_sync = false;
@@ -115,7 +125,7 @@ void take_host_sources(const fs::path& folder, const Words& names, BuildSettings
 
 }  // namespace
 
-BuildSettings read_build_files(const fs::path& given) {
+BuildSettings read_build_files(const fs::path& given, const std::string& operator_name) {
   const fs::path folder = (fs::absolute(given) / "").lexically_normal().parent_path();
   BuildSettings settings;
   CMakeReader reader;
@@ -126,7 +136,8 @@ BuildSettings read_build_files(const fs::path& given) {
   for (const fs::path& part : {folder, folder / "op_kernel"}) {
     reader.read(part, [&](const std::string& command, const Words& arguments) {
       if (command == "add_ops_compile_options" || command == "npu_op_kernel_options") {
-        take_kernel_options(part, arguments, settings);
+        if (are_options_for(operator_name, arguments, command == "npu_op_kernel_options"))
+          take_kernel_options(part, arguments, settings);
       } else if (command == "target_include_directories") {
         for (const std::string& name : arguments) add_include(part / name, settings.host_flags);
       } else if (command == "target_sources" && !arguments.empty() &&

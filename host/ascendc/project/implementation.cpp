@@ -177,7 +177,7 @@ Module load_kernel(const ProjectOperator& op, const kernels::OpCall& call,
   std::string default_struct;
   const std::filesystem::path source = find_kernel_file(op);
   Unit unit = kernel_unit(source, flags, tiling_header(op, tiling.key, default_struct));
-  const BuildSettings build = read_build_files(op.folder);
+  const BuildSettings build = read_build_files(op.folder, op.name());
   unit.flags.insert(unit.flags.end(), build.kernel_flags.begin(), build.kernel_flags.end());
   unit.auto_sync = unit.auto_sync && build.auto_sync;
   unit.tiling_struct = default_struct;
@@ -250,7 +250,10 @@ class LaunchBuilder {
   }
   void pass_system_workspace(int64_t bytes) {
     call_.workspace = parameter_;
-    pass(kernels::Workspace{std::string(kProjectWorkspace), bytes});
+    if (bytes > 0)
+      pass(kernels::Workspace{std::string(kProjectWorkspace), bytes});
+    else
+      skip();
   }
   void pass_list(kernels::Workspace list, const std::vector<std::string>& members) {
     const size_t at = launch_.arguments.size();
@@ -330,10 +333,7 @@ kernels::Compiled compile_project_call(const ProjectOperator& op, const kernels:
         clearings.push_back(clearing_launch(names[member], members[member].bytes()));
     }
   }
-  if (tiling.workspace_bytes > 0)
-    builder.pass_system_workspace(tiling.workspace_bytes);
-  else
-    builder.skip();
+  builder.pass_system_workspace(tiling.workspace_bytes);
   // With room for a struct that is read whole though only a part of it was saved.
   constexpr int64_t kTilingSlack = 4096;
   builder.pass(

@@ -154,8 +154,7 @@ const Project& load_project(const std::filesystem::path& folder) {
   static std::map<void*, Registrations> by_library;
   static std::map<std::pair<void*, std::filesystem::path>, Project> projects;
   latest_registrations() = {};
-  // The vendor's build makes several libraries of these, so a header may define a function in each.
-  const Module module = load_module(host_units(folder), {"-Wl,--allow-multiple-definition"});
+  const Module module = load_module(host_units(folder));
   const Registrations& found =
       by_library.try_emplace(module.handle, latest_registrations()).first->second;
   const std::pair key(module.handle, std::filesystem::absolute(folder));

@@ -26,6 +26,8 @@ void select_by_bytes(Site site, const LocalTensor<T>& dst, const LocalTensor<T>&
   constexpr int64_t kGranuleBytes = kGranule * bytes_of(kCompared) + ONE_BLK_SIZE;
   const VectorCall call(site);
   if (!call) return;
+  if (shape.maskLastAxis < shape.srcLastAxis)
+    fail(site, "illegal", "the rows of Select's mask are shorter than those of its values");
   const bool is_one_run = shape.srcLastAxis == shape.maskLastAxis;
   const int64_t rows = is_one_run ? 1 : shape.firstAxis;
   const int64_t columns = int64_t{shape.srcLastAxis} * (is_one_run ? shape.firstAxis : 1);

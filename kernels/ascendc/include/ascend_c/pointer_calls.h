@@ -11,7 +11,7 @@ template <class T, bool kSetMask = true>
 void DuplicateImpl(T* dst, lowering::Given<T> value, int32_t count, AICSIM_SITE) {
   const uint32_t address =
       lowering::address_in(lowering::Memory::UB, reinterpret_cast<uintptr_t>(dst));
-  Duplicate(LocalTensor<T>(TPosition::VECCALC, address, count), value, count, site);
+  Duplicate<T, kSetMask>(LocalTensor<T>(TPosition::VECCALC, address, count), value, count, site);
 }
 
 #define AICSIM_COPY_BLOCKS(Name, mnemonic)                                                   \

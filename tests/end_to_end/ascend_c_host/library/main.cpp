@@ -46,7 +46,9 @@ int main() {
   std::printf("%g %g %g\n", y0.last(), y1.last(), calls.last());
 
   aclDestroyTensor(x0.tensor);
+  const Filled<float> later(8, ACL_FLOAT, 0);  // which could take x0's place
   aclDestroyTensorList(x);
+  if (aclDestroyTensor(later.tensor) != 0) return 1;
   aclDestroyScalarList(scales);
   std::printf("%d\n", aclDestroyTensor(x1.tensor));  // TWICE
 }
