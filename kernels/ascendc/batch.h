@@ -23,7 +23,7 @@ class Batch {
     bool has_unknown_data = false;
   };
 
-  Batch() = default;
+  Batch() { clear(); }
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
 
@@ -76,8 +76,8 @@ class Batch {
     return at + sizeof value;
   }
 
-  std::byte* next_ = bytes_.data();
-  std::byte* end_ = bytes_.data();
+  std::byte* next_ = nullptr;
+  std::byte* end_ = nullptr;
   alignas(Entry) std::array<std::byte, kLastStart + kLongestBytes + kPrefetchedBytes> bytes_;
 };
 

@@ -197,7 +197,7 @@ TEST(Vector, SelectsByAMaskOfWholeElements) {
   const auto with_short_rows = [] {
     Ub ub;
     const Tensor x = ub.from(Floats(128, 1));
-    SelectWithBytesMask(x, x, 7, ub.from(std::vector<uint8_t>(128)), {}, {2, 64, 32});
+    SelectWithBytesMask(x, x, 7, ub.empty<uint8_t>(128), {}, {2, 64, 32});
   };
   EXPECT_EQ(Bench().only_finding(with_short_rows).kind, "illegal");
 }
@@ -260,8 +260,8 @@ TEST(Vector, TheToolkitsInnerCallsTakePointers) {
     Ub ub;
     auto* const first = reinterpret_cast<uint16_t*>(ub.empty<uint16_t>(256).GetPhyAddr());
     auto* const second = reinterpret_cast<uint16_t*>(ub.empty<uint16_t>(256).GetPhyAddr());
-    uint16_t* from[16];
-    uint16_t* to[16];
+    std::array<uint16_t*, 16> from{};
+    std::array<uint16_t*, 16> to{};
     for (ptrdiff_t row = 0; row < 16; ++row) {
       from[row] = first + 16 * row;
       to[row] = second + 16 * row;
@@ -269,7 +269,7 @@ TEST(Vector, TheToolkitsInnerCallsTakePointers) {
     DataCopyGM2UBImpl(first, x.GetPhyAddr(), {1, 15, 0, 0});
     DataCopyPadGm2UBImpl(from[15], x.GetPhyAddr(240), {1, 30, 0, 0, 0}, {true, 0, 1, 999});
     PipeBarrier<PIPE_ALL>();
-    TransDataTo5HDImpl(to, from, {false, false, 1, 0, 0});
+    TransDataTo5HDImpl(to.data(), from.data(), {false, false, 1, 0, 0});
     DuplicateImpl<uint16_t>(first, 5, 16);
     SetMaskCount();
     SetVectorMask<uint16_t, MaskMode::COUNTER>(1);
@@ -381,10 +381,10 @@ TEST(Vector, IntrinsicsTransposeAndReadTheAccumulatorsBits) {
     const auto src = ub.from(converted<half>(square));
     const auto dst = ub.empty<half>(256);
     for (const ub_addr8_t va : {VA0, VA1, VA2, VA3}) {
-      uint64_t rows[8];
+      std::array<uint64_t, 8> rows{};
       for (int i = 0; i < 8; ++i)
         rows[i] = (va < VA2 ? dst : src)[va % 2 * 128 + 16 * i].GetPhyAddr();
-      set_va_reg_sb(va, rows);
+      set_va_reg_sb(va, rows.data());
     }
     scatter_vnchwconv_b16(VA0, VA2, 1, 0, 0);
     EXPECT_EQ(Ub::floats(dst, 3), (Floats{0, 16, 32}));

@@ -6,11 +6,13 @@
 #include "host/ascendc/api/contexts.h"
 
 // Steers the vendor's graph engine, and means nothing to a call whose shapes are known.
+// NOLINTBEGIN(bugprone-macro-parentheses): Owner is a type.
 #define AICSIM_ENGINE_SETTING(Owner, Name) \
   template <typename... Ignored>           \
   Owner& Name(const Ignored&...) {         \
     return *this;                          \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 // NOLINTBEGIN: the vendor's names.
 namespace gert {

@@ -125,8 +125,8 @@ void take_host_sources(const fs::path& folder, const Words& names, BuildSettings
 
 }  // namespace
 
-BuildSettings read_build_files(const fs::path& given, const std::string& operator_name) {
-  const fs::path folder = (fs::absolute(given) / "").lexically_normal().parent_path();
+BuildSettings read_build_files(const fs::path& project, const std::string& operator_name) {
+  const fs::path folder = (fs::absolute(project) / "").lexically_normal().parent_path();
   BuildSettings settings;
   CMakeReader reader;
   for (const fs::path& above : folders_above(folder)) {

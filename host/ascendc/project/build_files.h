@@ -16,7 +16,7 @@ struct BuildSettings {
 
 // A project may be one folder of a library, whose variables and `common/inc` it then has too.
 // The kernel's settings are those for all operators and for the one that is named.
-BuildSettings read_build_files(const std::filesystem::path& folder,
+BuildSettings read_build_files(const std::filesystem::path& project,
                                const std::string& operator_name = "");
 
 }  // namespace aicsim::host::ascend_c
