@@ -196,17 +196,22 @@ ValueId LayerBuilder::reshape(ValueId x, const Shape& shape) {
 
 void register_layer(Layer layer) {
   // A package may be what calls this, so the packages are not asked.
-  if (kernels::find_builtin_operator(layer.name) || equal_ignoring_case(layer.name, "Reshape")) {
+  const kernels::Operator* op = kernels::find_builtin_operator(layer.name);
+  if ((op && !kernels::yields_its_name(*op)) || equal_ignoring_case(layer.name, "Reshape")) {
     throw InputError(fmt::format("a layer cannot be called '{}', as an operator is", layer.name));
   }
   const std::string key = to_lower(layer.name);
   layer_registry().insert_or_assign(key, std::move(layer));
 }
 
+bool may_name_a_layer(const std::string& name) {
+  const std::shared_ptr<const kernels::Operator> op = find_node_operator(name);
+  return !op || kernels::yields_its_name(*op);
+}
+
 const Layer* find_layer(std::string_view name) {
   const std::string key = to_lower(name);
-  if (!layer_registry().contains(key) && !find_node_operator(key))
-    packages::load_package_libraries();
+  if (!layer_registry().contains(key) && may_name_a_layer(key)) packages::load_package_libraries();
   const auto found = layer_registry().find(key);
   return found == layer_registry().end() ? nullptr : &found->second;
 }

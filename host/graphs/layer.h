@@ -101,7 +101,7 @@ class LayerBuilder {
 // From a description with `inputs`, `outputs` and `nodes`. Throws InputError.
 Layer read_layer(const std::string& name, const configs::YamlNode& description);
 
-// Adds a layer, or replaces the one of that name. Throws InputError for a built-in operator's name.
+// Adds a layer, or replaces the one of that name. Throws InputError if an operator claims the name.
 void register_layer(Layer layer);
 // In any letter case, and also among the deployed packages' libraries; null if there is none.
 const Layer* find_layer(std::string_view name);

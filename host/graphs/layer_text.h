@@ -9,6 +9,8 @@ namespace aicsim::host::graphs {
 
 // Without the '?' of an optional input.
 std::string plain_name(const std::string& input);
+// Whether no operator claims it.
+bool may_name_a_layer(const std::string& name);
 // Throws InputError unless an output is as its layer's shape function says.
 void check_stated(const std::string& output, const kernels::TensorDesc& stated,
                   const kernels::TensorDesc& made);

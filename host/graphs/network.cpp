@@ -146,7 +146,7 @@ Graph build_for(const JobOptions& options, const std::filesystem::path& folder, 
   const YamlNode* layers = root.find("layers");  // or Python files, which have been run
   for (const YamlNode& layer :
        layers != nullptr && layers->is_map() ? layers->entries() : std::vector<YamlNode>{}) {
-    if (find_node_operator(layer.key())) layer.fail("an operator has this name");
+    if (!may_name_a_layer(layer.key())) layer.fail("an operator has this name");
     builder.define(read_layer(layer.key(), layer));
   }
   const YamlNode& what = root.find("graph") ? root.at("graph") : root.at("op");

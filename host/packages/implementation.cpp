@@ -104,7 +104,7 @@ void attach_implementation(const InfoByChip& infos, const std::filesystem::path&
 
 void borrow_builtin_reference(Operator& op) {
   const Operator* hidden = kernels::find_builtin_operator(op.name);
-  if (hidden == nullptr || !hidden->reference) return;
+  if (hidden == nullptr || !hidden->reference || kernels::yields_its_name(*hidden)) return;
   op.reference = [own = std::make_shared<const Operator>(op)](
                      const OpCall& call,
                      const kernels::WideTensors& inputs) -> std::vector<kernels::WideTensor> {

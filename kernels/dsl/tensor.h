@@ -53,6 +53,7 @@ struct Node {
   std::vector<Tensor> inputs;
   ir::Op op = ir::Op::Copy;
   std::string mode;
+  // A placeholder has one if it is that half of each of its argument's rows.
   std::optional<uint64_t> literal;
   std::string name;           // of a placeholder
   std::vector<bool> reduced;  // for each axis of a reduction's input

@@ -35,10 +35,12 @@ Moments moments_of(const Tensor& x, const dsl::Axes& axes) {
   const Tensor pivot = samples ? pivot_for(wide, axes) : mean;
   const Tensor centred = vsub(wide, pivot);
   const Tensor mean_square = reduce_mean(vmul(centred, centred), axes, true);
-  if (bytes_of(x.dtype()) == 2 && terms <= kMostExactTerms) return {mean, centred, {}, mean_square};
+  if (bytes_of(x.dtype()) == 2 && terms <= kMostExactTerms) {
+    return {mean, pivot, centred, {}, mean_square};
+  }
   const Tensor residue = reduce_mean(centred, axes, true);
   const Tensor variance = vmaxs(vsub(mean_square, vmul(residue, residue)), 0);
-  return {samples ? vadd(pivot, residue) : mean, centred, residue, variance};
+  return {samples ? vadd(pivot, residue) : mean, pivot, centred, residue, variance};
 }
 
 int64_t trailing_axes_of(const OpCall& call, const std::string& parameter) {

@@ -12,7 +12,8 @@ namespace aicsim::kernels::ops {
 // In float32, with the reduced axes kept.
 struct Moments {
   dsl::Tensor mean;
-  dsl::Tensor centred;  // x less a rounded or estimated mean
+  dsl::Tensor pivot;    // a rounded or estimated mean
+  dsl::Tensor centred;  // x less that
   // By how much that is off: the mean of `centred`. It is left out where that cannot matter.
   std::optional<dsl::Tensor> residue;
   dsl::Tensor variance;

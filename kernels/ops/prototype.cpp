@@ -49,12 +49,14 @@ void require_finite(const OpCall& call, const std::string& attr) {
   throw KeyError("attrs." + attr, fmt::format("{} is {}; it must be finite", attr, value));
 }
 
-void require_epsilon(const OpCall& call) {
-  const double epsilon = call.attr<double>("epsilon");
-  if (std::isfinite(epsilon) && epsilon >= 0) return;
-  throw KeyError("attrs.epsilon",
-                 fmt::format("epsilon is {}; it must be finite and not negative", epsilon));
+void require_not_negative(const OpCall& call, const std::string& attr) {
+  const double value = call.attr<double>(attr);
+  if (std::isfinite(value) && value >= 0) return;
+  throw KeyError("attrs." + attr,
+                 fmt::format("{} is {}; it must be finite and not negative", attr, value));
 }
+
+void require_epsilon(const OpCall& call) { require_not_negative(call, "epsilon"); }
 
 Shape broadcast_inputs(const OpCall& call, const std::vector<std::string>& inputs) {
   Shape shape;

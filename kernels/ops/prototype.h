@@ -20,7 +20,9 @@ std::vector<DType> storable_dtypes();
 void require_type_of(const OpCall& call, const std::string& input, const std::string& model);
 void require_shape_of(const OpCall& call, const std::string& input, const std::string& model);
 void require_finite(const OpCall& call, const std::string& attr);
-// Finite and not negative.
+// Finite too.
+void require_not_negative(const OpCall& call, const std::string& attr);
+// The same, of the attribute `epsilon`.
 void require_epsilon(const OpCall& call);
 
 // The shape that those of these inputs which the call has broadcast to.

@@ -29,6 +29,16 @@ WideTensor broadcast_to(const WideTensor& values, const Shape& part, const Shape
   return result;
 }
 
+std::pair<double, double> mean_and_variance(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  double mean = 0;
+  for (const double value : values) mean += value;
+  mean /= count;
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return {mean, squares / count};
+}
+
 BroadcastCursor::BroadcastCursor(const Shape& part, const Shape& whole)
     : extents_(whole.begin(), whole.end()), strides_(whole.size()), index_(whole.size()) {
   size_t stride = 1;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "kernels/ops/operator.h"
@@ -20,6 +22,9 @@ constexpr uint64_t bits_in(int64_t value) { return static_cast<uint64_t>(value);
 // NaN if either is.
 double larger_real(double a, double b);
 double smaller_real(double a, double b);
+
+// The variance is the biased one.
+std::pair<double, double> mean_and_variance(std::span<const double> values);
 
 // Steps through the elements of `whole` in order, following the matching element of a tensor that
 // broadcasts to it.

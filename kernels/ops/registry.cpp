@@ -1,6 +1,7 @@
 #include "kernels/ops/registry.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "isa/support/names.h"
@@ -44,6 +45,11 @@ void set_deployed_operators(DeployedOperators deployed) noexcept { deployed_oper
 
 const Operator* find_builtin_operator(std::string_view name) {
   return find_in_table(registry().builtin, name);
+}
+
+bool yields_its_name(const Operator& op) {
+  constexpr std::array<std::string_view, 3> kAddedLater{"DynamicQuant", "GroupNorm", "SwiGlu"};
+  return std::ranges::count(kAddedLater, op.name) > 0 && find_builtin_operator(op.name) == &op;
 }
 
 const Operator* find_operator(std::string_view name) {

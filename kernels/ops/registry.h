@@ -21,6 +21,10 @@ void set_deployed_operators(DeployedOperators deployed) noexcept;
 // As `find_operator`, whatever else has that name.
 const Operator* find_builtin_operator(std::string_view name);
 
+// Whether it is a built-in operator that version 0.2.0 lacked. Users' layers and operators may have
+// had its name first, so it neither forbids that name nor lends its reference.
+bool yields_its_name(const Operator& op);
+
 // Sorted. Unlike `all_operators`, it loads no package's code.
 std::vector<std::string> operator_names();
 

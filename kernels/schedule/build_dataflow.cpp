@@ -121,6 +121,7 @@ class DataflowBuilder {
     if (node.kind == Node::Kind::Placeholder || stored != materialized_.end()) {
       Value load = value_for(node, Op::Load, axes_in(map));
       load.tensor = stored != materialized_.end() ? stored->second : node.name;
+      if (node.kind == Node::Kind::Placeholder) load.literal = node.literal;
       return flow_.add(load);
     }
     if (node.kind == Node::Kind::Constant) {

@@ -17,6 +17,10 @@ int64_t Dataflow::elements(AxisSet axes) const {
   return count;
 }
 
+int64_t Dataflow::elements_in_memory(const Value& transfer, AxisSet axes) const {
+  return elements(axes) * (transfer.loads_half_rows() && axes != 0 ? 2 : 1);
+}
+
 ValueId Dataflow::add(Value value) {
   const auto identity = [](const Value& v) {
     return std::tie(v.op, v.dtype, v.axes, v.operands, v.mode, v.literal, v.tensor);

@@ -36,6 +36,8 @@ struct Value {
 
   // It is then a sum that may skip all but one element in `literal`, divided by its terms.
   bool estimates_mean() const { return op == ir::Op::Reduce && literal.has_value(); }
+  // The tensor's rows are then twice as long as the value's, and `literal` says which half it is.
+  bool loads_half_rows() const { return op == ir::Op::Load && literal.has_value(); }
 };
 
 struct Dataflow {
@@ -47,6 +49,8 @@ struct Dataflow {
   // Rows run along the last axis, and follow each other along the one before it.
   AxisSet last_two_axes() const { return all_axes() & ~(all_axes() >> 2); }
   int64_t elements(AxisSet axes) const;
+  // In the tensor that a Load or a Store names, those along `axes`, which are its last.
+  int64_t elements_in_memory(const Value& transfer, AxisSet axes) const;
   // Appends the value, unless an equal one is there already.
   ValueId add(Value value);
 };

@@ -19,7 +19,10 @@ std::vector<bool> find_used_values(const Dataflow& flow) {
 std::vector<AxisSet> group_axes(const Dataflow& flow, const std::vector<bool>& used) {
   std::vector<AxisSet> sets{flow.reduced};
   for (ValueId id = 0; id < flow.values.size(); ++id) {
-    if (used[id]) sets.push_back(flow.values[id].axes);
+    if (!used[id]) continue;
+    const Value& value = flow.values[id];
+    sets.push_back(value.axes);
+    if (value.loads_half_rows()) sets.push_back(innermost(value.axes));
   }
   std::vector<AxisSet> groups;
   for (size_t axis = 0; axis < flow.extents.size(); ++axis) {

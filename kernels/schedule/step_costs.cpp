@@ -75,7 +75,7 @@ class StepEstimator {
       const bool is_padded = axis == last_axis(value.axes)
                                  ? !joins_rows && extent != tiled_.padded(extent)
                                  : bursts.bytes % kBlockBytes != 0;
-      is_contiguous = bursts.bytes == pitch && !is_padded;
+      is_contiguous = bursts.bytes == pitch && !is_padded && !value.loads_half_rows();
     }
     bursts.alignment = std::gcd(chip_.l2.line_bytes, std::gcd(bursts.bytes, pitch));
     bursts.are_alone = bursts.count == 1;

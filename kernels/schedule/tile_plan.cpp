@@ -40,7 +40,8 @@ bool can_pack_tiles(const Dataflow& flow) {
   const int64_t row = flow.extents.back();
   const auto can_pack = [&](const Value& value) {
     const bool changes_layout = value.op == Op::Copy || value.op == Op::Reduce;
-    return bytes_of(value.dtype) < 8 && (!changes_layout || has_room_to_pack(row, value.dtype));
+    return bytes_of(value.dtype) < 8 && !value.loads_half_rows() &&
+           (!changes_layout || has_room_to_pack(row, value.dtype));
   };
   return flow.extents.size() > 1 && row % row_multiple(flow) != 0 &&
          std::all_of(flow.values.begin(), flow.values.end(), can_pack);
@@ -138,7 +139,7 @@ bool TiledFlow::packs(const Value& transfer) const {
   constexpr int64_t kFewestRows = 16;
   if (plan_.packing != Packing::Transfers || transfer.tensor.empty()) return false;
   const AxisSet others = transfer.axes & ~innermost(transfer.axes);
-  if (others == 0) return false;
+  if (others == 0 || transfer.loads_half_rows()) return false;
   const int64_t row = plan_.tile[last_axis(transfer.axes)];
   return !contains(tiled_, last_axis(transfer.axes)) && plan_.tile[last_axis(others)] > 1 &&
          row * bytes_of(transfer.dtype) % kBlockBytes != 0 &&

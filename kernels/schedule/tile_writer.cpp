@@ -53,8 +53,8 @@ TileWriter::TileWriter(const TiledFlow& tiled, ir::Builder& builder)
     for (const ValueId operand : value.operands) users_[operand].push_back(id);
     if (value.tensor.empty() || tensor_buffers_.contains(value.tensor)) continue;
     tensors_.push_back(value.tensor);
-    tensor_buffers_[value.tensor] =
-        builder.buffer(value.tensor, Space::GM, value.dtype, tiled.flow().elements(value.axes));
+    tensor_buffers_[value.tensor] = builder.buffer(
+        value.tensor, Space::GM, value.dtype, tiled.flow().elements_in_memory(value, value.axes));
   }
 }
 
@@ -178,11 +178,11 @@ void TileWriter::write_transfer(ValueId id, const Expr& is_first) {
   const Value& value = tiled_.value(id);
   const Dataflow& flow = tiled_.flow();
   Layout in_memory(flow.extents.size());
-  Expr offset;
+  Expr offset = value.literal == 1 ? flow.elements(innermost(value.axes)) : 0;
   Expr owns_tile = is_first;
   for (size_t axis = 0; axis < flow.extents.size(); ++axis) {
     if (contains(value.axes, axis)) {
-      in_memory[axis] = flow.elements(value.axes & ~(axis_bit(axis + 1) - 1));
+      in_memory[axis] = flow.elements_in_memory(value, value.axes & ~(axis_bit(axis + 1) - 1));
       offset = offset + tile_start_[axis] * in_memory[axis];
     } else {
       owns_tile = owns_tile * is_equal(tile_start_[axis], 0);

@@ -100,6 +100,17 @@ def test_an_operator_that_hides_a_built_in_one_is_held_to_its_reference(shell):
     assert "no expectation" in other["message"]
 
 
+def test_a_built_in_operator_that_came_later_leaves_users_theirs_of_that_name(shell):
+    install_scale(shell, "DynamicQuant", ascend310="float16")
+    shell.run("op: DynamicQuant\ninputs: {data: {shape: [8], dtype: float16}}")
+    shell.write("layers.py", "import aicsim\n"
+                "aicsim.layer('SwiGLU')(lambda graph, x: graph.emit('Relu', [x]))\n")
+    relu = "{inputs: [x], outputs: [y], nodes: [{op: Relu, inputs: [x], outputs: [y]}]}"
+    for use in ("op: SwiGLU\nlayers: [layers.py]", f"graph: SwiGLU\nlayers: {{SwiGLU: {relu}}}"):
+        shell.run(use + "\ninputs: {x: {shape: [7], dtype: float32}}")
+        assert [kernel["op"] for kernel in shell.summary()["kernels"]] == ["Relu"]
+
+
 def test_a_project_made_for_cann_is_tested_as_it_is_and_not_the_built_in_operator(shell):
     shell.write("old/tbe/op_info_cfg/ai_core/ascend910/scale.ini",
                 SCALE_INFO.format(op="Relu", dtypes="float"))

@@ -32,7 +32,8 @@ Outputs compute(const OpCall& call) {
     return outputs(y, mean, variance, variance);
   }
 
-  const auto [mean, centred, residue, variance] = moments_of(x, ChannelLayout::sample_axes());
+  const auto [mean, pivot, centred, residue, variance] =
+      moments_of(x, ChannelLayout::sample_axes());
   const Tensor gain = gain_for(variance);
   const Tensor shift = residue ? vsub(offset, vmul(*residue, gain)) : offset;
   const Tensor scaled = vmul(centred, gain);

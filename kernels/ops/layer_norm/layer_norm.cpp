@@ -44,12 +44,7 @@ std::vector<WideTensor> layer_norm_reference(const OpCall& call, const WideTenso
   const size_t size = x.size() / static_cast<size_t>(layers);
   std::vector<WideTensor> outputs(3);
   for (size_t first = 0; first < x.size(); first += size) {
-    double mean = 0;
-    for (size_t i = first; i < first + size; ++i) mean += x[i];
-    mean /= static_cast<double>(size);
-    double variance = 0;
-    for (size_t i = first; i < first + size; ++i) variance += (x[i] - mean) * (x[i] - mean);
-    variance /= static_cast<double>(size);
+    const auto [mean, variance] = mean_and_variance({&x[first], size});
     const double deviation = std::sqrt(variance + call.attr<double>("epsilon"));
     for (size_t i = first; i < first + size; ++i) {
       outputs[0].reals.push_back((x[i] - mean) / deviation * gamma[i % gamma.size()] +
@@ -69,7 +64,8 @@ AxisLabels by_layer(const OpCall& call, const std::string& tensor, const Shape& 
 }
 
 Outputs layer_norm_compute(const OpCall& call) {
-  const auto [mean, centred, residue, variance] = moments_of(input_of(call, "x"), layer_axes(call));
+  const auto [mean, pivot, centred, residue, variance] =
+      moments_of(input_of(call, "x"), layer_axes(call));
   const dsl::Tensor rstd = vrsqrt(vadds(variance, call.attr<double>("epsilon")));
   const dsl::Tensor normal = vmul(residue ? vsub(centred, *residue) : centred, rstd);
   const dsl::Tensor scaled = vmul(normal, trailing_parameter(call, "gamma"));
