@@ -2,9 +2,10 @@
 
 usage: operators.py OPS.csv FOLDER
 
-products.csv lists the matrix products. singles.csv lists the cann-bench rows of 20 us or more whose
-operator we have, and short_singles.csv its shorter ones. others.csv lists the remaining rows whose
-operands the table fully describes.
+products.csv lists the matrix products. singles.csv lists the cann-bench rows of 20 us or more, and
+short_singles.csv its shorter ones. streams.csv lists those of any length that memory bounds, to
+which the 910B2's HBM is fitted. others.csv lists the remaining rows whose operands the table fully
+describes.
 """
 
 import csv
@@ -16,8 +17,9 @@ from typing import Any
 DTYPES = {"fp16": "float16", "fp32": "float32", "bf16": "bfloat16"}
 CHIPS = {("24", "1850"): "ascend910b1", ("24", "1800"): "ascend910b2",
          ("20", "1650"): "ascend910b4"}
-INPUTS = {"Conv2D": "x filter bias", "Exp": "x", "Gelu": "x", "Maximum": "x1 x2", "Mish": "x",
-          "RmsNorm": "x gamma", "Sigmoid": "x", "Softmax": "x", "Transpose": "x"}
+INPUTS = {"Conv2D": "x filter bias", "GroupNorm": "x gamma beta", "Maximum": "x1 x2",
+          "RmsNorm": "x gamma"}
+RENAMED = {("GroupNorm", "epsilon"): "eps", ("Softmax", "dim"): "axes"}
 ELEMENTWISE = {**dict.fromkeys(["Add", "Equal", "Greater", "GreaterEqual", "Less", "Mul", "RealDiv",
                                 "Sub"], "x1 x2"),
                **dict.fromkeys(["Cast", "Exp", "Log", "Relu"], "x")}
@@ -57,13 +59,19 @@ def single_job(row: dict[str, str]) -> dict[str, Any]:
     attrs = {key: json.loads(text) if text.startswith("[") else text for key, text in attrs.items()}
     if row["op"] == "Gelu":
         attrs["approximate"] = "tanh"  # the only formula of the kernel that every row launched
-    if "dim" in attrs:
-        attrs["axes"] = attrs.pop("dim")
-    job = {"op": row["op"], "inputs": inputs_of(row, INPUTS[row["op"]]), "attrs": attrs}
+    attrs = {RENAMED.get((row["op"], key), key): value for key, value in attrs.items()}
+    job = {"op": row["op"], "inputs": inputs_of(row, INPUTS.get(row["op"], "x")), "attrs": attrs}
     if row["op"] == "Conv2D":
         attrs["data_format"] = "NCHW"
         job["algorithm"] = "img2col"  # every row's time includes the changes of layout
     return job
+
+
+def is_stream(row: dict[str, str]) -> bool:
+    """It moves each element once, with too little arithmetic to keep the memory waiting."""
+    if row["op"] == "Maximum":
+        return len(set(row["in_shapes"].split(";"))) == 1
+    return row["op"] in ("Gelu", "Sigmoid") and row["in_dtypes"] == "fp32"
 
 
 def blocked(shape: list[int], dtype: str) -> dict[str, Any]:
@@ -101,8 +109,6 @@ def main(table: Path, folder: Path) -> None:
         if "MatMul" in row["op"] and not is_910a:
             kind, job = "products", product_job(row)
         elif "cann-bench" in row["source"]:
-            if row["op"] not in INPUTS:
-                continue
             kind = "singles" if float(row["task_us"]) >= LEAST_US else "short_singles"
             job = single_job(row)
         elif other := other_job(row):
@@ -113,7 +119,8 @@ def main(table: Path, folder: Path) -> None:
                        else CHIPS.get((row["cube_cores"], row["mhz"]), "ascend910b2"))
         (folder / f"{number}.yaml").write_text(json.dumps(job))
         name = f"{row['op']} {row['in_dtypes'].split(';')[0]} {row['in_shapes']}"
-        lists.setdefault(kind, [HEADER]).append(f'{number}.yaml,"{name}",{row["task_us"]}')
+        for listed in [kind, "streams"] if kind.endswith("singles") and is_stream(row) else [kind]:
+            lists.setdefault(listed, [HEADER]).append(f'{number}.yaml,"{name}",{row["task_us"]}')
     for kind, lines in lists.items():
         (folder / f"{kind}.csv").write_text("\n".join(lines) + "\n")
 
