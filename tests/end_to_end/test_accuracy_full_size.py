@@ -90,7 +90,8 @@ def test_single_instructions_keep_their_errors():
 
 
 @needs_tables
-@pytest.mark.parametrize("name, count, limit", [("products", 22, 18), ("singles", 63, 23)])
+@pytest.mark.parametrize("name, count, limit", [("products", 22, 18), ("singles", 85, 20),
+                                                ("streams", 22, 5)])
 def test_the_vendors_operators_keep_their_errors(shell, name, count, limit):
     run_script("operators.py", TABLES / "ops_910b.csv", shell.folder)
     sizes = [abs(float(row["error_percent"])) for row in errors_in(shell, f"{name}.csv")]
