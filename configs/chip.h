@@ -78,8 +78,9 @@ struct CubeDescription {
 
 struct VectorTiming {
   double repeat_cycles = 1;
-  double repeat_cycles_b16 = 1;  // with sources of 16 bits or fewer
-  Cycle fixed_cycles = 0;        // for which it holds the pipe, however many repeats it has
+  double repeat_cycles_b16 = 1;    // with sources of 16 bits or fewer
+  Cycle fixed_cycles = 0;          // for which it holds the pipe, however many repeats it has
+  Cycle partial_block_cycles = 0;  // more, if what it writes ends inside a block
   Cycle min_cycles = 1;
   Cycle latency = 0;  // from its last repeat to its result
 };
@@ -246,6 +247,9 @@ struct Chip {
   Cycle launch_overhead(int cores) const;
   // "calibrated against ..." or "not calibrated".
   std::string calibration() const;
+  std::string_view calibration_in_brief() const {
+    return calibrated.empty() ? "not calibrated" : "calibrated";
+  }
   double to_microseconds(Cycle cycles) const { return static_cast<double>(cycles) / mhz; }
 };
 

@@ -95,6 +95,8 @@ Form vector_unit_form() {
                "The same when the sources have 16 bits or fewer; by default `repeat_cycles`",
                kOptional},
               {"fixed_cycles", cycles_from(0), "Added to the repeats' time", "0"},
+              {"partial_block_cycles", cycles_from(0),
+               "Added as well when what it writes ends inside a block of 32 bytes", "0"},
               {"min_cycles", cycles_from(1),
                "The least time for which an instruction holds the pipe", "1"},
               {"latency", cycles_from(0), "From then to its result", "0"},

@@ -77,6 +77,9 @@ VectorTiming read_vector_timing(const Section& section, const VectorTiming* base
   if (section.has("repeat_cycles_b16"))
     timing.repeat_cycles_b16 = section.real("repeat_cycles_b16");
   if (gives("fixed_cycles")) timing.fixed_cycles = section.cycles("fixed_cycles");
+  if (gives("partial_block_cycles")) {
+    timing.partial_block_cycles = section.cycles("partial_block_cycles");
+  }
   if (gives("min_cycles")) timing.min_cycles = section.cycles("min_cycles");
   if (gives("latency")) timing.latency = section.cycles("latency");
   return timing;

@@ -25,6 +25,7 @@ class VectorCosts {
   struct Timing {
     memory::FineCycles step_time;
     Cycle fixed;
+    Cycle partial_block;
     Cycle least;
     Cycle latency;
   };

@@ -63,8 +63,8 @@ cores:
         vln: {repeat_cycles: 2, repeat_cycles_b16: 4, latency: 33}
         vsqrt: {repeat_cycles: 2, repeat_cycles_b16: 4, latency: 39}
         vconv: {latency: 32}
-        vcmpv: {min_cycles: 7, latency: 36}
-        vcmpvs: {min_cycles: 7}
+        vcmpv: {partial_block_cycles: 5, latency: 36}
+        vcmpvs: {partial_block_cycles: 6}
         vcgadd: {repeat_cycles: 1, repeat_cycles_b16: 7, latency: 38}
         vcgmax: {repeat_cycles: 1, repeat_cycles_b16: 7, latency: 31}
         vcgmin: {repeat_cycles: 1, repeat_cycles_b16: 7, latency: 31}

@@ -75,7 +75,7 @@ cores:
         # Rates: fitted [kpp]. Latencies: documented [pto].
         vsqrt: {repeat_cycles: 2, repeat_cycles_b16: 4, latency: 39}
         vconv: {latency: 32}
-        vcmpv: {min_cycles: 7, latency: 36}
+        vcmpv: {partial_block_cycles: 5, latency: 36}
         vcgadd: {repeat_cycles: 1, repeat_cycles_b16: 7, latency: 38}
         vcgmax: {repeat_cycles: 1, repeat_cycles_b16: 7, latency: 31}
         vcgmin: {repeat_cycles: 1, repeat_cycles_b16: 7, latency: 31}
@@ -85,8 +85,10 @@ cores:
         # Rates: fitted [kpp]. Latencies: assumed, as vcadd.
         vcmax: {repeat_cycles: 7, latency: 46}
         vcmin: {repeat_cycles: 7, latency: 46}
+        # Rate: fitted [kpp]. Latency: assumed, as vconv.
+        vconv_vdeq: {repeat_cycles: 7, latency: 32}
         # Fitted [kpp].
-        vcmpvs: {min_cycles: 7}
+        vcmpvs: {partial_block_cycles: 6}
         vmla: {repeat_cycles: 6}
         vmadd: {repeat_cycles: 6}
         vmaddrelu: {repeat_cycles: 6}

@@ -61,6 +61,13 @@ TEST(VectorTiming, AFamilyHasItsOwnRateForEachWidth) {
   EXPECT_EQ(rig.run("vexp.f16 0x10000, 0, repeat=10").cycles, 1 + 5 + 40 + 30);
 }
 
+TEST(VectorTiming, BitsThatEndInsideABlockTakeLonger) {
+  Rig rig;
+  EXPECT_EQ(rig.run("vcmpvs_lt.f32 0x10000, 0, 0, repeat=8").cycles, 1 + 8 + 20);
+  EXPECT_EQ(rig.run("vcmpvs_lt.f32 0x10000, 0, 0, repeat=6").cycles, 1 + 6 + 6 + 20);
+  EXPECT_EQ(rig.run("vcmpvs_lt.f16 0x10000, 0, 0, repeat=6").cycles, 1 + 6 + 20);
+}
+
 TEST(VectorTiming, AQuickInstructionDoesNotCompleteBeforeASlowOne) {
   Rig rig;
   rig.run("vexp.f32 0x10000, 0, repeat=1\n vabs.f32 0, 0, repeat=1");

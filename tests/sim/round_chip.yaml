@@ -27,6 +27,7 @@ cores:
       default: {repeat_cycles: 1, min_cycles: 2, latency: 20}
       families:
         vexp: {repeat_cycles: 2, repeat_cycles_b16: 4, fixed_cycles: 5, latency: 30}
+        vcmpvs: {partial_block_cycles: 6}
     flags: {ids: 4, latency: 3, between: [[S, V, MTE2], [S, V, MTE3]]}
     cross_core: {ids: 8, max_count: 3, group_size: 2, latency: 50}
 l2: {bytes: 65536, line_bytes: 512, sector_bytes: 128, ways: 4, gb_per_s: 128,
