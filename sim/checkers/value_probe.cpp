@@ -23,7 +23,10 @@ constexpr std::byte kHarmless{0x3C};  // a small positive number in every floati
 
 // Whether it can make a value that was not there before.
 bool computes(const isa::Opcode& opcode) {
-  return is_float(opcode.result) &&
+  // These only choose among values, or write bits and indices that may look like NaN.
+  constexpr std::array<std::string_view, 5> kChoices{"vcmpv", "vcmpvs", "vsel", "vbitsort",
+                                                     "vmrgsort4"};
+  return is_float(opcode.result) && std::ranges::count(kChoices, opcode.family) == 0 &&
          (opcode.pipe == Pipe::V || opcode.pipe == Pipe::M || opcode.pipe == Pipe::FIX);
 }
 

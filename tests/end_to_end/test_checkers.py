@@ -1,6 +1,7 @@
 """The checkers that replay a run, as a user meets them."""
 
 import numpy as np
+import pytest
 
 JOB = """
 kernel: {source: k.s, args: [x, y]}
@@ -66,6 +67,13 @@ def test_the_first_instruction_to_overflow_is_a_warning(shell):
     assert (finding["kind"], finding["severity"]) == ("overflow", "warning")
     assert finding["source"].endswith("k.s:7")
     assert findings(shell, body, 0, fill=".inf") == []
+
+
+@pytest.mark.parametrize("compare", ["vcmpvs_gt.f32 2048, 0, 0", "vcmpv_eq.f32 2048, 0, 0"])
+def test_the_bits_of_a_comparison_are_no_overflow(shell, compare):
+    body = f"{compare}\nvexp.f32 1024, 0"
+    [finding] = findings(shell, body, 0, fill=100)
+    assert finding["kind"] == "overflow" and "vexp" in finding["message"]
 
 
 def test_a_store_that_overtakes_a_move_is_seen_to_overflow(shell):
