@@ -174,8 +174,7 @@ std::string network_verdict(const NetworkRun& run) {
 std::string describe_network(const Job& job) {
   return fmt::format("{}{} on {} ({}){}", job.network->name,
                      job.network->in_float16 ? " in float16" : "", job.chip.name,
-                     job.chip.calibrated.empty() ? "not calibrated" : "calibrated",
-                     job.warm_l2 ? ", L2 warm" : "");
+                     job.chip.calibration_in_brief(), job.warm_l2 ? ", L2 warm" : "");
 }
 
 std::string compilation_text(const Job& job, const graphs::CompiledNetwork& compiled) {

@@ -123,8 +123,7 @@ std::string describe_run(const Run& run) {
     if (first != nullptr) what += " of " + describe(first->desc);
   }
   if (job.op != nullptr && job.has_own_kernel()) what += ", by the job's own kernel,";
-  return fmt::format("{} on {} ({}){}", what, job.chip.name,
-                     job.chip.calibrated.empty() ? "not calibrated" : "calibrated",
+  return fmt::format("{} on {} ({}){}", what, job.chip.name, job.chip.calibration_in_brief(),
                      job.warm_l2 ? ", L2 warm" : "");
 }
 

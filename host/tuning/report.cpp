@@ -48,6 +48,7 @@ Json case_json(const TunedCase& tuned) {
   return {{"title", describe_case(tuned)},
           {"name", tuned.label},
           {"chip", tuned.job.chip.name},
+          {"calibrated", !tuned.job.chip.calibrated.empty()},
           {"settings", tuned.point},
           {"search", tuned.is_exhaustive ? "exhaustive" : "guided"},
           {"complete", !tuned.was_cut_short},

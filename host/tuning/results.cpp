@@ -126,7 +126,8 @@ std::string describe_case(const TunedCase& tuned) {
   std::string what = job.op ? job.op->name : job.name;
   if (job.op != nullptr && !job.inputs.empty()) what += " of " + describe(job.inputs.front().desc);
   const std::string chip = job.chip.name.substr(0, job.chip.name.find('+'));
-  return fmt::format("{} on {}{}{}", what, chip, tuned.label.empty() ? "" : ", ", tuned.label);
+  return fmt::format("{} on {} ({}){}{}", what, chip, job.chip.calibration_in_brief(),
+                     tuned.label.empty() ? "" : ", ", tuned.label);
 }
 
 std::string best_job_text(const TunedCase& tuned) {

@@ -64,6 +64,15 @@ def with_kernel(shell):
     shutil.copy(EXAMPLES / "hand_written_add.s", shell.folder / "add.s")
 
 
+@pytest.mark.parametrize("chip, state", [("ascend910b1", "calibrated"),
+                                         ("ascend910b4", "not calibrated")])
+def test_results_say_whether_the_chip_is_calibrated(shell, chip, state):
+    printed = tune(shell, SOFTMAX, "--chip", chip, "--trials", "2").stdout
+    assert f"on {chip} ({state})" in printed
+    assert case_of(shell)["calibrated"] == (state == "calibrated")
+    assert f"on {chip} ({state})" in case_of(shell)["title"]
+
+
 def test_every_candidate_has_a_row_and_the_fastest_wins(shell):
     printed = tune(shell, SOFTMAX, "--no-prune").stdout
     default, *rows = rows_of(shell)
