@@ -18,6 +18,7 @@ aicsim_embed(host_objects aicsim::host::packages project_templates
              ${CMAKE_CURRENT_SOURCE_DIR}/packages/templates ${project_templates})
 
 file(GLOB example_files CONFIGURE_DEPENDS
+     ${PROJECT_SOURCE_DIR}/configs/calibration/*
      ${PROJECT_SOURCE_DIR}/configs/cases/* ${PROJECT_SOURCE_DIR}/configs/jobs/*
      ${PROJECT_SOURCE_DIR}/configs/networks/* ${PROJECT_SOURCE_DIR}/kernels/ascendc/examples/*)
 aicsim_embed(host_objects aicsim::host example_files ${PROJECT_SOURCE_DIR} ${example_files})

@@ -65,8 +65,10 @@ ExitStatus examples_command(const ExampleArguments& arguments) {
     }
   }
   if (arguments.quiet) return ExitStatus::Fine;
-  fmt::print("Wrote {} files to {}: jobs/, networks/, ascend_c/ and cases/.\nNext: aicsim run {}\n",
-             written, folder.string(), as_shell_word(folder / "jobs/add.yaml"));
+  fmt::print(
+      "Wrote {} files to {}: jobs/, networks/, ascend_c/, cases/ and calibration/.\nNext: aicsim "
+      "run {}\n",
+      written, folder.string(), as_shell_word(folder / "jobs/add.yaml"));
   return ExitStatus::Fine;
 }
 

@@ -16,6 +16,7 @@ def test_the_examples_are_the_projects_and_replace_nothing(shell):
     files = shell.files("my files")
     for example in EXAMPLES.iterdir():
         assert files[f"jobs/{example.name}"].endswith(example.read_bytes())
+    assert {"calibration/timings.csv", "calibration/add_db.yaml"} <= files.keys()
     assert files["jobs/add.yaml"].startswith(b"# yaml-language-server: $schema=../job.schema.json")
     assert files["job.schema.json"].decode() == shell.aicsim("schema", "job").stdout
 
