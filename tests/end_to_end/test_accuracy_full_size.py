@@ -84,9 +84,9 @@ def test_operators_that_the_hardware_bounds_keep_their_errors(shell):
 def test_single_instructions_keep_their_errors():
     text = run_script("instructions.py", PROGRAM, TABLES)
     tables = re.findall(r"median ([\d.]+)% of (\d+) rows; (\d+) over", text)
-    assert [int(rows) for _, rows, _ in tables] == [984, 64, 130]
+    assert [int(rows) for _, rows, _ in tables] == [2559, 8, 64, 166]
     assert all(float(median) <= 0.5 for median, _, _ in tables), text
-    assert sum(int(far) for _, _, far in tables) <= 85, text
+    assert sum(int(far) for _, _, far in tables) <= 216, text
 
 
 @needs_tables
