@@ -29,6 +29,11 @@ WideTensor broadcast_to(const WideTensor& values, const Shape& part, const Shape
   return result;
 }
 
+double swish_real(double x, double scale) {
+  const double gate = scale == 0 ? 0.5 : 1 / (1 + std::exp(-scale * x));
+  return gate == 0 ? 0 : x * gate;
+}
+
 std::pair<double, double> mean_and_variance(std::span<const double> values) {
   const auto count = static_cast<double>(values.size());
   double mean = 0;

@@ -23,6 +23,9 @@ constexpr uint64_t bits_in(int64_t value) { return static_cast<uint64_t>(value);
 double larger_real(double a, double b);
 double smaller_real(double a, double b);
 
+// x * sigmoid(scale * x), and 0 where that would be an infinity times 0.
+double swish_real(double x, double scale = 1);
+
 // The variance is the biased one.
 std::pair<double, double> mean_and_variance(std::span<const double> values);
 

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "kernels/dsl/functions.h"
 #include "kernels/dsl/halves.h"
 #include "kernels/ops/dsl_algorithm.h"
@@ -37,10 +35,7 @@ std::vector<WideTensor> swi_glu_reference(const OpCall& call, const WideTensors&
   const auto run = static_cast<size_t>(half_run_of(call));
   WideTensor y;
   for (size_t first = 0; first < x.size(); first += 2 * run) {
-    for (size_t i = first; i < first + run; ++i) {
-      const double gate = 1 / (1 + std::exp(-x[i]));
-      y.reals.push_back((gate == 0 ? 0 : x[i] * gate) * x[i + run]);
-    }
+    for (size_t i = first; i < first + run; ++i) y.reals.push_back(swish_real(x[i]) * x[i + run]);
   }
   return only(std::move(y));
 }

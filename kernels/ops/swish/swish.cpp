@@ -1,15 +1,11 @@
-#include <cmath>
-
 #include "kernels/ops/elementwise.h"
+#include "kernels/ops/reference.h"
 
 namespace aicsim::kernels::ops {
 namespace {
 
 RealFunction swish_reference(const OpCall& call) {
-  return [scale = call.attr<double>("scale")](double x) {
-    const double gate = scale == 0 ? 0.5 : 1 / (1 + std::exp(-scale * x));
-    return gate == 0 ? 0 : x * gate;
-  };
+  return [scale = call.attr<double>("scale")](double x) { return swish_real(x, scale); };
 }
 
 }  // namespace
